@@ -1,0 +1,57 @@
+package result
+
+import "time"
+
+// Purpose says why an attempt was made.
+type Purpose string
+
+// The purposes.
+const (
+	First    Purpose = "first"    // also each copy under --repeat
+	Retry    Purpose = "retry"    // after a failure, under --retries
+	Confirm  Purpose = "confirm"  // again, without a condition that cast doubt on the last attempt
+	Probe    Purpose = "probe"    // after some other tests, to find the one that pollutes it
+	Diagnose Purpose = "diagnose" // to name the kernel behind a fault
+)
+
+// Conditions are how an attempt is made, beyond what the plan says of its test.
+type Conditions struct {
+	Purpose     Purpose  `json:"purpose"`
+	Batch       bool     `json:"batch,omitempty"`        // in one process with other tests
+	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if it failed or is a probe
+	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
+	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
+	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
+	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
+	SkipKernels []string `json:"skip_kernels,omitempty"` // left uninstrumented, as rules ask
+}
+
+// Attempt is one execution of a test and what was seen of it.
+type Attempt struct {
+	Conditions
+	Status   Status    `json:"status"` // the test's own outcome: findings and Xids are not yet counted in
+	Message  string    `json:"message,omitempty"`
+	Start    time.Time `json:"start"`
+	Duration Seconds   `json:"duration_s"`
+	Startup  Seconds   `json:"startup_s,omitempty"` // the part of Duration spent outside the test's body
+	Slot     int       `json:"slot"`
+	GPUs     []string  `json:"gpus,omitempty"` // UUIDs
+	Log      string    `json:"log,omitempty"`
+
+	Findings  []Finding `json:"findings,omitempty"`
+	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
+	Overflow  bool      `json:"overflow,omitempty"`  // the reason is the print limit
+
+	Fault       string `json:"fault,omitempty"` // the CUDA error that killed its context, by name
+	Xids        []int  `json:"xids,omitempty"`  // raised on its GPU while it ran, by anyone
+	Crowded     bool   `json:"crowded,omitempty"`
+	OutOfMemory bool   `json:"out_of_memory,omitempty"`
+	PeakMemory  int64  `json:"peak_gpu_bytes,omitempty"`
+	// Void says why the attempt tells nothing of the test, such as a lost GPU.
+	Void string `json:"void,omitempty"`
+}
+
+// Red reports whether the attempt failed, by its own outcome or by a finding.
+func (a Attempt) Red() bool {
+	return a.Status.Red() || len(Open(a.Findings)) > 0
+}

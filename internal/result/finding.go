@@ -1,0 +1,86 @@
+package result
+
+import (
+	"fmt"
+	"path/filepath"
+)
+
+// Finding is one bug that the sanitizer saw. The reports of many threads are
+// folded into it, and so are the API errors that follow from it.
+type Finding struct {
+	Kind         string `json:"kind"`   // invalid-write, race, ...
+	Kernel       string `json:"kernel"` // demangled, without return type, template arguments or parameters
+	File         string `json:"file"`   // of the access, or for a host-side finding of the call
+	Line         int    `json:"line"`
+	Count        int    `json:"count"`         // reports folded into it
+	SuppressedBy string `json:"suppressed_by"` // a rule's id
+
+	// Signature names the bug across runs: it holds no address or line number.
+	Signature string  `json:"signature"`
+	Tool      string  `json:"tool"`
+	Summary   string  `json:"summary"`          // the first line of its first report
+	Detail    string  `json:"detail,omitempty"` // that report's other lines, less its frames
+	Source    string  `json:"source,omitempty"` // the text of File at Line, if it was at hand
+	API       string  `json:"api,omitempty"`
+	Error     string  `json:"error,omitempty"`
+	Size      int64   `json:"size,omitempty"`
+	Origin    string  `json:"origin,omitempty"`       // file name of the module that made the CUDA call
+	Device    []Frame `json:"device_stack,omitempty"` // innermost first
+	Host      []Frame `json:"host_stack,omitempty"`   // innermost first, from the origin on
+	Fatal     bool    `json:"fatal,omitempty"`        // it killed the context, so later kernels went unchecked
+
+	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline
+	Tolerated bool   `json:"tolerated,omitempty"` // Known, in a run that fails only on new findings
+}
+
+// How a finding stands to the baseline.
+const (
+	New   = "new"
+	Known = "known"
+)
+
+// Frame is one level of a device or host stack. Any part may be unknown.
+type Frame struct {
+	Func   string `json:"func,omitempty"`
+	File   string `json:"file,omitempty"`
+	Line   int    `json:"line,omitempty"`
+	Module string `json:"module,omitempty"`
+	System bool   `json:"system,omitempty"` // toolkit, C library, interpreter or test framework: not the user's code
+}
+
+// Excused reports whether a rule or the baseline keeps f from failing a test.
+func (f Finding) Excused() bool {
+	return f.SuppressedBy != "" || f.Tolerated
+}
+
+// String says in one line what went wrong and where.
+func (f Finding) String() string {
+	s := f.Kind
+	if f.Error != "" {
+		s += " " + f.Error
+	}
+	switch {
+	case f.Kernel != "":
+		s += " in " + f.Kernel
+	case f.API != "":
+		s += " in " + f.API
+	}
+	switch {
+	case f.File != "" && f.Line > 0:
+		s += fmt.Sprintf(" at %s:%d", filepath.Base(f.File), f.Line)
+	case f.Origin != "":
+		s += " from " + f.Origin
+	}
+	return s
+}
+
+// Open returns the findings that nothing excuses.
+func Open(findings []Finding) []Finding {
+	var open []Finding
+	for _, f := range findings {
+		if !f.Excused() {
+			open = append(open, f)
+		}
+	}
+	return open
+}
