@@ -1,0 +1,89 @@
+package console
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// Findings shows the findings of saved sanitizer output, and the use of each rule.
+func (c *Console) Findings(findings []result.Finding, rules []result.Rule) {
+	c.update(func() {
+		open := result.Open(findings)
+		for _, f := range open {
+			c.text(explain.Finding(f, c.detail().AllFrames))
+			c.blank()
+		}
+		for _, f := range findings {
+			if f.Excused() && c.opts.Verbosity >= 0 {
+				c.line(span{faint, explain.Title(f)})
+			}
+		}
+		c.ruleSection(rules)
+
+		color, tally := boldGreen, "no findings"
+		if len(open) > 0 {
+			color, tally = boldRed, explain.Count(len(open), "finding")
+		}
+		if excused := len(findings) - len(open); excused > 0 {
+			tally += fmt.Sprintf(", %d suppressed", excused)
+		}
+		c.banner(color, "=", tally)
+	})
+}
+
+// findingSection lists each bug with the tests that have it. Suppressed ones
+// wait for -v, since the rules' hits count them.
+func (c *Console) findingSection(all []explain.Bug, gone []result.Finding) {
+	var bugs []explain.Bug
+	for _, bug := range all {
+		if bug.SuppressedBy == "" || c.opts.Verbosity > 0 {
+			bugs = append(bugs, bug)
+		}
+	}
+	if len(bugs)+len(gone) == 0 {
+		return
+	}
+	c.banner(bold, "=", "findings")
+	n := c.shown(len(bugs), listedItems)
+	for _, bug := range bugs[:n] {
+		color := red
+		if bug.Excused() {
+			color = yellow
+		}
+		c.line(span{color, explain.Title(bug.Finding)}, span{plain, " in " + explain.Count(len(bug.Tests), "test")})
+		if bug.Source != "" {
+			c.print(bold, "  > "+strings.TrimSpace(bug.Source))
+		}
+		c.names(bug.Tests)
+	}
+	c.more("", len(bugs)-n)
+	n = c.shown(len(gone), listedItems)
+	for _, f := range gone[:n] {
+		c.line(span{green, "gone since the baseline: "}, span{plain, explain.Name(f.String())})
+	}
+	c.more("", len(gone)-n)
+}
+
+func (c *Console) ruleSection(rules []result.Rule) {
+	if len(rules) == 0 {
+		return
+	}
+	c.banner(bold, "=", "suppression rules")
+	// One long id must not push every other rule's use off the screen.
+	const widestColumn = 40
+	column := 0
+	for _, rule := range rules {
+		column = max(column, min(len(rule.ID), widestColumn))
+	}
+	for _, rule := range rules {
+		use, attention := explain.RuleUse(rule)
+		color := plain
+		if attention {
+			color = yellow
+		}
+		c.line(span{plain, fmt.Sprintf("%-*s  ", column, explain.Name(rule.ID))}, span{color, use}, span{faint, "  " + explain.Name(rule.Where)})
+	}
+}
