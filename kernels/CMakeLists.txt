@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.18)
+project(cordon_kernels CXX)
+
+option(KERNELS_CUDA "Build the CUDA tests where nvcc is found" ON)
+set(GTEST_SOURCE_DIR "" CACHE PATH "GoogleTest sources to build, in place of an installed package")
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+find_package(Threads REQUIRED)
+enable_testing()
+
+if(NOT GTEST_SOURCE_DIR)
+  find_package(GTest CONFIG QUIET)
+  set(GTEST_SOURCE_DIR /usr/src/googletest)
+endif()
+if(NOT TARGET GTest::gtest_main)
+  if(NOT EXISTS ${GTEST_SOURCE_DIR}/CMakeLists.txt)
+    message(FATAL_ERROR "No GoogleTest in ${GTEST_SOURCE_DIR}: install libgtest-dev, or set -DGTEST_SOURCE_DIR=DIR")
+  endif()
+  set(BUILD_GMOCK OFF CACHE BOOL "")
+  add_subdirectory(${GTEST_SOURCE_DIR} googletest EXCLUDE_FROM_ALL)
+  if(NOT TARGET GTest::gtest_main)
+    add_library(GTest::gtest_main ALIAS gtest_main)
+  endif()
+endif()
+
+function(add_gtest name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE GTest::gtest_main Threads::Threads ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+endfunction()
+
+add_gtest(cascade_host_test cascade_host_test.cpp)
+add_gtest(no_gpu_test no_gpu_test.cpp)
+
+if(KERNELS_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(NOT KERNELS_CUDA OR NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Building the host tests only")
+  return()
+endif()
+
+# CMake knows "native" from 3.24 on.
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS} AND CMAKE_VERSION VERSION_GREATER_EQUAL 3.24)
+  set(CMAKE_CUDA_ARCHITECTURES native)
+endif()
+enable_language(CUDA)
+# -lineinfo is what lets the sanitizer name a file and line.
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
+
+foreach(name cascade gather two_tasks spmv destructor sync unchecked assert endings big_memory)
+  add_gtest(${name}_test ${name}_test.cu)
+endforeach()
+# backtrace_symbols names only exported functions.
+set_target_properties(destructor_test PROPERTIES ENABLE_EXPORTS ON)
+
+add_library(vendor SHARED thirdparty/vendor.cu)
+add_gtest(vendor_test vendor_test.cu vendor)
