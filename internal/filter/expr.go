@@ -3,6 +3,7 @@ package filter
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -46,6 +47,11 @@ func (e Expr) Keywords(keywords ...string) bool {
 		}
 		return false
 	})
+}
+
+// Words evaluates e as -m does: a word holds if it is one of the words.
+func (e Expr) Words(words ...string) bool {
+	return e(func(word string) bool { return slices.Contains(words, word) })
 }
 
 type parser struct {

@@ -1,0 +1,62 @@
+"""Runs pytest for cordon. The one argument is the file of a Request."""
+
+from __future__ import annotations
+
+import faulthandler
+import importlib
+import signal
+import sys
+
+import cordon_fork
+from cordon_request import Request
+
+
+def run_pytest(request: Request) -> int:
+    import pytest
+    from cordon_collect import Lister, Runner
+    from cordon_settings import Coverage, Settings
+
+    role = {"list": Lister, "run": Runner, "serve": Runner, "coverage": Coverage}[request.mode](request)
+    sys.argv = ["pytest", *request.args]
+    settings = Settings(request)
+    code = pytest.main(list(request.args), plugins=[settings, role])
+    if code == pytest.ExitCode.USAGE_ERROR and not settings.broken_conftest:
+        request.record("usage")
+    return int(code)
+
+
+def preload(request: Request) -> tuple[str, str]:
+    """Imports the modules. Returns the first that makes forking unsafe, and why."""
+    watch = cordon_fork.Watch()
+    for name in request.preload:
+        try:
+            importlib.import_module(name)
+        except Exception as error:
+            return name, f"importing {name} raised {error!r}"
+        if unsafe := watch.processes():
+            return name, f"importing {name} {unsafe}"
+    return "", ""
+
+
+def main() -> int:
+    request = Request.load(sys.argv[1])
+    try:
+        import pytest  # noqa: F401
+    except ImportError as error:
+        request.record("no pytest", message=str(error))
+        return 3
+
+    if request.mode == "probe":
+        name, unsafe = preload(request)
+        request.record("probed", name=name, unsafe=unsafe)
+        return 0
+    # cordon ends a hung test with SIGTERM: say where it was. The descriptor is
+    # a copy, in case the test redirects its standard error.
+    faulthandler.register(signal.SIGTERM, file=cordon_fork.STDERR, chain=True)
+    if request.mode == "preload":
+        request = cordon_fork.serve(request, unsafe=preload(request)[1])
+    return run_pytest(request)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,86 @@
+"""Records what became of each test."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import cordon_cuda
+import cordon_fork
+import pytest
+from cordon_request import Request
+
+# A test's status is the worst of its reports', since pytest reports the parent
+# of a failed subtest as passed.
+WORST_FIRST = ["failed", "error", "flaky", "xfailed", "skipped", "passed"]
+
+
+def describe(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str]:
+    """Returns one report's status, and a message whose first line stands alone."""
+    if report.passed:
+        return "passed", ""
+    if report.skipped:
+        if hasattr(report, "wasxfail"):
+            return "xfailed", str(report.wasxfail)
+        reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
+        return "skipped", reason.replace("Skipped: ", "", 1)
+    text = report.longreprtext
+    crash: Any = getattr(report.longrepr, "reprcrash", None)
+    errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
+    headline = crash.message.partition("\n")[0] if crash else errors[-1] if errors else ""
+    message = f"{headline}\n{text}".strip()
+    if not report.failed:
+        return "flaky", "a plugin ran it again after: " + message
+    if report.when in ("setup", "teardown"):
+        return "error", f"{report.when} failed: {message}"
+    return "failed", message
+
+
+class Recorder:
+    def __init__(self, request: Request, names: dict[str, str]) -> None:
+        self.request = request
+        self.names = names  # cordon's name for each node id
+        self.pid = os.getpid()
+        self.reports: list[pytest.TestReport] = []
+
+    def announce(self, news: str, nodeid: str) -> None:
+        """Lets cordon time and stop a batch."""
+        if len(self.names) > 1:
+            os.write(cordon_fork.STDERR, f"\n[cordon] {news} {self.names[nodeid]}\n".encode(errors="replace"))
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if nodeid in self.names:
+            self.request.record("started", name=self.names[nodeid])
+            self.announce("started", nodeid)
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        subtest = hasattr(report, "context")
+        if report.failed or not subtest:
+            self.reports.append(report)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        # A test that forks and lets its child return must not be recorded twice.
+        if nodeid not in self.names or os.getpid() != self.pid:
+            return
+        reports = [report for report in self.reports if report.nodeid == nodeid]
+        self.reports = reports  # a plugin that reruns the test adds to them
+        # Passing needs the test's own call, which --setup-only leaves out.
+        outcomes = [describe(report) for report in reports if report.when == "call" or not report.passed]
+        if not outcomes:
+            return
+        status, message = min(outcomes, key=lambda outcome: WORST_FIRST.index(outcome[0]))
+        name, warning = self.names[nodeid], ""
+        if name != nodeid:
+            warning = "its id differs between processes, so no filter can name it: give its parameters stable ids"
+        fault = cordon_cuda.synchronize()
+        self.request.record(
+            "result",
+            name=name,
+            status=status,
+            message=message,
+            warning=warning,
+            duration=sum(report.duration for report in reports),
+            fault=fault,
+        )
+        if fault or status in ("failed", "error"):
+            self.announce("failed", nodeid)

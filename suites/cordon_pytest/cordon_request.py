@@ -1,0 +1,49 @@
+"""What cordon asks of one process, and the file in which that process answers."""
+
+from __future__ import annotations
+
+import json
+import os
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Test:
+    name: str
+    path: str
+    ordinal: int  # its place among the parameter sets of its function
+    siblings: int  # how many of those there are
+
+
+@dataclass(frozen=True)
+class Request:
+    # list      collect, and record every test
+    # run       run the tests
+    # serve     collect the tests (or all), then fork a child for each run request
+    # preload   import the preload modules, then fork likewise
+    # probe     record whether importing those modules leaves it safe to fork
+    # coverage  report what pytest-cov measured in the other processes
+    mode: str
+    args: list[str]  # pytest's
+    shared: str  # a folder that lasts for the whole run
+    scratch: str  # the folder that this request came in
+    tests: list[Test]
+    preload: list[str]
+
+    @staticmethod
+    def load(path: str) -> Request:
+        with open(path, encoding="utf-8") as file:
+            data = json.load(file)
+        return Request(
+            mode=data["mode"],
+            args=data["args"] or [],
+            shared=data["shared"],
+            scratch=os.path.dirname(path),
+            tests=[Test(**test) for test in data.get("tests", [])],
+            preload=data.get("preload", []),
+        )
+
+    def record(self, event: str, **fields: object) -> None:
+        """Appends a line, which is on disk before a crash can lose it."""
+        with open(os.path.join(self.scratch, "records.jsonl"), "a", encoding="utf-8") as file:
+            file.write(json.dumps({"event": event, **fields}) + "\n")

@@ -1,0 +1,249 @@
+package suites
+
+import (
+	"cmp"
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+// plugin runs pytest for us, so that the user has nothing to install.
+//
+//go:embed cordon_pytest/*.py
+var plugin embed.FS
+
+// pytest is a tree of Python tests.
+type pytest struct {
+	Suite
+	tests    map[string]pytestTest // by name
+	coverage bool                  // pytest-cov is measuring
+	unsafe   string                // why a parent can't fork once it has collected
+	preload  []string              // the modules that it can import instead
+}
+
+// pytestTest is how the plugin finds a test again in another process.
+type pytestTest struct {
+	Name string `json:"name"`
+	Path string `json:"path"`
+	// Ordinal and Siblings place it among its function's parameter sets, for
+	// ids that differ between processes.
+	Ordinal  int `json:"ordinal"`
+	Siblings int `json:"siblings"`
+}
+
+// pytestRequest is the plugin's one argument. Its fields are described there.
+type pytestRequest struct {
+	Mode    string       `json:"mode"`
+	Args    []string     `json:"args"`
+	Shared  string       `json:"shared"`
+	Tests   []pytestTest `json:"tests,omitempty"`
+	Preload []string     `json:"preload,omitempty"`
+}
+
+// pytestRecord is a line of the file that the plugin writes beside the request.
+type pytestRecord struct {
+	Event string
+	pytestTest
+	Line     int
+	Status   result.Status
+	Message  string
+	Warning  string
+	Duration result.Seconds
+	Fault    int
+
+	Deselected int
+	Coverage   bool
+	Unsafe     string
+	Preload    []string
+}
+
+func openPytest(s Suite) (Adapter, error) {
+	var err error
+	if s.Python, err = FindPython(s.Python); err != nil {
+		return nil, err
+	}
+	if err := os.CopyFS(s.Scratch, plugin); err != nil {
+		return nil, fmt.Errorf("unpack the pytest plugin: %w", err)
+	}
+	return &pytest{Suite: s, tests: map[string]pytestTest{}}, nil
+}
+
+func (p *pytest) command(l Launch, r pytestRequest) (isolate.Command, error) {
+	r.Args, r.Shared = slices.Concat(p.Paths, p.Args), p.Scratch
+	if p.Keyword != "" {
+		r.Args = append(r.Args, "-k", p.Keyword)
+	}
+	if p.Marker != "" {
+		r.Args = append(r.Args, "-m", p.Marker)
+	}
+	for _, c := range l.Cases {
+		r.Tests = append(r.Tests, p.tests[c.Name])
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return isolate.Command{}, err
+	}
+	file := filepath.Join(l.Scratch, "request.json")
+	return isolate.Command{
+		// Unbuffered, so that a crash loses no output.
+		Args: []string{p.Python, "-u", filepath.Join(p.Scratch, "cordon_pytest", "cordon_main.py"), file},
+		// Ids made from sets must be the same in every process. The user's own seed wins.
+		Env: slices.Concat([]string{"PYTHONHASHSEED=0"}, l.Env),
+		Dir: p.Dir,
+	}, os.WriteFile(file, data, 0o600)
+}
+
+// ask runs the plugin for something other than tests.
+func (p *pytest) ask(exec Exec, r pytestRequest) ([]pytestRecord, Remains, error) {
+	scratch, err := os.MkdirTemp(p.Scratch, r.Mode)
+	if err != nil {
+		return nil, Remains{}, err
+	}
+	// An empty TMPDIR lets the plugin see whether collecting leaves files there.
+	tmp := filepath.Join(scratch, "tmp")
+	if err := os.Mkdir(tmp, 0o700); err != nil {
+		return nil, Remains{}, err
+	}
+	c, err := p.command(Launch{Env: append(slices.Clone(p.Env), "TMPDIR="+tmp), Scratch: scratch}, r)
+	if err != nil {
+		return nil, Remains{}, err
+	}
+	exit, output, err := exec(c)
+	return readPytestRecords(scratch), Remains{exit, output}, err
+}
+
+// readPytestRecords returns the records up to the first that is cut short.
+func readPytestRecords(scratch string) (records []pytestRecord) {
+	f, err := os.Open(filepath.Join(scratch, "records.jsonl"))
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	const maxRecords = 256 << 20 // a million tests' listing
+	for decoder := json.NewDecoder(io.LimitReader(f, maxRecords)); ; {
+		var r pytestRecord
+		if decoder.Decode(&r) != nil {
+			return records
+		}
+		records = append(records, r)
+	}
+}
+
+func (p *pytest) List(exec Exec) (Listing, error) {
+	records, remains, err := p.ask(exec, pytestRequest{Mode: "list"})
+	var l Listing
+	for _, r := range records {
+		c := Case{Name: r.Name, File: r.Path, Line: r.Line, Program: p}
+		switch r.Event {
+		case "test":
+			p.tests[r.Name] = r.pytestTest
+			l.Cases = append(l.Cases, c)
+		case "uncollected":
+			o := outcome(r.Status, "%s", r.Message)
+			c.Settled = &o
+			l.Cases = append(l.Cases, c)
+		case "listed":
+			l.Deselected, p.coverage, p.unsafe = r.Deselected, r.Coverage, r.Unsafe
+			p.preload = p.preloadable(exec, r.Preload)
+			return l, nil
+		case "usage":
+			return Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", ErrUsage, strings.TrimSpace(remains.Output))
+		case "no pytest":
+			return Listing{}, fmt.Errorf("%s can't import pytest (%s); install it, or pick another interpreter with --python", p.Python, r.Message)
+		}
+	}
+	return Listing{Cases: []Case{unlisted(p.Name, remains.Exit, remains.Output, err)}}, nil
+}
+
+// preloadable returns those of the modules that a parent can import and still
+// fork. Each try finds one that it can't.
+func (p *pytest) preloadable(exec Exec, modules []string) []string {
+	const tries = 3 // each costs the imports once more
+	for range tries {
+		if len(modules) == 0 {
+			break
+		}
+		records, _, err := p.ask(exec, pytestRequest{Mode: "probe", Preload: modules})
+		if err != nil || len(records) == 0 {
+			break
+		}
+		if records[0].Unsafe == "" {
+			return modules
+		}
+		modules = slices.DeleteFunc(modules, func(m string) bool { return m == records[0].Name })
+	}
+	return nil
+}
+
+func (p *pytest) Command(l Launch) (isolate.Command, error) {
+	return p.command(l, pytestRequest{Mode: "run"})
+}
+
+func (p *pytest) Judge(l Launch, r Remains) []Outcome {
+	started, records := map[string]bool{}, map[string]*Outcome{}
+	for _, r := range readPytestRecords(l.Scratch) {
+		started[r.Name] = true
+		if r.Event == "result" {
+			o := outcome(r.Status, "%s", r.Message)
+			o.Warning, o.Duration, o.Fault = r.Warning, r.Duration.Duration(), r.Fault
+			records[r.Name] = &o
+		}
+	}
+	outcomes := make([]Outcome, len(l.Cases))
+	for i, c := range l.Cases {
+		outcomes[i] = reconcile("pytest", records[c.Name], started[c.Name], r.Exit)
+	}
+	return outcomes
+}
+
+func (p *pytest) Progress(line string) (name string, failed, ok bool) {
+	if _, name, ok := strings.Cut(line, "[cordon] failed "); ok {
+		return name, true, true
+	}
+	_, name, ok = strings.Cut(line, "[cordon] started ")
+	return name, false, ok
+}
+
+func (p *pytest) Parent(l Launch) (isolate.Command, error) {
+	if p.unsafe != "" {
+		l.Cases = nil
+		return p.command(l, pytestRequest{Mode: "preload", Preload: p.preload})
+	}
+	return p.command(l, pytestRequest{Mode: "serve"})
+}
+
+func (p *pytest) Forking() (how string, forks bool) {
+	const named = 4 // modules that fit in a header line
+	switch {
+	case p.unsafe == "":
+		return "each test is forked from a parent that has collected", true
+	case len(p.preload) == 0:
+		return "each test starts afresh, since " + p.unsafe, false
+	}
+	modules := strings.Join(p.preload[:min(named, len(p.preload))], ", ")
+	if len(p.preload) > named {
+		modules += fmt.Sprintf(" and %d more", len(p.preload)-named)
+	}
+	return fmt.Sprintf("each test is forked after importing %s and collects for itself, since %s", modules, p.unsafe), true
+}
+
+// Finish has pytest-cov add up and report what all the processes measured.
+func (p *pytest) Finish(exec Exec) (report string, ok bool, err error) {
+	if !p.coverage {
+		return "", true, nil
+	}
+	records, remains, err := p.ask(exec, pytestRequest{Mode: "coverage"})
+	if len(records) == 0 {
+		return "", false, fmt.Errorf("combine coverage: %w\n%s", cmp.Or(err, errors.New(remains.Exit.String())), remains.Output)
+	}
+	return strings.TrimSpace(remains.Output), records[0].Status == result.Passed, err
+}
