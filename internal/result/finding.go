@@ -29,6 +29,11 @@ type Finding struct {
 	Host      []Frame `json:"host_stack,omitempty"`   // innermost first, from the origin on
 	Fatal     bool    `json:"fatal,omitempty"`        // it killed the context, so later kernels went unchecked
 
+	Space   string   `json:"space,omitempty"`         // of a kernel's access: global, shared, local, ...
+	Warning bool     `json:"warning,omitempty"`       // the sanitizer ranks it below an error
+	Race    []Access `json:"race,omitempty"`          // the accesses that race
+	Runtime []Frame  `json:"runtime_stack,omitempty"` // the driver, runtime and launch stub frames before Host
+
 	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline
 	Tolerated bool   `json:"tolerated,omitempty"` // Known, in a run that fails only on new findings
 }
@@ -46,6 +51,12 @@ type Frame struct {
 	Line   int    `json:"line,omitempty"`
 	Module string `json:"module,omitempty"`
 	System bool   `json:"system,omitempty"` // toolkit, C library, interpreter or test framework: not the user's code
+}
+
+// Access is one side of a race.
+type Access struct {
+	Direction string `json:"direction"` // read or write
+	Frame
 }
 
 // Excused reports whether a rule or the baseline keeps f from failing a test.

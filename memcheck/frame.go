@@ -1,0 +1,92 @@
+package memcheck
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// The parts of a frame, in the order in which parseFrame takes them off.
+var (
+	inModule     = regexp.MustCompile(`^(.*?) ?\[0x[0-9a-f]+\](?: in (.+))?$`)             // f [0x1f] in libx.so
+	moduleFirst  = regexp.MustCompile(`^([^\s(]+) \((.+) \+ 0x[0-9a-f]+\)$`)               // libx.so (f + 0x1f)
+	moduleAlone  = regexp.MustCompile(`^(?:[^\s(:]*/[^\s(:]+|\S+\.(?:so[.\d]*|dll|exe))$`) // ./a.out
+	addressFirst = regexp.MustCompile(`^0x[0-9a-f]+(?: in |$)`)                            // 0x1f in f
+	kernelLast   = regexp.MustCompile(`^(.+?) \([^ )].* : 0x[0-9a-f]+\)$`)                 // f (kernel : 0x1f)
+	sourceFirst  = regexp.MustCompile(`^((?:\w:)?[^:(<]+):(\d+):(.*)$`)                    // a.cu:12:f
+	sourceLast   = regexp.MustCompile(`^(?:(.*?) )?in (.+):(\d+)$`)                        // f in a.cu:12
+	offsetLast   = regexp.MustCompile(`[+:]0x[0-9a-f]+$`)                                  // f+0x1f
+)
+
+// parseFrame reads a host or device frame in the layout of any release since cuda-memcheck.
+func parseFrame(text string) result.Frame {
+	var f result.Frame
+	if m := inModule.FindStringSubmatch(text); m != nil {
+		text, f.Module = m[1], m[2]
+	}
+	if m := moduleFirst.FindStringSubmatch(text); m != nil {
+		f.Module, text = m[1], m[2]
+	} else if f.Module == "" && moduleAlone.MatchString(text) {
+		f.Module, text = text, ""
+	}
+	text = addressFirst.ReplaceAllString(text, "")
+	text = kernelLast.ReplaceAllString(text, "$1")
+	if m := sourceFirst.FindStringSubmatch(text); m != nil {
+		f.File, f.Line, text = m[1], int(number(m[2])), m[3]
+	} else if m := sourceLast.FindStringSubmatch(text); m != nil {
+		text, f.File, f.Line = m[1], m[2], int(number(m[3]))
+	}
+	f.Func = offsetLast.ReplaceAllString(text, "")
+	return tidy(f)
+}
+
+// tidy gives a frame the same form whether it came from text or XML.
+func tidy(f result.Frame) result.Frame {
+	f.Func = withoutParameters(f.Func)
+	name := bareName(f.Func)
+	f.System = systemModule.MatchString(baseName(f.Module)) || systemFunc.MatchString(name) ||
+		toolkitHeader.MatchString(f.File) || systemFile.MatchString(f.File) ||
+		baseName(f.File) == f.File && toolkitScope.MatchString(name)
+	return f
+}
+
+// What is not the user's code. Reports may have paths or only file names.
+var (
+	systemModule = regexp.MustCompile(`^(?:lib(?:c|m|dl|pthread|stdc\+\+|gcc_s|gomp|ffi|python[\d.]*\w?|gtest\w*|gmock\w*|` +
+		`cuda|cudart|cublas\w*|cusolver\w*|cusparse\w*|cufft\w*|curand|cudnn\w*|nvrtc|sanitizer)[.-]|ld-|_ctypes\.|python[\d.]*$)`)
+	systemFunc = regexp.MustCompile(`^(?:testing::|Catch::|std::|__pyx_|__Pyx_|__libc_|__cuda|__assert|__device_stub_|libcudart_static|cudart::|` +
+		`_?Py[A-Z_]|_start$|RUN_ALL_TESTS$|NVIDIA Internal$)|__wrapper__device_stub_`)
+	systemFile = regexp.MustCompile(`(?:^|/)(?:_pytest|pytest|pluggy|include/c\+\+)/|(?:^|/)g(?:test|mock)(?:[-_](?:main|port|internal-inl))?\.(?:cc|h)$|` +
+		`/lib/python[\d.]+/(?:unittest/|importlib/)?\w+\.py$|^<frozen |\.stub\.c$`)
+	toolkitHeader = regexp.MustCompile(`/(?:(?:local|opt)/cuda[\d.-]*|cuda-[\d.]+|targets/[\w-]+|nvidia/(?:cu\d+|cuda_\w+))/include/|/include/(?:thrust|cub|cuda|crt)/|` +
+		`(?:^|/)(?:sm_\d+_\w+|device_(?:atomic_|double_)?functions|math_functions|cuda_(?:runtime\w*|device_runtime_api|fp\d+|bf16|pipeline\w*|awbarrier\w*))\.h(?:pp)?$`)
+	toolkitScope = regexp.MustCompile(`^(?:thrust|cub|cuda|cooperative_groups)::`)
+)
+
+// baseName is a path's last element, also in a log from Windows.
+func baseName(path string) string {
+	return path[strings.LastIndexAny(path, `/\`)+1:]
+}
+
+// maxCached holds the distinct frames of a large program.
+const maxCached = 8 << 20
+
+// frameCache parses each distinct frame once: a long log repeats a few of them.
+type frameCache struct {
+	frames map[string]result.Frame
+	bytes  int
+}
+
+func (c *frameCache) parse(text []byte) result.Frame {
+	if f, ok := c.frames[string(text)]; ok {
+		return f
+	}
+	if c.frames == nil || c.bytes > maxCached {
+		*c = frameCache{frames: map[string]result.Frame{}}
+	}
+	key := string(text)
+	c.frames[key] = parseFrame(key)
+	c.bytes += len(key) + frameOverhead
+	return c.frames[key]
+}

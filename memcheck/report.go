@@ -1,0 +1,137 @@
+package memcheck
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/yamlfile"
+)
+
+const (
+	// maxProblems is as many as anyone reads; one is enough to keep a test from passing.
+	maxProblems = 10
+	// maxQuoted is two terminal lines of someone else's text in a message.
+	maxQuoted = 240
+)
+
+// Report is what a log says. One log may hold the output of several runs of the sanitizer.
+type Report struct {
+	Findings  []result.Finding
+	Printed   int      // reports read
+	Unprinted int      // reports beyond the print limit
+	Complete  bool     // there was a run, and every run that began reached its summary
+	NoCUDA    bool     // the target ended before its first CUDA call, which the sanitizer was told to allow
+	Crashed   bool     // the target was ended by a signal
+	Problems  []string // reasons to doubt that everything was checked, or understood
+}
+
+// Unchecked returns why the report can't clear a test, or "" if it can. It
+// leaves findings, and whether the target ran well, to the caller.
+func (r Report) Unchecked() string {
+	switch {
+	case len(r.Problems) > 0:
+		return strings.Join(r.Problems, "; ")
+	case r.Unprinted > 0:
+		return fmt.Sprintf("%d reports were beyond the sanitizer's print limit, and any of them may be another bug", r.Unprinted)
+	case r.Complete || r.NoCUDA:
+		return ""
+	case r.Printed > 0:
+		return "the sanitizer's report is cut short: it has no summary"
+	default:
+		return "there is no sanitizer report, or it is cut short before its summary"
+	}
+}
+
+// Read reads the sanitizer's text or XML, alone or among other output, in
+// bounded memory. If tool is empty, each finding's is inferred from its kind.
+// What is wrong with the log is in the Report; an error is one of reading.
+func Read(r io.Reader, tool string) (Report, error) {
+	if tool != "" && !slices.Contains(Tools(), tool) {
+		return Report{}, yamlfile.Unknown("sanitizer tool", tool, Tools())
+	}
+	p := &parser{lines: newLines(r), folder: folder{tool: tool}}
+	for p.lines.next() {
+		if text, ok := sanitizerText(p.lines.text); ok {
+			p.textLine(text)
+			continue
+		}
+		for bytes.Contains(p.lines.text, []byte("<"+xmlRoot)) {
+			p.xmlDocument()
+		}
+	}
+	p.endRecord()
+	p.report.Findings = p.folder.finish()
+	p.reconcile()
+	return p.report, p.lines.err
+}
+
+// parser is the state of one Read.
+type parser struct {
+	lines  *lines
+	folder folder
+	report Report
+	record *record // being read, if any
+	frames frameCache
+
+	running   int  // runs that began and have not ended
+	summaries int  // runs that ended with a summary
+	idle      int  // runs that ended with no CUDA call
+	loose     bool // reports were read since the last summary, outside any run
+	cut       bool // a run is known to have lost its end
+
+	claimed  int // reports that the summaries count, printed or not
+	optional int // reports read that a summary may or may not count
+
+	raceCounted bool // the last summary was racecheck's, which itself tells how many went unprinted
+}
+
+func (p *parser) problem(format string, args ...any) {
+	msg := fmt.Sprintf(format, args...)
+	if len(p.report.Problems) < maxProblems && !slices.Contains(p.report.Problems, msg) {
+		p.report.Problems = append(p.report.Problems, msg)
+	}
+}
+
+func (p *parser) beginRun() {
+	p.running++
+	p.cut = p.cut || p.loose
+	p.folder.forget()
+}
+
+func (p *parser) endRun() {
+	p.running, p.loose = max(0, p.running-1), false
+	p.folder.forget()
+}
+
+// endRecord folds in the report being read, if there is one.
+func (p *parser) endRecord() {
+	r := p.record
+	p.record = nil
+	if r == nil || r.Kind == "" {
+		return
+	}
+	p.report.Printed++
+	p.loose = p.running == 0
+	if r.Warning && r.Kind != kindRace {
+		p.optional++
+	}
+	if !p.folder.add(r) {
+		p.problem("there are more distinct findings than cordon keeps (%d, or %d MiB); fix or skip the noisiest", maxFindings, maxKept>>20)
+	}
+}
+
+// reconcile holds what was read against the sanitizer's own count, which
+// shows up a report that was lost or misread.
+func (p *parser) reconcile() {
+	r := &p.report
+	r.Complete = p.summaries+p.idle > 0 && p.running == 0 && !p.loose && !p.cut
+	r.NoCUDA = r.Complete && p.summaries == 0
+	printed := p.claimed - r.Unprinted
+	if r.Complete && len(r.Problems) == 0 && (printed > r.Printed || printed < r.Printed-p.optional) {
+		p.problem("the sanitizer's summary counts %d printed reports, but the log holds %d", printed, r.Printed)
+	}
+}

@@ -1,0 +1,131 @@
+package memcheck
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	"github.com/ianlancetaylor/demangle"
+)
+
+const anonymous = "(anonymous namespace)"
+
+// maxDemangled is the binary logarithm of a bound on a demangled name, which
+// can be exponentially longer than its mangled form.
+const maxDemangled = 16
+
+var (
+	cloneOf     = regexp.MustCompile(`^\[clone .*?\)\] `)
+	afterParams = regexp.MustCompile(`(?: const| volatile| &&?| \[clone [^\]]*\])+$`)
+	unnamed     = regexp.MustCompile(`<unnamed>|\b_GLOBAL__N_\w+`)
+	operator    = regexp.MustCompile(`^operator ?(?:\(\)|\[\]|<=>|<<=?|>>=?|->|[<>]=?|[-+*/%^&|~!=,]+)`)
+)
+
+// withoutParameters returns a function's demangled name up to its parameters:
+// "void ns::f<int>".
+func withoutParameters(name string) string {
+	name = demangle.Filter(name, demangle.MaxLength(maxDemangled))
+	name = afterParams.ReplaceAllString(cloneOf.ReplaceAllString(name, ""), "")
+	name = unnamed.ReplaceAllString(name, anonymous)
+	if !strings.HasSuffix(name, ")") {
+		return name
+	}
+	depth := 0
+	for i := len(name) - 1; i > 0; i-- {
+		switch name[i] {
+		case ')':
+			depth++
+		case '(':
+			depth--
+		}
+		if depth == 0 && strings.HasSuffix(strings.TrimSpace(name[:i]), "operator") {
+			break
+		} else if depth == 0 {
+			return name[:i]
+		}
+	}
+	return name
+}
+
+// bareName also drops the return type and the template arguments: "ns::f".
+func bareName(name string) string {
+	if !strings.ContainsAny(name, " <([") || name == "NVIDIA Internal" {
+		return name
+	}
+	var bare []byte
+	// Within other brackets, < and > may be comparisons.
+	angles, brackets := 0, 0
+	for i := 0; i < len(name); i++ {
+		c, outside := name[i], angles == 0 && brackets == 0
+		whole := ""
+		if strings.HasPrefix(name[i:], anonymous) {
+			whole = anonymous
+		} else if strings.HasPrefix(name[i:], "operator") {
+			whole = operator.FindString(name[i:])
+		}
+		switch {
+		case whole != "":
+			if outside {
+				bare = append(bare, strings.Replace(whole, "operator ", "operator", 1)...)
+			}
+			i += len(whole) - 1
+		case c == '(' || c == '[' || c == '{':
+			if outside && c != '(' && strings.HasPrefix(name[i+1:], "lambda") {
+				bare = append(bare, "lambda"...)
+			}
+			brackets++
+		case c == ')' || c == ']' || c == '}':
+			brackets = max(0, brackets-1)
+		case c == '<' && brackets == 0:
+			angles++
+		case c == '>' && brackets == 0:
+			angles = max(0, angles-1)
+		case !outside:
+		case strings.HasPrefix(name[i:], " const::"):
+			i += len(" const") - 1
+		case c == ' ' || c == '*' || c == '&':
+			if i+1 < len(name) && name[i+1] != '<' {
+				bare = bare[:0] // all that was the return type
+			}
+		default:
+			bare = append(bare, c)
+		}
+	}
+	return cmp.Or(string(bare), name)
+}
+
+// shortName also drops the scope: "f". It is all that XML has of a device function.
+func shortName(name string) string {
+	name = bareName(name)
+	return name[strings.LastIndex(name, ":")+1:]
+}
+
+// What changes in a name from one build or release to the next.
+var (
+	cythonSerial  = regexp.MustCompile(`_\d+`)
+	versionScope  = regexp.MustCompile(`\b(CUB_|THRUST_|_V_|__)\d[\w]*::`)
+	moduleVersion = regexp.MustCompile(`(?:-[0-9a-f]{8}|\.cpython-[\w-]+|\.abi3)?\.so(?:\.\w+)*$`)
+	pythonVersion = regexp.MustCompile(`^((?:lib)?python)[\d.]*(?:\.so.*)?$`)
+)
+
+// lastingFunc returns a glob for the function in any build.
+func lastingFunc(name string) string {
+	name = bareName(name)
+	if strings.HasPrefix(name, "__pyx_") {
+		return cythonSerial.ReplaceAllString(name, "_*")
+	}
+	return versionScope.ReplaceAllString(name, "${1}*::")
+}
+
+// lastingModule returns a glob for the module's file name in any release.
+func lastingModule(name string) string {
+	if m := pythonVersion.FindStringSubmatch(name); m != nil {
+		return m[1] + "*"
+	}
+	return moduleVersion.ReplaceAllStringFunc(name, func(suffix string) string {
+		if strings.HasPrefix(suffix, ".so") {
+			return ".so*"
+		}
+		return suffix[:1] + "*.so*"
+	})
+}
