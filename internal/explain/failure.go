@@ -233,6 +233,6 @@ func (t *Text) findings(findings []result.Finding, d Detail) {
 }
 
 func (t *Text) log(log Log) {
-	t.paragraph(Text{{Faint, "--- " + log.Title + " ---"}})
+	t.paragraph(Text{{Faint, "----- " + log.Title + " -----"}})
 	t.add(Normal, "", log.Text)
 }

@@ -1,0 +1,130 @@
+// Package github reports a run to GitHub Actions: annotations on the source,
+// and a step summary.
+package github
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+const (
+	// maxAnnotations is how many errors, and how many warnings, GitHub keeps of a step.
+	maxAnnotations = 10
+	// GitHub cuts a message at 4,096 characters and a title at 255.
+	maxMessage, maxTitle = 3900, 250
+	// annotationOutput leaves most of a message to the findings.
+	annotationOutput = 1500
+)
+
+var (
+	escapeData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+type place struct {
+	file string
+	line int
+}
+
+type annotator struct {
+	root, workspace string
+	out             strings.Builder
+	counts          map[string]int // by level
+}
+
+// Annotate writes workflow commands: an error for each problem, incident and
+// cause of failure, and a warning for each warning and flaky test. An error
+// points at the faulty kernel if that lies in workspace, the folder of the
+// checkout, and otherwise at the test.
+func Annotate(w io.Writer, run *result.Run, workspace string) error {
+	a := &annotator{root: run.Root, workspace: workspace, counts: map[string]int{}}
+	if workspace == "" {
+		a.workspace = run.Root
+	}
+	detail := explain.Detail{Output: annotationOutput}
+	for _, p := range explain.Problems(run) {
+		a.add("error", place{}, "cordon: "+explain.Exit(p.Code), p.Message)
+	}
+	for _, warning := range run.Warnings {
+		a.add("warning", place{}, "cordon", warning)
+	}
+	groups := explain.ByCause(run)
+	for _, group := range groups[:min(len(groups), maxAnnotations)] {
+		r := group.Tests[0]
+		title := fmt.Sprintf("%s: %s", r.Status, r.ID)
+		if len(group.Tests) > 1 {
+			title = fmt.Sprintf("%d tests failed, among them %s", len(group.Tests), r.ID)
+		}
+		a.add("error", a.locate(r.Findings, r.Test), title, explain.Failure(r, detail).String())
+	}
+	for _, in := range run.Incidents {
+		level := "error"
+		if in.Warning {
+			level = "warning"
+		}
+		a.add(level, a.locate(in.Findings, result.Test{}), "cordon: incident", explain.Incident(in, detail).String())
+	}
+	for i := range run.Tests {
+		if r := &run.Tests[i]; r.Status == result.Flaky && !run.FlakyFails && a.counts["warning"] < maxAnnotations {
+			a.add("warning", a.locate(nil, r.Test), "flaky: "+r.ID, explain.Failure(r, detail).String())
+		}
+	}
+	for _, rule := range run.Rules {
+		if rule.Expired || rule.Soon {
+			use, _ := explain.RuleUse(rule)
+			a.add("warning", place{}, "suppression rule "+rule.ID, rule.Where+": "+use)
+		}
+	}
+	if _, err := io.WriteString(w, a.out.String()); err != nil {
+		return fmt.Errorf("write GitHub annotations: %w", err)
+	}
+	return nil
+}
+
+func (a *annotator) add(level string, at place, title, message string) {
+	if a.counts[level]++; a.counts[level] > maxAnnotations {
+		return
+	}
+	a.out.WriteString("::" + level + " ")
+	if at.file != "" {
+		fmt.Fprintf(&a.out, "file=%s,", escapeProperty.Replace(explain.Name(at.file)))
+	}
+	if at.line > 0 {
+		fmt.Fprintf(&a.out, "line=%d,", at.line)
+	}
+	title = explain.Shorten(explain.Name(title), maxTitle)
+	message = strings.ToValidUTF8(clip.String(explain.Plain(message), maxMessage), "")
+	fmt.Fprintf(&a.out, "title=%s::%s\n", escapeProperty.Replace(title), escapeData.Replace(message))
+}
+
+// locate returns the place nearest to the fault that lies in the workspace.
+func (a *annotator) locate(findings []result.Finding, test result.Test) place {
+	var places []place
+	for _, f := range result.Open(findings) {
+		places = append(places, place{f.File, f.Line})
+		for _, frame := range slices.Concat(f.Device, f.Host) {
+			if !frame.System {
+				places = append(places, place{frame.File, frame.Line})
+			}
+		}
+	}
+	for _, p := range append(places, place{test.File, test.Line}) {
+		if p.file == "" {
+			continue
+		}
+		if !filepath.IsAbs(p.file) {
+			p.file = filepath.Join(a.root, p.file)
+		}
+		if p.file = explain.Relative(a.workspace, p.file); filepath.IsLocal(p.file) {
+			return p
+		}
+	}
+	return place{}
+}

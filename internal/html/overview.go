@@ -1,0 +1,193 @@
+package html
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// overview is all that the page shows other than single tests, which it names
+// by their index in the run.
+type overview struct {
+	OK        bool            `json:"ok"`
+	Verdict   string          `json:"verdict"`
+	Tally     string          `json:"tally"`
+	Statuses  []result.Status `json:"statuses"`
+	Facts     [][2]string     `json:"facts,omitempty"`
+	Notices   [][2]string     `json:"notices,omitempty"` // level and text
+	Causes    []cause         `json:"causes,omitempty"`
+	Incidents []incident      `json:"incidents,omitempty"`
+	Bugs      []finding       `json:"bugs,omitempty"`
+	Rules     []rule          `json:"rules,omitempty"`
+	Lanes     []*lane         `json:"lanes,omitempty"`
+}
+
+type cause struct {
+	Cause string `json:"cause"`
+	Tests []int  `json:"tests"`
+}
+
+type incident struct {
+	Message  string    `json:"message"`
+	Warning  bool      `json:"warning,omitempty"`
+	Suspects string    `json:"suspects,omitempty"`
+	Findings []finding `json:"findings,omitempty"`
+	Log      string    `json:"log,omitempty"`
+}
+
+type finding struct {
+	Title  string  `json:"title"`
+	Mark   string  `json:"mark,omitempty"` // new, known or gone
+	Rule   string  `json:"rule,omitempty"`
+	Open   bool    `json:"open,omitempty"`
+	Count  int     `json:"count"`
+	File   string  `json:"file,omitempty"`
+	Line   int     `json:"line,omitempty"`
+	Source string  `json:"source,omitempty"`
+	Report string  `json:"report,omitempty"`
+	Advice string  `json:"advice,omitempty"`
+	Stacks []stack `json:"stacks,omitempty"`
+	Tests  []int   `json:"tests,omitempty"`
+}
+
+type stack struct {
+	Side   string   `json:"side"`
+	User   []string `json:"user,omitempty"`
+	All    []string `json:"all,omitempty"` // if it has system frames
+	System int      `json:"system,omitempty"`
+}
+
+type rule struct {
+	result.Rule
+	Use       string `json:"use"`
+	Attention bool   `json:"attention,omitempty"`
+}
+
+func overviewOf(run *result.Run) overview {
+	o := overview{
+		OK: run.ExitCode == result.ExitOK, Verdict: explain.Exit(run.ExitCode), Tally: explain.Tally(run),
+		Statuses: result.Statuses, Facts: factsOf(run), Notices: noticesOf(run), Lanes: lanesOf(run),
+	}
+	index := make(map[*result.Result]int, len(run.Tests))
+	for i := range run.Tests {
+		index[&run.Tests[i]] = i
+	}
+	indexes := func(tests []*result.Result) []int {
+		all := make([]int, len(tests))
+		for i, r := range tests {
+			all[i] = index[r]
+		}
+		return all
+	}
+	for _, group := range explain.ByCause(run) {
+		o.Causes = append(o.Causes, cause{explain.Shorten(group.Cause, maxHeadline), indexes(group.Tests)})
+	}
+	for _, in := range run.Incidents {
+		o.Incidents = append(o.Incidents, incident{
+			explain.Readable(in.Message), in.Warning, explain.Plain(strings.Join(in.Suspects, "\n")),
+			findingsOf(run, result.Open(in.Findings)), explain.ReadLog(in.Log, maxFailure),
+		})
+	}
+	for _, bug := range explain.ByFinding(run) {
+		f := findingOf(run, bug.Finding)
+		f.Tests = indexes(bug.Tests)
+		o.Bugs = append(o.Bugs, f)
+	}
+	for _, f := range findingsOf(run, run.Gone) {
+		f.Mark, f.Open = "gone", false
+		o.Bugs = append(o.Bugs, f)
+	}
+	for _, r := range run.Rules {
+		use, attention := explain.RuleUse(r)
+		o.Rules = append(o.Rules, rule{r, use, attention})
+	}
+	return o
+}
+
+func factsOf(run *result.Run) [][2]string {
+	var facts [][2]string
+	add := func(name, value string) {
+		if value != "" {
+			facts = append(facts, [2]string{name, explain.Name(value)})
+		}
+	}
+	add("GPUs", explain.GPUs(run.GPUs))
+	add("Driver", run.Driver)
+	add("Sanitizer", run.Sanitizer)
+	add("Tools", strings.Join(run.Tools, ", "))
+	add("Commit", fmt.Sprintf("%.12s", run.Commit))
+	add("Profile", run.Profile)
+	if run.Shard != nil {
+		add("Shard", fmt.Sprintf("%d/%d", run.Shard.Index, run.Shard.Count))
+	}
+	add("Host", run.Host)
+	if !run.Started.IsZero() {
+		add("Started", run.Started.Format("2006-01-02 15:04 MST"))
+	}
+	add("Exit code", strconv.Itoa(int(run.ExitCode)))
+	add("cordon", run.Cordon)
+	return facts
+}
+
+func noticesOf(run *result.Run) [][2]string {
+	var notices [][2]string
+	add := func(level string, texts ...string) {
+		for _, text := range texts {
+			notices = append(notices, [2]string{level, explain.Plain(text)})
+		}
+	}
+	for _, p := range explain.Problems(run) {
+		add("error", p.Message)
+	}
+	add("warning", run.Warnings...)
+	warned := 0
+	for i := range run.Tests {
+		warned += min(len(run.Tests[i].Warnings), 1)
+	}
+	if warned > 0 {
+		add("warning", fmt.Sprintf(`Warnings in %s: search for "warning:".`, explain.Count(warned, "test")))
+	}
+	add("hint", run.Hints...)
+	add("note", run.Notes...)
+	return notices
+}
+
+func findingsOf(run *result.Run, findings []result.Finding) []finding {
+	var all []finding
+	for _, f := range findings {
+		all = append(all, findingOf(run, f))
+	}
+	return all
+}
+
+func findingOf(run *result.Run, f result.Finding) finding {
+	return finding{
+		Title: explain.Name(f.String()), Mark: f.Baseline, Rule: f.SuppressedBy, Open: !f.Excused(), Count: f.Count,
+		File: explain.Name(explain.Relative(run.Root, f.File)), Line: f.Line,
+		Source: strings.TrimSpace(explain.Plain(f.Source)),
+		Report: strings.TrimSpace(explain.Readable(f.Summary + "\n" + f.Detail)),
+		Advice: explain.Advice(f),
+		Stacks: append(stackOf("Device", f.Device), stackOf("Host", f.Host)...),
+	}
+}
+
+func stackOf(side string, frames []result.Frame) []stack {
+	if len(frames) == 0 {
+		return nil
+	}
+	s := stack{Side: side}
+	for _, f := range frames {
+		text := explain.Frame(f)
+		s.All = append(s.All, text)
+		if !f.System {
+			s.User = append(s.User, text)
+		}
+	}
+	if s.System = len(s.All) - len(s.User); s.System == 0 {
+		s.All = nil
+	}
+	return []stack{s}
+}
