@@ -112,8 +112,7 @@ func (c *Console) text(t explain.Text) {
 
 // banner centres title in a line of fill.
 func (c *Console) banner(s style, fill, title string) {
-	const least = 3
-	room := max(c.width()-utf8.RuneCountInString(title)-2, 2*least)
+	room := max(c.width()-utf8.RuneCountInString(title)-2, 2)
 	c.line(span{s, strings.Repeat(fill, room/2) + " " + title + " " + strings.Repeat(fill, room-room/2)})
 }
 

@@ -24,7 +24,7 @@ const symbolBits = 11
 var (
 	// The terminal sequences that programs print: CSI (colour, cursor) and OSC (title, link).
 	terminalCode = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)`)
-	mangled      = regexp.MustCompile(`_Z\w+`)
+	mangled      = regexp.MustCompile(`\b_Z\w+`)
 	lineEnds     = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 

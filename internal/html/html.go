@@ -34,9 +34,9 @@ func Write(w io.Writer, run *result.Run) error {
 	parts := strings.NewReplacer("{{style}}", style, "{{script}}", script, "{{digest}}", base64.StdEncoding.EncodeToString(digest[:]))
 
 	out := bufio.NewWriter(w) // It keeps the first error for Flush.
-	out.WriteString(parts.Replace(head))
+	fmt.Fprint(out, parts.Replace(head))
 	err := writeData(out, run)
-	out.WriteString(parts.Replace(tail))
+	fmt.Fprint(out, parts.Replace(tail))
 	if err == nil {
 		err = out.Flush()
 	}
@@ -56,15 +56,14 @@ func writeData(out *bufio.Writer, run *result.Run) error {
 	}
 	fmt.Fprintf(out, `{"run":%s,"tests":[`, data)
 	b := newBudget(run, over.Causes)
+	separator := ""
 	for i := range run.Tests {
 		if data, err = b.encode(i); err != nil {
 			return err
 		}
-		if i > 0 {
-			out.WriteString(",\n")
-		}
-		out.Write(data)
+		fmt.Fprintf(out, "%s\n%s", separator, data)
+		separator = ","
 	}
-	out.WriteString("]}")
+	fmt.Fprint(out, "]}")
 	return nil
 }

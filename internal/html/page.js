@@ -71,8 +71,6 @@ function stackView({ side, user = [], all, system }) {
   return el("div.stack", el("span.dim", side), el("div", el("pre", user.join("\n")), folded));
 }
 
-const findingMarks = (f) => [f.mark && badge(f.mark), f.rule && badge("suppressed", `suppressed by ${f.rule}`)];
-
 const findingBody = (f) => [
   f.source && el("div.source", el("div.mono", f.file), el("div.code.mono", el("span", String(f.line)), el("pre", f.source))),
   f.report && el("pre", f.report),
@@ -81,7 +79,7 @@ const findingBody = (f) => [
 ];
 
 function findingView(f) {
-  return el("div.finding", el("div.title", el("b", f.title), findingMarks(f), el("small", count(f.count, "report"))), findingBody(f));
+  return el("div.finding", el("div.title", el("b", f.title), f.mark && badge(f.mark), el("small", count(f.count, "report"))), findingBody(f));
 }
 
 function testBody(t) {
@@ -121,7 +119,8 @@ const bugKind = (f) => (f.rule ? "suppressed" : f.mark || "open");
 
 function bugRow(f, nth) {
   const where = f.tests ? `${count(f.count, "report")} in ${count(f.tests.length, "test")}` : "";
-  const summary = [badge(bugKind(f)), el("span.mono", f.title), el("span.why", f.rule && `by ${f.rule}`), el("span.time", where)];
+  const rule = f.rule && el("small", `by ${f.rule}`);
+  const summary = [badge(bugKind(f)), el("span.mono", f.title), rule, el("span.why"), el("span.time", where)];
   const body = () => [...findingBody(f), f.tests && el("div.card", paged(f.tests, 10, (test) => testRow(test, false)))];
   return row(summary, body, nth === 0 && Boolean(f.open));
 }
