@@ -22,9 +22,7 @@ func (r *record) blame() {
 		r.Kernel = kernelName(r.Device, stack[:n])
 		if n < len(stack) && r.isStub(stack[n], n > 0) {
 			stub = stack[n]
-			if !strings.Contains(r.Kernel, "::") {
-				r.Kernel = bareName(stub.Func)
-			}
+			r.Kernel = bareName(stub.Func)
 			n++
 		}
 	}
@@ -124,7 +122,7 @@ func isBuiltin(name string) bool {
 func (r *record) isStub(f result.Frame, afterRuntime bool) bool {
 	name := shortName(f.Func)
 	if r.Kernel != "" {
-		return bareName(f.Func) == r.Kernel || name == r.Kernel
+		return bareName(f.Func) == r.Kernel || r.scopeless && name == r.Kernel
 	}
 	return !afterRuntime && len(r.Device) > 0 && !f.System && name != "main" && name != "TestBody" &&
 		strings.HasPrefix(filepath.Ext(f.File), ".cu")

@@ -57,6 +57,8 @@ func (s *Sanitizer) Command(o Options) []string {
 	setIfKnown("--backtrace-short", "no")
 	if tool == "memcheck" {
 		set("--padding", padding)
+		// Recent releases would add the driver's own log, which tells each failed call twice.
+		setIfKnown("--report-api-errors", "explicit")
 		if o.LeakCheck {
 			set("--leak-check", "full")
 		}

@@ -2,15 +2,11 @@ package memcheck
 
 import (
 	"cmp"
-	"errors"
 	"io"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
-
-	"gopkg.in/yaml.v3"
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
@@ -43,7 +39,7 @@ func Draft(w io.Writer, findings []result.Finding, today time.Time) error {
 		// Findings that differ only in size share a rule.
 		digest := r.digest()
 		if byDigest[digest] == nil {
-			r.ID = unusedID(slug(f.Kind, cmp.Or(shortName(f.Kernel), f.API, f.Origin), digest[:4]), byID)
+			r.ID = unusedID(slug(f.Kind, cmp.Or(shortName(f.Kernel), f.Error, strings.Split(f.Origin, ".")[0]), digest[:4]), byID)
 			r.Expires = today.AddDate(0, draftMonths, 0).Format(time.DateOnly)
 			byDigest[digest], byID[r.ID] = r, r
 			rules = append(rules, r)
@@ -63,7 +59,10 @@ func Draft(w io.Writer, findings []result.Finding, today time.Time) error {
 func draftRule(f result.Finding) *rule {
 	r := &rule{Reason: placeholder}
 	set(&r.Kind, f.Kind)
-	set(&r.Kernel, draftFunc(f.Kernel))
+	// A race from XML has lost its kernel's scope, and its sides say as much.
+	if len(f.Race) == 0 || strings.Contains(f.Kernel, "::") {
+		set(&r.Kernel, draftFunc(f.Kernel))
+	}
 	set(&r.Origin, literal(lastingModule(f.Origin)))
 	if f.Kind == kindAPIError {
 		set(&r.API, f.API)
@@ -75,28 +74,30 @@ func draftRule(f result.Finding) *rule {
 	if f.Fatal && kernelFilters(f.Kernel) != nil {
 		r.Action = actionSkip
 	}
-	for _, side := range f.Race {
-		step := "access=" + side.Direction
-		if side.Func != "" {
-			step += " func=" + literal(shortName(side.Func))
-		}
-		set(&r.Race, step)
-		set(&r.File, literal(baseName(side.File)))
-	}
-	if len(f.Race) > 0 {
-		slices.Sort(r.File.Items)
-		r.File.Items = slices.Compact(r.File.Items)
-		if slices.ContainsFunc(f.Race, func(side result.Access) bool { return side.File == "" }) {
-			r.File.Items = nil
-		}
-	} else if len(f.Device) > 0 || len(f.Host) == 0 {
+	switch {
+	case len(f.Race) > 0:
+		r.draftRace(f.Race)
+	case len(f.Device) > 0 || len(f.Host) == 0:
 		set(&r.File, literal(baseName(f.File)))
-	}
-	if len(f.Race) == 0 && len(f.Device) > 1 && f.Device[0].Func != "" {
-		set(&r.DeviceStack, literal(shortName(f.Device[0].Func)))
+		if len(f.Device) > 1 {
+			set(&r.DeviceStack, draftFunc(shortName(f.Device[0].Func)))
+		}
 	}
 	set(&r.Stack, draftStack(f.Host)...)
 	return r
+}
+
+func (r *rule) draftRace(sides []result.Access) {
+	for _, side := range sides {
+		step := "access=" + side.Direction
+		if side.Func != "" {
+			step += " func=" + draftFunc(shortName(side.Func))
+		}
+		if side.File != "" {
+			step += " file=" + literal(baseName(side.File))
+		}
+		set(&r.Race, step)
+	}
 }
 
 // draftStack names the function that made the call. Where that is a Python
@@ -145,40 +146,4 @@ var notWord = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
 func slug(words ...string) string {
 	return strings.Trim(notWord.ReplaceAllString(strings.Join(words, "-"), "-"), "-")
-}
-
-// writeRules writes a suppressions file, with the notes as comments at its head.
-func writeRules(w io.Writer, rules []*rule, notes []string) error {
-	text := func(s string) *yaml.Node {
-		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(s, "?")}
-	}
-	list := &yaml.Node{Kind: yaml.SequenceNode}
-	for _, r := range rules {
-		entry := &yaml.Node{Kind: yaml.MappingNode}
-		for _, pair := range [][2]string{{"id", r.ID}, {"reason", r.Reason}, {"expires", r.Expires}, {"action", r.Action}} {
-			if pair[1] != "" {
-				entry.Content = append(entry.Content, text(pair[0]), text(pair[1]))
-			}
-		}
-		for _, k := range r.keys() {
-			items := &yaml.Node{Kind: yaml.SequenceNode}
-			for _, item := range k.value.Items {
-				items.Content = append(items.Content, text(item))
-			}
-			if len(items.Content) == 1 {
-				items = items.Content[0]
-			}
-			if len(k.value.Items) > 0 {
-				entry.Content = append(entry.Content, text(k.name), items)
-			}
-		}
-		list.Content = append(list.Content, entry)
-	}
-	title := text("suppressions")
-	for _, note := range notes {
-		title.HeadComment += "# " + strings.Trim(strconv.QuoteToGraphic(note), `"`) + "\n"
-	}
-	encoder := yaml.NewEncoder(w)
-	encoder.SetIndent(2)
-	return errors.Join(encoder.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{title, list}}), encoder.Close())
 }

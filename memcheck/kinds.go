@@ -50,13 +50,15 @@ var shapes = []shape{
 	{kindUninitializedRead, "initcheck", inKernel, regexp.MustCompile(`^Uninitialized ` + space + `memory read ` + ofSize)},
 	{kindUninitializedCopy, "initcheck", onHost, regexp.MustCompile(`^Host API (?:uninitialized memory access|memory access error at .* ` + ofSize + `)`)},
 	{kindInvalidCopy, "initcheck", onHost, regexp.MustCompile(`^Host API invalid`)},
-	{"unused-memory", "initcheck", onHost, regexp.MustCompile(`^Unused memory in allocation(?: .*` + ofSize + `)?`)},
+	{"unused-memory", "initcheck", onHost, regexp.MustCompile(`^Unused (?:\w+ )?memory in allocation(?: .*` + ofSize + `)?`)},
 	{"leak", "memcheck", onHost, regexp.MustCompile(`^Leaked (?:(?P<size>[\d,]+) bytes|an? )`)},
 	{kindRace, "racecheck", inKernel, regexp.MustCompile(level + `(?:\(.*?\) ?)*(?:Race (?:reported between|condition)|Potential \w+ hazard detected)`)},
 	{"cluster-access", "racecheck", inKernel, regexp.MustCompile(level + `Potential invalid ` + space + `\w+ ` + ofSize)},
 	{"barrier", "synccheck", killsKernel, regexp.MustCompile(`^(?:Barrier|Warpgroup[\w ]*) error`)},
 	{"use-after-free", "memcheck", inKernel, regexp.MustCompile(`^Use-after-free(?: on allocation ` + ofSize + `)?`)},
 	{"use-before-alloc", "memcheck", inKernel, regexp.MustCompile(`^Use-before-alloc(?: on allocation ` + ofSize + `)?`)},
+	{"free-before-alloc", "memcheck", onHost, regexp.MustCompile(`^Free-before-alloc(?: on allocation ` + ofSize + `)?`)},
+	{"deadlock", "racecheck", inKernel, regexp.MustCompile(level + `Deadlock detected in `)},
 	{"device-heap", "memcheck", killsKernel, regexp.MustCompile(`^Malloc/Free \w+ encountered`)},
 	{"assert", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:warp )?assert$`)},
 	{"stack-overflow", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:(?:warp|lane|user|hardware|syscall) )*stack overflow$`)},
@@ -77,7 +79,8 @@ type record struct {
 	where      site
 	details    []string
 	backtraces int
-	bytes      int // about how much memory it holds
+	scopeless  bool // its device functions have lost their namespaces, as in XML
+	bytes      int  // about how much memory it holds
 }
 
 // newRecord returns the record that begins with this line. Its Kind is empty
@@ -98,7 +101,7 @@ func newRecord(line string) *record {
 		r.Kind, r.Tool, r.Summary, r.where = s.kind, s.tool, line, s.where
 		r.Space, r.Size, r.API, r.Error = group("space"), number(group("size")), group("api"), group("error")
 		r.Warning = warning.MatchString(line)
-		r.Fatal = s.where == killsKernel && !r.Warning || sticky.MatchString(r.Error)
+		r.Fatal = s.where == killsKernel && !r.Warning || sticky.MatchString(r.Error) || strings.HasPrefix(line, "CUDA API Error: Sticky error")
 		break
 	}
 	return r

@@ -55,6 +55,7 @@ func (r *rule) places() []string {
 	const name = "qz7"
 	stack := slices.Repeat([]result.Frame{{Func: name, File: name, Module: name}}, max(len(r.Stack.Items), len(r.Backtrace.Items), len(r.DeviceStack.Items)))
 	anyone := result.Finding{Kernel: name, File: name, API: name, Origin: name, Device: stack, Host: stack}
+	anyone.Race = slices.Repeat([]result.Access{{Direction: "write", Frame: result.Frame{Func: name, File: name}}}, len(r.Race.Items))
 	var places []string
 	for _, k := range r.keys() {
 		if !k.places || k.value.Items == nil {

@@ -53,7 +53,7 @@ func Read(r io.Reader, tool string) (Report, error) {
 	if tool != "" && !slices.Contains(Tools(), tool) {
 		return Report{}, yamlfile.Unknown("sanitizer tool", tool, Tools())
 	}
-	p := &parser{lines: newLines(r), folder: folder{tool: tool}}
+	p := &parser{lines: newLines(r), folder: newFolder(tool)}
 	for p.lines.next() {
 		if text, ok := sanitizerText(p.lines.text); ok {
 			p.textLine(text)
@@ -65,6 +65,9 @@ func Read(r io.Reader, tool string) (Report, error) {
 	}
 	p.endRecord()
 	p.report.Findings = p.folder.finish()
+	if p.folder.full {
+		p.problem("there are more distinct findings than cordon keeps (%d, or %d MiB); fix or skip the noisiest", maxFindings, maxKept>>20)
+	}
 	p.reconcile()
 	return p.report, p.lines.err
 }
@@ -72,7 +75,7 @@ func Read(r io.Reader, tool string) (Report, error) {
 // parser is the state of one Read.
 type parser struct {
 	lines  *lines
-	folder folder
+	folder *folder
 	report Report
 	record *record // being read, if any
 	frames frameCache
@@ -119,9 +122,7 @@ func (p *parser) endRecord() {
 	if r.Warning && r.Kind != kindRace {
 		p.optional++
 	}
-	if !p.folder.add(r) {
-		p.problem("there are more distinct findings than cordon keeps (%d, or %d MiB); fix or skip the noisiest", maxFindings, maxKept>>20)
-	}
+	p.folder.add(r)
 }
 
 // reconcile holds what was read against the sanitizer's own count, which

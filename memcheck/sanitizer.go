@@ -40,7 +40,7 @@ type Sanitizer struct {
 }
 
 var (
-	versionLine = regexp.MustCompile(`(?i)version:? +(\d[\d.]*)`)
+	versionLine = regexp.MustCompile(`(?i)version:? +(\d+\.[\d.]+)`)
 	optionLine  = regexp.MustCompile(`(?m)^ {0,4}(?:-\w \[ )?(--[a-z][a-z0-9-]*)`)
 )
 

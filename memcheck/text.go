@@ -34,7 +34,9 @@ func (p *parser) textLine(text []byte) {
 		p.firstLine(string(line))
 	case p.record == nil:
 		p.problem("the log begins in the middle of a sanitizer report")
-	case p.record.bytes < maxRecord:
+	case p.record.bytes > maxRecord:
+		p.problem("a sanitizer report is larger than the limit of %d MiB", maxRecord>>20)
+	default:
 		p.record.bytes += len(line) + frameOverhead
 		p.laterLine(line)
 	}

@@ -144,6 +144,7 @@ func eachRecord(d *xml.Decoder, visit func(e element, comment string)) error {
 func xmlRecord(e element) *record {
 	what := e.child("what")
 	r := newRecord(cmp.Or(what.value("text"), what.value("exception")))
+	r.scopeless = true
 	r.Size = cmp.Or(r.Size, number(what.value("size")), number(what.value("accessSize")))
 	r.Warning = r.Warning || warning.MatchString(e.value("level"))
 	if detail := what.value("type"); r.Kind == "barrier" && detail != "" {
