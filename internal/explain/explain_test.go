@@ -28,7 +28,7 @@ func TestReadable(t *testing.T) {
 func TestFailure(t *testing.T) {
 	r := &explaintest.Mixed(t, 9).Tests[0]
 	r.Findings = append(r.Findings,
-		result.Finding{Kind: "race", Kernel: "sum"},
+		result.Finding{Kind: "race", Kernel: "sum", Race: []result.Access{{Direction: "write", Frame: result.Frame{Func: "sum"}}}},
 		result.Finding{Kind: "leak", SuppressedBy: "pool"})
 	r.Warnings = []string{"slow"}
 	r.Repeats = &result.Repeats{Runs: 30, Failures: 1}
@@ -50,6 +50,7 @@ invalid-write in demo::color at graph.cu:12 (6 reports, new)
       (2 system frames folded)
 
 race in sum
+    write in sum
     To see the kernel's file and line, build it with -lineinfo.
 
 leak (suppressed by pool)

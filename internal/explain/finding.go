@@ -30,6 +30,19 @@ func Title(f result.Finding) string {
 	return Name(f.String() + " (" + strings.Join(marks, ", ") + ")")
 }
 
+// Report returns the sanitizer's own words. Its XML has none for the sides of a race.
+func Report(f result.Finding) string {
+	lines := []string{f.Summary}
+	if f.Detail != "" {
+		lines = append(lines, f.Detail)
+	} else {
+		for _, access := range f.Race {
+			lines = append(lines, access.Direction+" in "+Frame(access.Frame))
+		}
+	}
+	return strings.TrimSpace(Readable(strings.Join(lines, "\n")))
+}
+
 // Advice says how to get more out of a finding, or nothing.
 func Advice(f result.Finding) string {
 	if f.Kernel != "" && f.Line == 0 {
@@ -66,8 +79,7 @@ func Finding(f result.Finding, allFrames bool) Text {
 		t.add(Faint, "    ", Place(f.File, f.Line))
 		t.add(Source, "    > ", strings.TrimSpace(f.Source))
 	}
-	t.add(Normal, "    ", f.Summary)
-	t.add(Normal, "    ", f.Detail)
+	t.add(Normal, "    ", Report(f))
 	t.stack("device", f.Device, allFrames)
 	t.stack("host", f.Host, allFrames)
 	t.add(Warning, "    ", Advice(f))

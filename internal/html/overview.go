@@ -168,7 +168,7 @@ func findingOf(run *result.Run, f result.Finding) finding {
 		Title: explain.Name(f.String()), Mark: f.Baseline, Rule: f.SuppressedBy, Open: !f.Excused(), Count: f.Count,
 		File: explain.Name(explain.Relative(run.Root, f.File)), Line: f.Line,
 		Source: strings.TrimSpace(explain.Plain(f.Source)),
-		Report: strings.TrimSpace(explain.Readable(f.Summary + "\n" + f.Detail)),
+		Report: explain.Report(f),
 		Advice: explain.Advice(f),
 		Stacks: append(stackOf("Device", f.Device), stackOf("Host", f.Host)...),
 	}
