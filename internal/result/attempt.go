@@ -31,6 +31,7 @@ type Attempt struct {
 	Conditions
 	Status   Status    `json:"status"` // the test's own outcome: findings and Xids are not yet counted in
 	Message  string    `json:"message,omitempty"`
+	Warnings []string  `json:"warnings,omitempty"`
 	Start    time.Time `json:"start"`
 	Duration Seconds   `json:"duration_s"`
 	Startup  Seconds   `json:"startup_s,omitempty"` // the part of Duration spent outside the test's body
@@ -42,9 +43,9 @@ type Attempt struct {
 	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
 	Overflow  bool      `json:"overflow,omitempty"`  // the reason is the print limit
 
-	Fault       string `json:"fault,omitempty"` // the CUDA error that killed its context, by name
-	Xids        []int  `json:"xids,omitempty"`  // raised on its GPU while it ran, by anyone
-	Crowded     bool   `json:"crowded,omitempty"`
+	Fault       string `json:"fault,omitempty"`   // the CUDA error that killed its context, by name
+	Xids        []int  `json:"xids,omitempty"`    // raised on its GPU while it ran, by anyone
+	Crowded     bool   `json:"crowded,omitempty"` // other tests were on its GPU
 	OutOfMemory bool   `json:"out_of_memory,omitempty"`
 	PeakMemory  int64  `json:"peak_gpu_bytes,omitempty"`
 	// Void says why the attempt tells nothing of the test, such as a lost GPU.
@@ -54,4 +55,21 @@ type Attempt struct {
 // Red reports whether the attempt failed, by its own outcome or by a finding.
 func (a Attempt) Red() bool {
 	return a.Status.Red() || len(Open(a.Findings)) > 0
+}
+
+// A device assert, which tests provoke on purpose, is the one fault that does
+// not fail a test that passes.
+const (
+	AssertFault = "cudaErrorAssert"
+	AssertXid   = 43
+)
+
+// FaultXid returns an Xid that the attempt saw, other than an assert's, or 0.
+func (a Attempt) FaultXid() int {
+	for _, xid := range a.Xids {
+		if xid != AssertXid {
+			return xid
+		}
+	}
+	return 0
 }

@@ -3,7 +3,10 @@
 // what journals store, so a field may be added but never renamed or dropped.
 package result
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Status is the verdict on a test, or on one attempt at it.
 type Status string
@@ -58,6 +61,14 @@ type Test struct {
 	File   string            `json:"file,omitempty"`
 	Line   int               `json:"line,omitempty"`
 	Repro  string            `json:"repro"` // a shell line that runs just this test
+}
+
+// BaseID is the id without the tool.
+func (t Test) BaseID() string {
+	if t.Tool == "" {
+		return t.ID
+	}
+	return strings.TrimSuffix(t.ID, "@"+t.Tool)
 }
 
 // Result is the verdict on a test, with the evidence for it.

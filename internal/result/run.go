@@ -21,7 +21,9 @@ type Run struct {
 	Incidents []Incident `json:"incidents,omitempty"`
 	Rules     []Rule     `json:"rules,omitempty"`
 	Gone      []Finding  `json:"gone,omitempty"` // in the baseline, and not seen when their tests ran again
-	Tests     []Result   `json:"tests"`
+	// Unattributed is the excused findings of batches, which no one test owns.
+	Unattributed []Finding `json:"unattributed,omitempty"`
+	Tests        []Result  `json:"tests"`
 }
 
 // Info is what a run was made on and with. Nothing in it comes from the

@@ -54,6 +54,10 @@ type Value struct {
 	Items []string
 }
 
+// Words is a list of arguments, which may also be written on one line with
+// spaces between them.
+type Words []string
+
 // Load reads the file into the struct that into points to. Keys are the
 // fields' yaml tags. A scalar serves for a list of one, and a type may parse
 // its own scalars as an encoding.TextUnmarshaler. An empty file changes nothing.
@@ -135,6 +139,15 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string, depth int) e
 	case *Value:
 		p.Pos = d.pos(n)
 		return d.decode(n, reflect.ValueOf(&p.Items).Elem(), key, depth)
+	case *Words:
+		if n.Kind == yaml.ScalarNode {
+			return d.scalar(n, key, func(s string) error {
+				if *p = strings.Fields(s); strings.ContainsAny(s, `"'\`) {
+					return errors.New("no shell reads this line; to quote an argument, write a list")
+				}
+				return nil
+			})
+		}
 	case encoding.TextUnmarshaler:
 		return d.scalar(n, key, func(s string) error { return p.UnmarshalText([]byte(s)) })
 	}

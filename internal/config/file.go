@@ -1,0 +1,231 @@
+// Package config settles what the user asked for, from flags, CORDON_*
+// variables and cordon.yaml.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/yamlfile"
+	"github.com/cordon-ci/cordon/memcheck"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// FileName is the config file's usual name.
+const FileName = "cordon.yaml"
+
+// defaultProfile applies to every run, under the chosen one.
+const defaultProfile = "default"
+
+// File is a cordon.yaml, or the zero File if there is none.
+type File struct {
+	Path      string
+	Suites    map[string]Suite                     `yaml:"suites"`
+	Profiles  map[string]map[string]yamlfile.Value `yaml:"profiles"`
+	Overrides []Override                           `yaml:"overrides"`
+	ToolSetup map[string]Tool                      `yaml:"tools"`
+	Cluster   Cluster                              `yaml:"slurm"`
+}
+
+// Suite is a named set of tests.
+type Suite struct {
+	Pos     yamlfile.Pos
+	Kind    string              `yaml:"kind"`
+	Paths   []string            `yaml:"paths"`
+	Command []string            `yaml:"command"`
+	Args    yamlfile.Words      `yaml:"args"`
+	Env     map[string]string   `yaml:"env"`
+	Dir     string              `yaml:"dir"`
+	Matrix  map[string][]string `yaml:"matrix"`
+	Build   string              `yaml:"build"`
+	Wrap    yamlfile.Words      `yaml:"wrap"`
+	GPU     GPURequest          `yaml:"gpu"`
+	Timeout *Duration           `yaml:"timeout"`
+}
+
+// Override changes how the tests that match a filter are run.
+type Override struct {
+	Pos         yamlfile.Pos
+	Filter      []string          `yaml:"filter"`
+	Timeout     *Duration         `yaml:"timeout"`
+	Env         map[string]string `yaml:"env"`
+	Skip        *string           `yaml:"skip"`
+	SkipTools   []string          `yaml:"skip-tools"`
+	KeepPools   bool              `yaml:"keep-pools"`
+	ExpectFault bool              `yaml:"expect-fault"`
+	GPU         *GPURequest       `yaml:"gpu"`
+}
+
+// Tool tunes one of the sanitizer's tools.
+type Tool struct {
+	Pos               yamlfile.Pos
+	TimeoutMultiplier Factor         `yaml:"timeout-multiplier"`
+	Args              yamlfile.Words `yaml:"args"`
+}
+
+// Cluster is how --slurm submits its job array.
+type Cluster struct {
+	Shards    int            `yaml:"shards"`
+	Partition string         `yaml:"partition"`
+	GPUs      int            `yaml:"gpus"`
+	Time      Duration       `yaml:"time"`
+	Options   yamlfile.Words `yaml:"options"`
+}
+
+// Slowdown returns how many times its usual timeout a test gets under a tool.
+func (f *File) Slowdown(tool string) float64 {
+	switch given := f.ToolSetup[tool].TimeoutMultiplier; {
+	case tool == "":
+		return 1
+	case given > 0:
+		return float64(given)
+	case tool == "racecheck":
+		return 30
+	}
+	return 10
+}
+
+// Locate returns a path that the file gives, as seen from the caller's folder.
+func (f *File) Locate(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(f.Path), path)
+}
+
+// find looks for the file here and above, as far as the top of the repository.
+func find() string {
+	here, err := os.Getwd()
+	if err != nil {
+		return ""
+	}
+	for up := "."; ; up = filepath.Join(up, "..") {
+		if _, err := os.Stat(filepath.Join(up, FileName)); err == nil {
+			return filepath.Join(up, FileName)
+		}
+		if _, err := os.Stat(filepath.Join(up, ".git")); err == nil || filepath.Join(here, up) == "/" {
+			return ""
+		}
+	}
+}
+
+func load(path string) (File, error) {
+	if path == "" {
+		if path = find(); path == "" {
+			return File{}, nil
+		}
+	}
+	f := File{Path: path}
+	if err := yamlfile.Load(path, &f); err != nil {
+		return File{}, err
+	}
+	return f, f.check()
+}
+
+// check finds every mistake, also in the parts that this run does not use.
+func (f *File) check() error {
+	var errs []error
+	for _, name := range f.SuiteNames() {
+		if err := f.Suites[name].check(); err != nil {
+			errs = append(errs, f.Suites[name].Pos.Errorf("suite %s: %w", name, err))
+		}
+	}
+	var options []string
+	for _, o := range Options() {
+		if o.Group != Config {
+			options = append(options, o.Name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Profiles)) {
+		for _, key := range slices.Sorted(maps.Keys(f.Profiles[name])) {
+			if !slices.Contains(options, key) {
+				errs = append(errs, f.Profiles[name][key].Pos.Errorf("%w", yamlfile.Unknown("key", key, options)))
+			}
+		}
+		_, err := apply([]source{f.profile(name)})
+		errs = append(errs, err)
+	}
+	for _, o := range f.Overrides {
+		if err := o.check(); err != nil {
+			errs = append(errs, o.Pos.Errorf("override: %w", err))
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.ToolSetup)) {
+		tool := f.ToolSetup[name]
+		if err := errors.Join(checkTools(name), memcheck.CheckArgs(tool.Args)); err != nil {
+			errs = append(errs, tool.Pos.Errorf("tools: %w", err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// SuiteNames returns the suites' names in the file's order.
+func (f *File) SuiteNames() []string {
+	return slices.SortedStableFunc(slices.Values(slices.Sorted(maps.Keys(f.Suites))), func(a, b string) int {
+		return f.Suites[a].Pos.Line - f.Suites[b].Pos.Line
+	})
+}
+
+func (f *File) profile(name string) source {
+	profile := f.Profiles[name]
+	src := source{
+		values: map[string][]string{},
+		where:  func(o Option) string { return fmt.Sprintf("%s: %s", profile[o.Name].Pos, o.Name) },
+		usual:  name == defaultProfile,
+	}
+	for _, o := range Options() {
+		for _, v := range profile[o.Name].Items {
+			// A program's bare name is for PATH to find.
+			if o.Path || (o.Name == "python" || o.Name == "sanitizer") && strings.Contains(v, "/") {
+				v = f.Locate(v)
+			}
+			src.values[o.Name] = append(src.values[o.Name], v)
+		}
+	}
+	return src
+}
+
+func (s Suite) check() error {
+	switch {
+	case s.Kind != "" && !slices.Contains(suites.Kinds(), s.Kind):
+		return yamlfile.Unknown("kind", s.Kind, suites.Kinds())
+	case len(s.Paths) == 0 && len(s.Command) == 0:
+		return errors.New("it needs paths, or a command")
+	case len(s.Paths) > 0 && len(s.Command) > 0:
+		return errors.New("it has both paths and a command; keep one")
+	case len(s.Command) > 0 && s.Kind != "" && s.Kind != suites.Command:
+		return fmt.Errorf("a %s suite has paths, not a command; for a prefix, use wrap", s.Kind)
+	}
+	for name, values := range s.Matrix {
+		if len(values) == 0 || len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values) {
+			return fmt.Errorf("matrix: %s needs one or more values, each once", name)
+		}
+	}
+	return nil
+}
+
+func (o Override) check() error {
+	switch {
+	case len(o.Filter) == 0:
+		return errors.New(`it needs a filter; "*" matches every test`)
+	case o.Skip != nil:
+		if _, err := yamlfile.ParseBool(*o.Skip); err == nil || *o.Skip == "" {
+			return errors.New("skip takes the reason for skipping")
+		}
+	}
+	return checkTools(o.SkipTools...)
+}
+
+func checkTools(names ...string) error {
+	for _, name := range names {
+		if !slices.Contains(memcheck.Tools(), name) {
+			return yamlfile.Unknown("tool", name, memcheck.Tools())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package config
+
+import (
+	"encoding"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/yamlfile"
+)
+
+// Switch reports whether the option takes no value on the command line.
+func (o Option) Switch() bool {
+	_, ok := o.target.(*bool)
+	return ok || o.Counted
+}
+
+// List reports whether the option holds any number of values.
+func (o Option) List() bool {
+	_, ok := o.target.(*[]string)
+	return ok
+}
+
+// Number reports whether the option's value is a whole number.
+func (o Option) Number() bool {
+	_, ok := o.target.(*int)
+	return ok
+}
+
+// Variable is the name of the environment variable that sets the option.
+func (o Option) Variable() string {
+	return "CORDON_" + strings.ToUpper(strings.ReplaceAll(o.Name, "-", "_"))
+}
+
+func (o Option) set(values []string) error {
+	if o.Commas {
+		values = strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	for _, v := range values {
+		if o.Choices != nil && !slices.Contains(o.Choices, v) {
+			return yamlfile.Unknown("value", v, o.Choices)
+		}
+	}
+	if list, ok := o.target.(*[]string); ok {
+		*list = values
+		return nil
+	}
+	if len(values) != 1 {
+		return errors.New("expected one value")
+	}
+	var err error
+	switch v := values[0]; target := o.target.(type) {
+	case *string:
+		*target = v
+	case *bool:
+		*target, err = yamlfile.ParseBool(v)
+	case *int:
+		if on, notBool := yamlfile.ParseBool(v); o.Counted && notBool == nil {
+			v = map[bool]string{false: "0", true: "1"}[on]
+		}
+		if *target, err = strconv.Atoi(v); err != nil || *target < 0 {
+			err = fmt.Errorf("%q is not a whole number from 0 up", v)
+		}
+	case encoding.TextUnmarshaler:
+		err = target.UnmarshalText([]byte(v))
+	}
+	return err
+}
+
+// Resolved is everything that the user has asked for.
+type Resolved struct {
+	Settings
+	File
+	// Given holds each option's values as they were written, except those that
+	// the default profile gave.
+	Given map[string][]string
+}
+
+// source is one place that sets options.
+type source struct {
+	values map[string][]string
+	where  func(Option) string
+	usual  bool // it applies to every run
+}
+
+// Resolve loads the config file and settles each option: a flag beats a
+// variable, which beats the chosen profile, which beats the default profile.
+func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, error) {
+	variables := map[string][]string{}
+	for _, o := range Options() {
+		if v := getenv(o.Variable()); v != "" {
+			variables[o.Name] = []string{v}
+		}
+	}
+	sources := []source{
+		{values: variables, where: Option.Variable},
+		{values: flags, where: func(o Option) string { return "--" + o.Name }},
+	}
+	// The first pass learns which file and profile the second needs.
+	r, err := apply(sources)
+	if err != nil {
+		return nil, err
+	}
+	file, err := load(r.Config)
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := file.Profiles[r.Profile]; !ok && r.Profile != "" && r.Profile != defaultProfile {
+		if file.Path == "" {
+			return nil, fmt.Errorf("--profile %s: there is no cordon.yaml here or above; `cordon init` writes one", r.Profile)
+		}
+		return nil, fmt.Errorf("%s: %w", file.Path, yamlfile.Unknown("profile", r.Profile, slices.Sorted(maps.Keys(file.Profiles))))
+	}
+	if r, err = apply(append([]source{file.profile(defaultProfile), file.profile(r.Profile)}, sources...)); err != nil {
+		return nil, err
+	}
+	r.File = file
+	return r, errors.Join(r.Shard.resolve(getenv), r.conflict())
+}
+
+func apply(sources []source) (*Resolved, error) {
+	r := &Resolved{Settings: defaults(), Given: map[string][]string{}}
+	for _, src := range sources {
+		// --memcheck and --tool are two ways to say one thing.
+		if src.values["memcheck"] != nil || src.values["tool"] != nil {
+			r.Memcheck, r.Tools = false, nil
+		}
+		for _, o := range r.options() {
+			values, ok := src.values[o.Name]
+			if !ok {
+				continue
+			}
+			if err := o.set(values); err != nil {
+				return nil, fmt.Errorf("%s: %w", src.where(o), err)
+			}
+			if !src.usual {
+				r.Given[o.Name] = values
+			}
+		}
+	}
+	if r.Memcheck {
+		r.Tools = append([]string{"memcheck"}, r.Tools...)
+	}
+	var tools []string
+	for _, tool := range r.Tools {
+		if !slices.Contains(tools, tool) {
+			tools = append(tools, tool)
+		}
+	}
+	r.Tools = tools
+	if r.ExitFirst {
+		r.MaxFail = 1
+	}
+	return r, nil
+}
+
+func (s *Settings) conflict() error {
+	switch {
+	case s.OnlyNew && s.Baseline == "":
+		return errors.New("--only-new needs --baseline, to tell which findings are new")
+	case s.Repeating() && s.Retries > 0:
+		return errors.New("--retries would hide the failures that --repeat and --until-fail count; add --retries 0")
+	case s.LastFailed && (s.Shard.Count > 0 || s.Slurm):
+		return errors.New("--lf reads this machine's history, on which shards would not agree; use --filter")
+	case s.MaxReports == 0:
+		return errors.New("--max-reports must be at least 1")
+	}
+	return nil
+}
+
+// Repeating reports whether tests run more than once.
+func (s *Settings) Repeating() bool { return s.Repeat > 1 || s.UntilFail }

@@ -1,0 +1,110 @@
+package gpu
+
+/*
+#cgo LDFLAGS: -ldl
+#include <dlfcn.h>
+#include <stddef.h>
+#include <stdint.h>
+
+// The driver is loaded at run time, so that cordon starts without one.
+static void *driver;
+
+#define CALL(name, types, ...) do { \
+	int (*f) types = (int (*) types)dlsym(driver, name); \
+	int error = f ? f(__VA_ARGS__) : -1; \
+	if (error) return error; \
+} while (0)
+
+static int start_driver(void) {
+	if (!driver && !(driver = dlopen("libcuda.so.1", RTLD_LAZY))) return -1;
+	CALL("cuInit", (unsigned), 0);
+	return 0;
+}
+
+static int device_uuid(int device, unsigned char *uuid) {
+	CALL("cuDeviceGetUuid", (unsigned char *, int), uuid, device);
+	return 0;
+}
+
+// Gives the kernel a buffer of the size, and runs one thread of it.
+static int launch(const char *ptx, const char *name, size_t size) {
+	void *context, *module, *kernel;
+	uint64_t buffer;
+	void *arguments[] = {&buffer};
+	CALL("cuDevicePrimaryCtxRetain", (void **, int), &context, 0);
+	CALL("cuCtxSetCurrent", (void *), context);
+	CALL("cuModuleLoadData", (void **, const char *), &module, ptx);
+	CALL("cuModuleGetFunction", (void **, void *, const char *), &kernel, module, name);
+	CALL("cuMemAlloc_v2", (uint64_t *, size_t), &buffer, size);
+	CALL("cuLaunchKernel", (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void *, void **, void **),
+		kernel, 1, 1, 1, 1, 1, 1, 0, NULL, arguments, NULL);
+	CALL("cuCtxSynchronize", (void));
+	return 0;
+}
+*/
+import "C"
+
+import (
+	_ "embed" // the canary
+	"fmt"
+	"os"
+	"time"
+)
+
+// The arguments that make cordon's own program one of its helpers.
+const (
+	// HoldArg keeps the driver initialised, with no context, until killed. That
+	// shortens the start of every other CUDA process by a fifth.
+	HoldArg = "__hold-driver"
+	// CanaryArg launches CanaryKernel, which writes just past its buffer:
+	// harmless by itself, and proof of a working sanitizer if reported.
+	CanaryArg    = "__canary"
+	CanaryKernel = "cordon_canary"
+)
+
+//go:embed canary.ptx
+var canaryPTX string
+
+// canaryBytes is the size of the canary's buffer, and its offset in canary.ptx.
+const canaryBytes = 1000
+
+// Main turns this process into a helper if it was started as one, and then
+// never returns. Otherwise it does nothing.
+func Main() {
+	if len(os.Args) != 2 || os.Args[1] != HoldArg && os.Args[1] != CanaryArg {
+		return
+	}
+	code := C.start_driver()
+	for code == 0 && os.Args[1] == HoldArg {
+		time.Sleep(time.Hour)
+	}
+	if code == 0 {
+		code = C.launch(C.CString(canaryPTX), C.CString(CanaryKernel), canaryBytes)
+	}
+	if code != 0 {
+		fmt.Fprintln(os.Stderr, driverError(code))
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func driverError(code C.int) error {
+	if code < 0 {
+		return fmt.Errorf("could not load libcuda.so.1")
+	}
+	return fmt.Errorf("the CUDA driver returned error %d", code)
+}
+
+// driverUUIDs asks CUDA which devices this process sees.
+func driverUUIDs() (uuids []string, err error) {
+	if code := C.start_driver(); code != 0 {
+		return nil, driverError(code)
+	}
+	for {
+		var u [16]byte
+		if C.device_uuid(C.int(len(uuids)), (*C.uchar)(&u[0])) != 0 {
+			return uuids, nil
+		}
+		uuids = append(uuids, fmt.Sprintf("GPU-%x-%x-%x-%x-%x", u[:4], u[4:6], u[6:8], u[8:10], u[10:]))
+	}
+}

@@ -1,0 +1,51 @@
+package gpu
+
+import (
+	"regexp"
+	"strings"
+)
+
+// faults are the errors that kill a context, as the runtime and the driver
+// name and describe them.
+var faults = []struct {
+	code  int
+	names []string
+}{
+	{700, []string{"cudaErrorIllegalAddress", "CUDA_ERROR_ILLEGAL_ADDRESS", "an illegal memory access was encountered"}},
+	{710, []string{"cudaErrorAssert", "CUDA_ERROR_ASSERT", "device-side assert triggered"}},
+	{714, []string{"cudaErrorHardwareStackError", "CUDA_ERROR_HARDWARE_STACK_ERROR", "hardware stack error"}},
+	{715, []string{"cudaErrorIllegalInstruction", "CUDA_ERROR_ILLEGAL_INSTRUCTION", "an illegal instruction was encountered"}},
+	{716, []string{"cudaErrorMisalignedAddress", "CUDA_ERROR_MISALIGNED_ADDRESS", "CUDA error: misaligned address"}},
+	{717, []string{"cudaErrorInvalidAddressSpace", "CUDA_ERROR_INVALID_ADDRESS_SPACE", "operation not supported on global/shared address space"}},
+	{718, []string{"cudaErrorInvalidPc", "CUDA_ERROR_INVALID_PC"}},
+	{719, []string{"cudaErrorLaunchFailure", "CUDA_ERROR_LAUNCH_FAILED", "unspecified launch failure"}},
+}
+
+// FaultName returns the name of the fault with this error code, or "".
+func FaultName(code int) string {
+	for _, f := range faults {
+		if f.code == code {
+			return f.names[0]
+		}
+	}
+	return ""
+}
+
+// FaultIn returns the name of the first fault that a test's output mentions, or "".
+func FaultIn(output string) (name string) {
+	first := len(output)
+	for _, f := range faults {
+		for _, text := range f.names {
+			if i := strings.Index(output, text); i >= 0 && i < first {
+				name, first = f.names[0], i
+			}
+		}
+	}
+	return name
+}
+
+var outOfMemory = regexp.MustCompile(`out of memory|Out of memory|out_of_memory|OutOfMemory|OUT_OF_MEMORY|` +
+	`cudaErrorMemoryAllocation|_STATUS_ALLOC_FAILED|RESOURCE_EXHAUSTED|bad_alloc|[Ff]ailed to allocate`)
+
+// OutOfMemoryIn reports whether a test's output tells of a failed allocation.
+func OutOfMemoryIn(output string) bool { return outOfMemory.MatchString(output) }

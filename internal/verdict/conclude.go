@@ -1,0 +1,168 @@
+package verdict
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// Gates are what a run must meet, beyond its tests passing.
+type Gates struct {
+	MinTests     int  `json:"min_tests,omitempty"`
+	AllowSkipped bool `json:"allow_skipped,omitempty"`
+	// Expected is the tests that ran in the baseline and that this selection
+	// covers, by their ids without a tool.
+	Expected []string       `json:"expected,omitempty"`
+	Known    []KnownFinding `json:"known,omitempty"`
+}
+
+// KnownFinding is a finding in the baseline.
+type KnownFinding struct {
+	result.Finding
+	Tests []string `json:"tests"`
+}
+
+// Conclude fills in what follows from a run's results: its incidents, its
+// rules' hits, what is gone since the baseline, and its exit code.
+func Conclude(run *result.Run, g Gates, sightings []Sighting) {
+	results := make(map[string]*result.Result, len(run.Tests))
+	for i := range run.Tests {
+		results[run.Tests[i].ID] = &run.Tests[i]
+	}
+	for _, s := range sightings {
+		repeated := slices.ContainsFunc(run.Incidents, func(i result.Incident) bool {
+			return i.Message == s.Message && !slices.ContainsFunc(s.Suspects, func(id string) bool { return !slices.Contains(i.Suspects, id) })
+		})
+		if !repeated && !s.explainedBy(results) {
+			run.Incidents = append(run.Incidents, s.Incident)
+		}
+	}
+	countFindings(run, g, results)
+	run.Hints = append(run.Hints, matrixHints(run.Tests)...)
+
+	for _, p := range run.Problems {
+		run.ExitCode = run.ExitCode.Worse(p.Code)
+	}
+	if slices.ContainsFunc(run.Tests, func(r result.Result) bool { return run.Fails(r.Status) }) ||
+		slices.ContainsFunc(run.Incidents, func(i result.Incident) bool { return !i.Warning }) {
+		run.ExitCode = run.ExitCode.Worse(result.ExitFailed)
+	}
+	// A run that is already red, or cut short, has better things to say.
+	if run.ExitCode == result.ExitOK {
+		if p, found := shortfall(run, g); found {
+			run.Problems, run.ExitCode = append(run.Problems, p), p.Code
+		}
+	}
+}
+
+func countFindings(run *result.Run, g Gates, results map[string]*result.Result) {
+	hits, seen := map[string]int{}, map[string]bool{}
+	for _, r := range run.Tests {
+		for _, f := range r.Findings {
+			hits[f.SuppressedBy] += f.Count
+			seen[f.Signature] = true
+		}
+	}
+	for _, f := range run.Unattributed {
+		hits[f.SuppressedBy] += f.Count
+		seen[f.Signature] = true
+	}
+	for i := range run.Rules {
+		run.Rules[i].Hits = hits[run.Rules[i].ID]
+	}
+	for _, k := range g.Known {
+		unproven := func(id string) bool { return results[id] == nil || !results[id].Status.Ran() }
+		if !seen[k.Signature] && !slices.ContainsFunc(k.Tests, unproven) {
+			run.Gone = append(run.Gone, k.Finding)
+		}
+	}
+}
+
+// shortfall finds a reason why a run without failures is still not green.
+func shortfall(run *result.Run, g Gates) (result.Problem, bool) {
+	ran := map[string]bool{}
+	for _, r := range run.Tests {
+		if r.Status.Ran() {
+			ran[r.BaseID()] = true
+		}
+	}
+	expectedRan := 0
+	for _, id := range g.Expected {
+		if ran[id] {
+			expectedRan++
+		}
+	}
+	p := result.Problem{Code: result.ExitNoTests}
+	switch notRun := run.Counts()[result.NotRun]; {
+	case notRun > 0:
+		p = result.Problem{Code: result.ExitInterrupted, Message: fmt.Sprintf("%d of %d tests did not run", notRun, len(run.Tests))}
+	case len(ran) == 0 && len(run.Tests) > 0 && !g.AllowSkipped:
+		p.Message = "every test was skipped; pass --allow-skipped if that is as it should be"
+	case run.Shard != nil: // the other gates are for all the shards together
+	case len(run.Tests) == 0:
+		p.Message = "no tests were found"
+	case len(ran) < g.MinTests:
+		p.Message = fmt.Sprintf("%d tests ran, and --min-tests is %d", len(ran), g.MinTests)
+	case 2*expectedRan < len(g.Expected):
+		p.Message = fmt.Sprintf("only %d of the baseline's %d tests ran", expectedRan, len(g.Expected))
+	}
+	return p, p.Message != ""
+}
+
+// matrixHints names the matrix values that failures follow: a test fails
+// whenever the variable has one of them, and never otherwise.
+func matrixHints(tests []result.Result) (hints []string) {
+	type variants struct{ red, green []map[string]string }
+	byTest := map[string]*variants{}
+	for _, r := range tests {
+		if len(r.Matrix) == 0 || !r.Status.Red() && !r.Status.Ran() {
+			continue
+		}
+		name := strings.TrimSuffix(r.Suite+"::"+r.Name+"@"+r.Tool, "@")
+		if byTest[name] == nil {
+			byTest[name] = &variants{}
+		}
+		if v := byTest[name]; r.Status.Red() {
+			v.red = append(v.red, r.Matrix)
+		} else {
+			v.green = append(v.green, r.Matrix)
+		}
+	}
+	following := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(byTest)) {
+		if values := followed(byTest[name].red, byTest[name].green); values != "" {
+			following[values] = append(following[values], name)
+		}
+	}
+	for _, values := range slices.Sorted(maps.Keys(following)) {
+		hints = append(hints, fmt.Sprintf("the failure follows %s: %s", values, someOf(following[values])))
+	}
+	return hints
+}
+
+// followed returns the condition that holds of every red combination and of no
+// green one, or "" if there is no such simple one.
+func followed(red, green []map[string]string) string {
+	if len(red) == 0 || len(green) == 0 {
+		return ""
+	}
+	var terms []string
+	for _, name := range slices.Sorted(maps.Keys(red[0])) {
+		values := map[string]bool{}
+		for _, m := range red {
+			values[m[name]] = true
+		}
+		before := len(green)
+		green = slices.DeleteFunc(slices.Clone(green), func(m map[string]string) bool { return !values[m[name]] })
+		if len(green) < before {
+			terms = append(terms, name+"="+strings.Join(slices.Sorted(maps.Keys(values)), "|"))
+		}
+	}
+	if len(green) > 0 {
+		return ""
+	}
+	return strings.Join(terms, " with ")
+}

@@ -1,0 +1,60 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// keptFailures is how many failing copies of a test keep their attempts.
+const keptFailures = 10
+
+// Repeat adds the verdict on one more copy of a test to the verdict on the
+// copies so far, which starts as the zero Result. Any failing copy fails it.
+func Repeat(sum, copy result.Result) result.Result {
+	if sum.Repeats == nil {
+		sum.Status, sum.Repeats = result.NotRun, &result.Repeats{}
+	}
+	if copy.Status == result.NotRun {
+		return sum
+	}
+	count := *sum.Repeats
+	count.Runs++
+	switch failed := copy.Status.Red() || copy.Status == result.Flaky; {
+	case failed && count.Failures == 0:
+		count.Failures++
+		sum = copy
+		sum.Status = result.Failed
+	case failed:
+		if count.Failures++; count.Failures <= keptFailures {
+			sum.Attempts = slices.Concat(sum.Attempts, copy.Attempts)
+		}
+		if sum.Diagnosis == "" {
+			sum.Diagnosis = copy.Diagnosis
+		}
+		for _, f := range result.Open(copy.Findings) {
+			if !slices.ContainsFunc(sum.Findings, func(g result.Finding) bool { return g.Signature == f.Signature }) {
+				sum.Findings = append(sum.Findings, f)
+			}
+		}
+	case !sum.Status.Ran():
+		sum = copy
+	}
+	sum.Repeats = &count
+	return sum
+}
+
+// EndRepeats closes the sum of a test that was to run the wanted number of
+// times; 0 means as often as there was time for.
+func EndRepeats(sum result.Result, wanted int) result.Result {
+	switch count := sum.Repeats; {
+	case count == nil:
+		sum.Status = result.NotRun
+	case count.Failures > 0:
+		sum.Message = fmt.Sprintf("failed %d of %d runs: %s", count.Failures, count.Runs, sum.Message)
+	case count.Runs > 0 && count.Runs < wanted:
+		sum.Status, sum.Message = result.NotRun, fmt.Sprintf("the run ended after %d of %d repeats, none failing", count.Runs, wanted)
+	}
+	return sum
+}

@@ -1,0 +1,296 @@
+// Package verdict holds cordon's judgement, as pure functions: from a test's
+// attempts to its result or its next attempt, and from results to a run's end.
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// Policy is what a run allows for one test.
+type Policy struct {
+	Retries     int
+	ExpectFault bool // the test faults on purpose
+	Diagnose    bool // a fault or crash may be run again to find its kernel
+	Sanitizer   bool // under memcheck, not just with blocking launches
+	// SkipKernels returns the kernels that rules want uninstrumented, given
+	// these findings. It may be nil.
+	SkipKernels func([]result.Finding) []string
+}
+
+// Decide returns the verdict on a test if no more attempts are made, and the
+// attempt to make next, if any. The result's Test is left for the caller.
+func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditions) {
+	h := newHistory(p, attempts)
+	r, next := h.judge()
+	if next == nil && r.Status.Red() {
+		next = h.nextDiagnosis(r)
+	}
+	h.applyDiagnosis(&r)
+	r.Cause = cause(r, attempts)
+	r.Attempts = attempts
+	return r, next
+}
+
+// history is a test's attempts, sorted by what they can prove.
+type history struct {
+	Policy
+	trials    []result.Attempt // ran to an end, and count towards the verdict
+	probes    []result.Attempt
+	diagnoses []result.Attempt
+	unjudged  []result.Attempt // void or interrupted
+}
+
+func newHistory(p Policy, attempts []result.Attempt) history {
+	h := history{Policy: p}
+	for _, a := range attempts {
+		switch {
+		case a.Purpose == result.Diagnose:
+			h.diagnoses = append(h.diagnoses, a)
+		case a.Void != "", a.Status == result.NotRun && (a.Batch || !a.Red()):
+			h.unjudged = append(h.unjudged, a)
+		case a.Purpose == result.Probe:
+			h.probes = append(h.probes, a)
+		default:
+			h.trials = append(h.trials, a)
+		}
+	}
+	return h
+}
+
+// maxUnjudged ends the attempts at a test that takes the machine down each time.
+const maxUnjudged = 3
+
+func (h history) judge() (result.Result, *result.Conditions) {
+	r, next := h.weigh()
+	if n := len(h.unjudged); next != nil && n >= maxUnjudged {
+		if !r.Status.Red() {
+			r.Status, r.Message = result.Error, fmt.Sprintf("%d attempts came to nothing; the last: %s", n, h.unjudged[n-1].Void)
+		}
+		return r, nil
+	}
+	return r, next
+}
+
+func (h history) weigh() (result.Result, *result.Conditions) {
+	if len(h.trials) == 0 {
+		if len(h.unjudged) == 0 {
+			return result.Result{Status: result.NotRun}, &result.Conditions{Purpose: result.First}
+		}
+		last := h.unjudged[len(h.unjudged)-1]
+		r := from(last, result.NotRun, cmp.Or(last.Void, last.Message))
+		return r, &result.Conditions{Purpose: result.Confirm, Solo: last.Solo}
+	}
+	last := h.trials[len(h.trials)-1]
+	r, proven := h.evidence()
+	next, doubt := h.doubt(last)
+	switch {
+	case proven && (next == nil || !last.FastStart):
+		return r, nil
+	case proven:
+		return r, next
+	case next != nil:
+		return from(last, result.NotRun, "the run ended before it was tried again: "+doubt), next
+	}
+	if r = h.own(last); !r.Status.Red() {
+		return h.explain(r)
+	}
+	if h.count(result.Retry) < h.Retries {
+		next = again(last, result.Retry)
+	}
+	return r, next
+}
+
+func (h history) count(purpose result.Purpose) (n int) {
+	for _, a := range h.trials {
+		if a.Purpose == purpose {
+			n++
+		}
+	}
+	return n
+}
+
+func from(a result.Attempt, status result.Status, message string) result.Result {
+	return result.Result{
+		Status: status, Message: message, Duration: a.Duration, Log: a.Log,
+		Findings: slices.Clone(a.Findings), Warnings: slices.Clone(a.Warnings),
+	}
+}
+
+// again repeats an attempt in a process of its own, with the driver as it comes.
+func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
+	return &result.Conditions{Purpose: purpose, Solo: a.Solo && !a.Batch, AllReports: a.AllReports, SkipKernels: a.SkipKernels}
+}
+
+// evidence finds a finding or GPU fault that is surely this test's. No later
+// attempt can take that back.
+func (h history) evidence() (r result.Result, found bool) {
+	xids := 0
+	for _, a := range h.trials {
+		if a.FaultXid() != 0 {
+			xids++
+		}
+		if a.Batch {
+			continue
+		}
+		status, message := result.Failed, ""
+		if a.Status.Red() {
+			message = a.Message
+		}
+		if a.Status == result.Crashed || a.Status == result.Timeout {
+			status = a.Status
+		}
+		switch open := result.Open(a.Findings); {
+		case len(open) > 0:
+			return from(a, status, lines(describe(open), message, a.Unchecked)), true
+		case h.ExpectFault, excusedFatal(a) != nil:
+		case a.Fault != "" && a.Status.Red():
+			return from(a, status, message), true
+		case a.Fault != "" && a.Fault != result.AssertFault:
+			return from(a, status, "a kernel faulted with "+a.Fault+", which the test never checked for"), true
+		case a.Solo && a.FaultXid() != 0 && xids > 1:
+			fault := fmt.Sprintf("a kernel faulted (Xid %d, raised again with the test alone on its GPU)", a.FaultXid())
+			if message == "" {
+				fault += ", which the test never checked for"
+			}
+			return from(a, status, lines(message, fault)), true
+		}
+	}
+	return result.Result{}, false
+}
+
+func describe(open []result.Finding) string {
+	s := open[0].Tool + ": " + open[0].String()
+	if len(open) > 1 {
+		s += fmt.Sprintf(", and %d more", len(open)-1)
+	}
+	return s
+}
+
+func lines(parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
+}
+
+func excusedFatal(a result.Attempt) *result.Finding {
+	for i, f := range a.Findings {
+		if f.Fatal && f.Excused() {
+			return &a.Findings[i]
+		}
+	}
+	return nil
+}
+
+// maxSkipKernels bounds the reruns that skip-kernel rules can cause.
+const maxSkipKernels = 16
+
+// doubt returns the attempt that would settle what the last one leaves open,
+// and what that is.
+func (h history) doubt(last result.Attempt) (*result.Conditions, string) {
+	next := again(last, result.Confirm)
+	if h.SkipKernels != nil && len(last.SkipKernels) < maxSkipKernels {
+		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.SkipKernels, h.SkipKernels(last.Findings)))))
+		next.SkipKernels = all
+	}
+	switch failed := last.Status.Red(); {
+	case last.Batch && (failed || last.Fault != ""):
+		next.Solo = last.FaultXid() != 0
+		return next, "it failed in a batch"
+	case len(next.SkipKernels) > len(last.SkipKernels):
+		return next, "a rule skips one of its kernels"
+	case last.Overflow && !last.AllReports:
+		next.AllReports = true
+		return next, "the sanitizer left reports out"
+	case last.FaultXid() != 0 && !h.ExpectFault && last.Fault == "":
+		next.Solo = true
+		return next, fmt.Sprintf("its GPU raised Xid %d", last.FaultXid())
+	case failed && last.OutOfMemory && last.Crowded:
+		next.Solo = true
+		return next, "it ran out of memory beside other tests"
+	case failed && last.FastStart:
+		return next, "it failed under --fast-start"
+	}
+	return nil, ""
+}
+
+// own is the verdict of one attempt with no evidence against it.
+func (h history) own(a result.Attempt) result.Result {
+	if f := excusedFatal(a); f != nil && !h.ExpectFault {
+		by, remedy := "the baseline", "fix it, or give it a rule with action: skip-kernel"
+		if f.SuppressedBy != "" {
+			by, remedy = "rule "+f.SuppressedBy, "use action: skip-kernel, or expect-fault if the test means to fault"
+		}
+		return from(a, result.Error, fmt.Sprintf("%s ignores %s, but that killed the CUDA context, so the rest went unchecked; %s", by, f, remedy))
+	}
+	if a.Unchecked != "" && !a.Status.Red() && a.Status != result.Skipped {
+		return from(a, result.Error, "not checked: "+a.Unchecked)
+	}
+	r := from(a, a.Status, a.Message)
+	if a.Unchecked != "" && a.Status.Red() && a.Status != result.Timeout {
+		r.Message = lines(r.Message, "not checked: "+a.Unchecked)
+	}
+	if a.Fault == result.AssertFault && !a.Status.Red() && !h.ExpectFault {
+		r.Warnings = append(r.Warnings, "a device assert fired during this test")
+	}
+	// Kernels that were skipped left their reports in earlier attempts.
+	for _, earlier := range h.trials[:len(h.trials)-1] {
+		for _, f := range earlier.Findings {
+			if f.Fatal && slices.Contains(a.SkipKernels, f.Kernel) && !slices.Contains(earlier.SkipKernels, f.Kernel) {
+				r.Findings = append(r.Findings, f)
+			}
+		}
+	}
+	return r
+}
+
+// explain accounts for the failures that came before a good last attempt.
+func (h history) explain(r result.Result) (_ result.Result, next *result.Conditions) {
+	for _, a := range h.trials[:len(h.trials)-1] {
+		why := ""
+		switch {
+		case !h.own(a).Status.Red(), a.Overflow && !a.Status.Red(), excusedFatal(a) != nil:
+			continue
+		case a.OutOfMemory && a.Crowded:
+			r.Warnings = append(r.Warnings, "it ran out of GPU memory beside other tests, and passed alone")
+			continue
+		case a.Batch:
+			var polluters []string
+			if polluters, next = h.polluters(a); len(polluters) > 0 {
+				r.Warnings = append(r.Warnings, "it passes alone, but fails in one process after "+someOf(polluters))
+				continue
+			}
+			why = "in a batch, and passed alone"
+		case a.FastStart:
+			why = "under --fast-start, which makes streams wait for each other, and passed without it"
+		default:
+			why = "once, and passed when run again"
+		}
+		if r.Status != result.Flaky {
+			r.Status, r.Log = result.Flaky, a.Log
+			r.Message = lines(fmt.Sprintf("%s %s", pastTense(h.own(a).Status), why), h.own(a).Message)
+		}
+	}
+	return r, next
+}
+
+func pastTense(s result.Status) string {
+	switch s {
+	case result.Timeout:
+		return "timed out"
+	case result.Error:
+		return "could not be judged"
+	}
+	return string(s)
+}
+
+// someOf names a few of the ids.
+func someOf(ids []string) string {
+	const named = 5
+	if len(ids) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(ids[:named], ", "), len(ids)-named)
+	}
+	return strings.Join(ids, ", ")
+}
