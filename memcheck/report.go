@@ -1,7 +1,6 @@
 package memcheck
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -59,7 +58,7 @@ func Read(r io.Reader, tool string) (Report, error) {
 			p.textLine(text)
 			continue
 		}
-		for bytes.Contains(p.lines.text, []byte("<"+xmlRoot)) {
+		for p.lines.findXML() {
 			p.xmlDocument()
 		}
 	}

@@ -136,7 +136,7 @@ func TestNeverClearedUnchecked(t *testing.T) {
 		"last run cut":    {clean + begin, "cut short"},
 		"idle, then cut":  {capture(t, "no-cuda-allowed.txt") + begin, "cut short"},
 		"after summary":   {clean + "========= Leaked 8 bytes at 0x10\n", "cut short"},
-		"head lost":       {api[strings.Index(api, "=========     Saved"):], "middle"},
+		"head lost":       {strings.SplitN(api, "\n", 3)[2], "middle"},
 		"internal error":  {around("Internal Sanitizer Error: failed to patch"), "Internal Sanitizer Error"},
 		"device":          {around("Error: Device not supported."), "not supported"},
 		"attach":          {around("Error: No attachable process found. compute-sanitizer timed-out."), "attachable"},

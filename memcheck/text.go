@@ -44,9 +44,10 @@ func (p *parser) textLine(text []byte) {
 
 func (p *parser) firstLine(line string) {
 	p.record = newRecord(line)
-	if p.record.Kind == "" {
+	switch p.record.Kind {
+	case "":
 		p.notice(line)
-	} else if p.record.Kind == kindRace {
+	case kindRace:
 		p.raceSide(line)
 	}
 }

@@ -82,11 +82,19 @@ func (s *xmlSource) Read(p []byte) (n int, err error) {
 	return n, err
 }
 
-// xmlDocument reads the document that begins on the current line.
+// findXML moves to the start of a document, if the rest of the line has one.
+func (l *lines) findXML() bool {
+	start := bytes.Index(l.text, []byte("<"+xmlRoot))
+	if start >= 0 {
+		l.text = l.text[start:]
+	}
+	return start >= 0
+}
+
+// xmlDocument reads the document that findXML found.
 func (p *parser) xmlDocument() {
 	p.endRecord()
 	p.beginRun()
-	p.lines.text = p.lines.text[bytes.Index(p.lines.text, []byte("<"+xmlRoot)):]
 	source := &xmlSource{lines: p.lines}
 	records := 0
 	err := eachRecord(xml.NewDecoder(source), func(e element, _ string) {
