@@ -6,14 +6,26 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 )
 
-// fingerprints are what a framework leaves in a program: its help text if it
+// A fingerprint is what a framework leaves in a program: some of its text if it
 // is linked in, the names of its functions if it is a shared library.
-var fingerprints = []struct{ kind, section, text string }{
-	{GTest, ".dynstr", "_ZN7testing8internal23MakeAndRegisterTestInfo"},
-	{GTest, ".rodata", "This program contains tests written using Google Test"},
+type fingerprint struct {
+	kind          string
+	major         int // its version, where that changes how it is driven
+	section, text string
+}
+
+// Catch2 comes first: a program that uses it may link gtest for gMock's sake.
+var fingerprints = []fingerprint{
+	{Catch2, 3, ".dynstr", "_ZN5Catch7AutoRegC1ENS_6Detail10unique_ptr"},
+	{Catch2, 2, ".dynstr", "_ZN5Catch7AutoRegC1EPNS_12ITestInvoker"},
+	{Catch2, 3, ".rodata", "--allow-running-no-tests"},
+	{Catch2, 2, ".rodata", "--list-test-names-only"},
+	{GTest, 0, ".dynstr", "_ZN7testing8internal23MakeAndRegisterTestInfo"},
+	{GTest, 0, ".rodata", "This program contains tests written using Google Test"},
 }
 
 // Detect tells what kind of suite a path is, without running it.
@@ -23,31 +35,44 @@ func Detect(path string) (string, error) {
 	switch {
 	case err != nil:
 		return "", err
+	case isFile(filepath.Join(path, ctestFile)):
+		return CTest, nil
+	case isFile(filepath.Join(path, cmakeCacheFile)):
+		return "", noCTestFile(path)
 	case info.IsDir(), file != path, strings.HasSuffix(file, ".py"):
 		return Pytest, nil
 	}
-	if kind := programKind(file); kind != "" {
+	if kind := identify(file).kind; kind != "" {
 		return kind, nil
 	}
 	return "", fmt.Errorf("%s is not a test program that cordon knows; to run it, give it a suite with a kind in cordon.yaml", path)
 }
 
-// programKind returns the framework that a program was built with, or "".
-func programKind(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return ""
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular()
+}
+
+// identify returns the fingerprint of the framework that a program was built
+// with, or the zero one.
+func identify(path string) fingerprint {
+	if !isFile(path) {
+		return fingerprint{}
 	}
 	program, err := elf.Open(path)
 	if err != nil {
-		return ""
+		return fingerprint{}
 	}
 	defer program.Close()
+	if program.Section(".go.buildinfo") != nil {
+		return fingerprint{} // a tool that drives tests, as cordon does, holds their text too
+	}
 	for _, f := range fingerprints {
 		if section := program.Section(f.section); section != nil && holds(section.Open(), f.text) {
-			return f.kind
+			return f
 		}
 	}
-	return ""
+	return fingerprint{}
 }
 
 // holds searches r a piece at a time: CUDA programs run to gigabytes.

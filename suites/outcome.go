@@ -20,7 +20,8 @@ func outcome(status result.Status, format string, args ...any) Outcome {
 // reconcile weighs a framework's record of a test against how the process
 // ended. A nil record means that there is none; started is whether the test is
 // known to have begun.
-func reconcile(framework string, record *Outcome, started bool, exit isolate.Exit) Outcome {
+func reconcile(framework string, record *Outcome, started bool, exit isolate.Exit) (o Outcome) {
+	defer func() { o.Finished = record != nil }()
 	switch {
 	case exit.Signal != 0 && record == nil:
 		return outcome(result.Crashed, "killed by %s", exit)
@@ -49,7 +50,8 @@ func unlisted(name string, exit isolate.Exit, output string, err error) Case {
 }
 
 // choose applies the suite's -k and -m, for frameworks that have no such flags.
-// Entries for what could not be listed stay: they may hide a wanted test.
+// Entries for what could not be listed stay: they may hide a wanted test. So do
+// the fixtures of wanted tests.
 func (s Suite) choose(cases []Case) (Listing, error) {
 	keyword, err := filter.ParseExpr(s.Keyword)
 	if err != nil {
@@ -59,9 +61,13 @@ func (s Suite) choose(cases []Case) (Listing, error) {
 	if err != nil {
 		return Listing{}, fmt.Errorf("%w: -m: %w", ErrUsage, err)
 	}
+	wanted := func(c Case) bool {
+		return c.Unlisted() || keyword.Keywords(append([]string{s.Name, c.Name}, c.Markers...)...) && marker.Words(c.Markers...)
+	}
+	fixtures := fixturesOf(cases, wanted)
 	var l Listing
 	for _, c := range cases {
-		if c.Unlisted() || keyword.Keywords(append([]string{s.Name, c.Name}, c.Markers...)...) && marker.Words(c.Markers...) {
+		if wanted(c) || c.Needs != nil && fixtures[c.Needs.Entry] {
 			l.Cases = append(l.Cases, c)
 		} else {
 			l.Deselected++

@@ -118,7 +118,7 @@ func (p *pytest) ask(exec Exec, r pytestRequest) ([]pytestRecord, Remains, error
 		return nil, Remains{}, err
 	}
 	exit, output, err := exec(c)
-	return readPytestRecords(scratch), Remains{exit, output}, err
+	return readPytestRecords(scratch), Remains{Exit: exit, Output: output}, err
 }
 
 // readPytestRecords returns the records up to the first that is cut short.

@@ -17,12 +17,16 @@ import (
 // The kinds of suite.
 const (
 	GTest   = "gtest"
+	Catch2  = "catch2"
+	CTest   = "ctest"
 	Pytest  = "pytest"
 	Command = "command"
 )
 
 var adapters = map[string]func(Suite) (Adapter, error){
 	GTest:   openGTest,
+	Catch2:  openCatch2,
+	CTest:   openCTest,
 	Pytest:  openPytest,
 	Command: openCommand,
 }
@@ -41,6 +45,7 @@ type Suite struct {
 	Python  string   // the interpreter; by default the one behind pytest on PATH
 	Keyword string   // an expression as for -k
 	Marker  string   // an expression as for -m
+	Whole   []string // globs for the ctest entries whose cases must not be split up
 	Scratch string   // a folder of the suite's own that lasts for the whole run
 }
 
@@ -57,7 +62,7 @@ func Open(s Suite) (Adapter, error) {
 var ErrUsage = errors.New("bad usage")
 
 // Exec runs a command to its end, under the caller's time limit, and returns
-// what it printed.
+// what it printed. It may be called concurrently.
 type Exec func(isolate.Command) (exit isolate.Exit, output string, err error)
 
 // Adapter lists one suite.
@@ -109,6 +114,7 @@ type Launch struct {
 type Remains struct {
 	Exit   isolate.Exit
 	Output string // the head and the tail, if it was long
+	Cut    bool   // Output has lost its middle
 }
 
 // Outcome is a framework's word on one test.
@@ -117,6 +123,7 @@ type Outcome struct {
 	Message  string
 	Warning  string
 	Duration time.Duration // of the test's own code, if the framework timed it
+	Finished bool          // the framework recorded its end, whatever happened afterwards
 	Fault    int           // the CUDA error that synchronising after the test returned
 }
 

@@ -1,0 +1,178 @@
+package suites
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+)
+
+// entry is one add_test.
+type entry struct {
+	name    string   // may repeat; needs.Entry does not
+	command []string // inside any wrappers; empty if ctest can't find the program
+	wrapped bool
+	file    string
+	line    int
+	properties
+
+	rules   rules
+	devices [][]allocation // for each resource group
+	needs   Needs
+	invalid error // in its properties
+}
+
+// properties are an entry's, as far as cordon honours them.
+type properties struct {
+	Dir           string   `json:"WORKING_DIRECTORY"`
+	Env           []string `json:"ENVIRONMENT"`
+	EnvChanges    []string `json:"ENVIRONMENT_MODIFICATION"`
+	RequiredFiles []string `json:"REQUIRED_FILES"`
+	Labels        []string `json:"LABELS"`
+	Disabled      bool     `json:"DISABLED"`
+
+	WillFail bool     `json:"WILL_FAIL"`
+	Pass     []string `json:"PASS_REGULAR_EXPRESSION"`
+	Fail     []string `json:"FAIL_REGULAR_EXPRESSION"`
+	Skip     []string `json:"SKIP_REGULAR_EXPRESSION"`
+	SkipCode *int     `json:"SKIP_RETURN_CODE"`
+
+	Timeout    float64         `json:"TIMEOUT"`
+	Processors int             `json:"PROCESSORS"`
+	Serial     bool            `json:"RUN_SERIAL"`
+	Locks      []string        `json:"RESOURCE_LOCK"`
+	Groups     []resourceGroup `json:"RESOURCE_GROUPS"`
+	Depends    []string        `json:"DEPENDS"`
+	SetsUp     []string        `json:"FIXTURES_SETUP"`
+	CleansUp   []string        `json:"FIXTURES_CLEANUP"`
+	Fixtures   []string        `json:"FIXTURES_REQUIRED"`
+}
+
+// ctestInfo is what ctest --show-only=json-v1 prints.
+type ctestInfo struct {
+	Graph struct {
+		Files []string
+		Nodes []struct {
+			File, Line int
+			Parent     *int
+		}
+	} `json:"backtraceGraph"`
+	Tests []struct {
+		Name       string
+		Command    []string
+		Backtrace  *int
+		Properties []struct {
+			Name  string
+			Value json.RawMessage
+		}
+	}
+}
+
+func readEntries(file, folder string) (entries []*entry, err error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	// The tree's scripts may have printed something first.
+	_, text, _ := strings.Cut("\n"+string(data), "\n{\n")
+	var info ctestInfo
+	if err := json.NewDecoder(strings.NewReader("{" + text)).Decode(&info); err != nil {
+		return nil, fmt.Errorf("read the JSON of ctest --show-only, which needs CMake 3.14 or later: %w", err)
+	}
+	for _, t := range info.Tests {
+		e := &entry{name: t.Name, command: t.Command}
+		values := map[string]json.RawMessage{}
+		for _, p := range t.Properties {
+			// Go would take a project's own "Timeout" for TIMEOUT.
+			if p.Name == strings.ToUpper(p.Name) {
+				values[p.Name] = p.Value
+			}
+		}
+		object, _ := json.Marshal(values) // they were just decoded
+		if err := json.Unmarshal(object, &e.properties); err != nil {
+			return nil, fmt.Errorf("read the properties of %s: %w", t.Name, err)
+		}
+		e.Dir = resolve(folder, e.Dir)
+		e.file, e.line = info.origin(t.Backtrace)
+		e.rules, e.invalid = newRules(e.properties)
+		entries = append(entries, e)
+	}
+	return entries, nil
+}
+
+// origin returns the outermost call that led to an add_test: the project's
+// line, and not its helper function's.
+func (info *ctestInfo) origin(node *int) (file string, line int) {
+	for range info.Graph.Nodes {
+		if node == nil || *node >= len(info.Graph.Nodes) {
+			break
+		}
+		n := info.Graph.Nodes[*node]
+		if node = n.Parent; n.Line > 0 && n.File < len(info.Graph.Files) {
+			file, line = info.Graph.Files[n.File], n.Line
+		}
+	}
+	return file, line
+}
+
+// environment returns base as ENVIRONMENT and ENVIRONMENT_MODIFICATION leave it.
+func (p *properties) environment(base []string) ([]string, error) {
+	// Those of a ctest that runs cordon describe other resources than ours.
+	env := slices.DeleteFunc(slices.Clone(base), func(pair string) bool { return strings.HasPrefix(pair, resourcePrefix) })
+	for _, pair := range p.Env {
+		name, _, set := strings.Cut(pair, "=")
+		if env = without(env, name); set {
+			env = append(env, pair)
+		}
+	}
+	unmodified := slices.Clone(env)
+	for _, change := range p.EnvChanges {
+		name, rest, _ := strings.Cut(change, "=")
+		op, operand, _ := strings.Cut(rest, ":")
+		value, _ := lookup(env, name)
+		set := true
+		switch op {
+		case "set":
+			value = operand
+		case "unset":
+			set = false
+		case "reset":
+			value, set = lookup(unmodified, name)
+		case "string_append", "path_list_append", "cmake_list_append":
+			value += separator(op, value) + operand
+		case "string_prepend", "path_list_prepend", "cmake_list_prepend":
+			value = operand + separator(op, value) + value
+		default:
+			return nil, fmt.Errorf("ENVIRONMENT_MODIFICATION %q has no operation that ctest knows", change)
+		}
+		if env = without(env, name); set {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env, nil
+}
+
+// separator returns what the operation puts between value and its operand.
+func separator(op, value string) string {
+	switch {
+	case value == "", strings.HasPrefix(op, "string"):
+		return ""
+	case strings.HasPrefix(op, "path"):
+		return ":"
+	}
+	return ";"
+}
+
+func lookup(env []string, name string) (value string, set bool) {
+	for _, pair := range slices.Backward(env) {
+		if value, set = strings.CutPrefix(pair, name+"="); set {
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func without(env []string, name string) []string {
+	return slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
+}
