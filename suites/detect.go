@@ -22,8 +22,8 @@ type fingerprint struct {
 var fingerprints = []fingerprint{
 	{Catch2, 3, ".dynstr", "_ZN5Catch7AutoRegC1ENS_6Detail10unique_ptr"},
 	{Catch2, 2, ".dynstr", "_ZN5Catch7AutoRegC1EPNS_12ITestInvoker"},
-	{Catch2, 3, ".rodata", "--allow-running-no-tests"},
-	{Catch2, 2, ".rodata", "--list-test-names-only"},
+	{Catch2, 3, ".rodata", "\nCatch2 v\x00"}, // heads its help; an optimiser may break up the names of flags
+	{Catch2, 2, ".rodata", "\nCatch v\x00"},
 	{GTest, 0, ".dynstr", "_ZN7testing8internal23MakeAndRegisterTestInfo"},
 	{GTest, 0, ".rodata", "This program contains tests written using Google Test"},
 }
