@@ -177,6 +177,14 @@ func (k *Keeper) Processes() []int {
 	return pids
 }
 
+// Owns reports whether the process with this id is in the keeper's tree.
+func (k *Keeper) Owns(pid int) bool {
+	for pid > 1 && pid != k.cmd.Process.Pid {
+		_, pid, _ = inspect(pid)
+	}
+	return pid > 1
+}
+
 // Hurry makes the keeper, from now on, kill without waiting for TERM to work.
 func (k *Keeper) Hurry() { k.hurry() }
 

@@ -21,6 +21,7 @@ type Settings struct {
 	UntilFail                      bool
 	Timeout, RunTimeout            Duration
 	Isolate                        string
+	NoBuild                        bool
 	FastStart, NoFork              bool
 	GPUs                           []string
 	RequireGPU                     bool
@@ -110,6 +111,7 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "isolate", target: &s.Isolate, Choices: []string{"test", "batch"}, Usage: "give a process to each `test|batch`; a batch is shared until anything goes wrong"},
 		{Group: Run, Name: "fast-start", target: &s.FastStart, Usage: "start CUDA faster with one device connection, which serialises streams"},
 		{Group: Run, Name: "no-fork", target: &s.NoFork, Repro: true, Usage: "start Python afresh for each test"},
+		{Group: Run, Name: "no-build", target: &s.NoBuild, Usage: "do not run the suites' build commands"},
 		{Group: Run, Name: "gpus", target: &s.GPUs, Commas: true, Usage: "use this `LIST` of the visible GPUs, by number or UUID, or none"},
 		{Group: Run, Name: "require-gpu", target: &s.RequireGPU, Usage: "exit 3 if there is no GPU"},
 		{Group: Run, Name: "python", target: &s.Python, Repro: true, Usage: "run pytest with the interpreter at `PATH` (default: the one behind pytest)"},

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/yamlfile"
+	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // Switch reports whether the option takes no value on the command line.
@@ -59,7 +60,9 @@ func (o Option) set(values []string) error {
 		*target, err = yamlfile.ParseBool(v)
 	case *int:
 		if on, notBool := yamlfile.ParseBool(v); o.Counted && notBool == nil {
-			v = map[bool]string{false: "0", true: "1"}[on]
+			if v = "0"; on {
+				v = "1"
+			}
 		}
 		if *target, err = strconv.Atoi(v); err != nil || *target < 0 {
 			err = fmt.Errorf("%q is not a whole number from 0 up", v)
@@ -86,19 +89,32 @@ type source struct {
 	usual  bool // it applies to every run
 }
 
-// Resolve loads the config file and settles each option: a flag beats a
-// variable, which beats the chosen profile, which beats the default profile.
-func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, error) {
+func callers(flags map[string][]string, getenv func(string) string) []source {
 	variables := map[string][]string{}
 	for _, o := range Options() {
 		if v := getenv(o.Variable()); v != "" {
 			variables[o.Name] = []string{v}
 		}
 	}
-	sources := []source{
+	return []source{
 		{values: variables, where: Option.Variable},
 		{values: flags, where: func(o Option) string { return "--" + o.Name }},
 	}
+}
+
+// FromFlags settles each option by flags and variables alone.
+func FromFlags(flags map[string][]string, getenv func(string) string) (*Settings, error) {
+	r, err := apply(callers(flags, getenv))
+	if err != nil {
+		return nil, err
+	}
+	return &r.Settings, nil
+}
+
+// Resolve loads the config file and settles each option: a flag beats a
+// variable, which beats the chosen profile, which beats the default profile.
+func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, error) {
+	sources := callers(flags, getenv)
 	// The first pass learns which file and profile the second needs.
 	r, err := apply(sources)
 	if err != nil {
@@ -173,3 +189,12 @@ func (s *Settings) conflict() error {
 
 // Repeating reports whether tests run more than once.
 func (s *Settings) Repeating() bool { return s.Repeat > 1 || s.UntilFail }
+
+// SelectOnly replaces the selection by the test with this name or id, which may
+// end in a tool.
+func (s *Settings) SelectOnly(id string) {
+	for _, tool := range memcheck.Tools() {
+		id = strings.TrimSuffix(id, "@"+tool)
+	}
+	s.Filter, s.Keyword, s.LastFailed, s.Shard, s.Tools = []string{id}, "", false, Shard{}, nil
+}

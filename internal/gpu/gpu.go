@@ -14,7 +14,8 @@ import (
 // Device is a GPU or a MIG slice.
 type Device struct {
 	result.GPU
-	Exclusive bool // its compute mode admits one process at a time
+	Usable    int64 // its memory, less what the driver reserves
+	Exclusive bool  // its compute mode admits one process at a time
 
 	handle nvml.Device
 	card   nvml.Device // the physical GPU, which is where events come from
@@ -95,7 +96,12 @@ func (m *Machine) add(card nvml.Device, index int) {
 		}
 		name, _ := handle.GetName()
 		memory, _ := handle.GetMemoryInfo()
+		var more nvml.Memory_v2
+		if m.has("nvmlDeviceGetMemoryInfo_v2") {
+			more, _ = handle.GetMemoryInfo_v2()
+		}
 		m.Devices = append(m.Devices, Device{
+			Usable:    int64(memory.Total - more.Reserved),
 			GPU:       result.GPU{UUID: uuid, Name: name, Memory: int64(memory.Total)},
 			Exclusive: mode != nvml.COMPUTEMODE_DEFAULT,
 			handle:    handle, card: card, index: index,

@@ -1,6 +1,8 @@
 package result
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 )
@@ -66,6 +68,21 @@ type Shard struct {
 type Problem struct {
 	Code    ExitCode `json:"code"`
 	Message string   `json:"message"`
+}
+
+func (p Problem) Error() string { return p.Message }
+
+// Problemf returns a Problem as an error.
+func Problemf(code ExitCode, format string, args ...any) error {
+	return Problem{code, fmt.Sprintf(format, args...)}
+}
+
+// ProblemOf returns the Problem in err. Any other error is the environment's fault.
+func ProblemOf(err error) Problem {
+	p := Problem{Code: ExitEnvironment}
+	errors.As(err, &p)
+	p.Message = err.Error()
+	return p
 }
 
 // Incident is a GPU fault or finding that no one test could be blamed for.

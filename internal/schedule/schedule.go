@@ -108,7 +108,7 @@ func (p *Pool) Round() *Round { return &Round{pool: p} }
 // Over reports whether no later job can start in this round.
 func (r *Round) Over() bool { return r.closed || r.pool.Full() }
 
-// Take grants n if it can start now. The pool must not refuse n.
+// Take grants n if it can start now.
 func (r *Round) Take(n Need) (Grant, bool) {
 	p := r.pool
 	n.Slots = min(max(n.Slots, 1), p.slots)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import faulthandler
 import importlib
+import os
 import signal
 import sys
 
 import cordon_fork
+import cordon_pools
 from cordon_request import Request
 
 
@@ -53,6 +55,8 @@ def main() -> int:
     # cordon ends a hung test with SIGTERM: say where it was. The descriptor is
     # a copy, in case the test redirects its standard error.
     faulthandler.register(signal.SIGTERM, file=cordon_fork.STDERR, chain=True)
+    if os.environ.get("CORDON_POOLS") == "off":
+        cordon_pools.switch_off()
     if request.mode == "preload":
         request = cordon_fork.serve(request, unsafe=preload(request)[1])
     return run_pytest(request)

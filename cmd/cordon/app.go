@@ -1,0 +1,123 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/console"
+	"github.com/cordon-ci/cordon/internal/yamlfile"
+)
+
+type app struct {
+	stdin          io.Reader
+	stdout, stderr *os.File
+	started        time.Time
+	line           commandLine
+}
+
+func (a *app) commands() []*cli.Command {
+	selecting := []string{config.Select, config.Config, "python", "memcheck", "tool", "gpus", "no-build", "jobs", "timeout"}
+	return []*cli.Command{
+		{
+			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
+			Description: "A TARGET is a gtest or Catch2 program, a pytest file, folder or node id, a CMake build\n" +
+				"folder, or a suite in cordon.yaml. ARGS go to each test program. CORDON_JOBS sets --jobs, and so on.",
+			Flags: flags(config.Select, config.Run, config.Check, config.Report, config.Config),
+		},
+		{
+			Name: "list", Usage: "print the ids of the selected tests", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.list,
+			Flags: flags(selecting...),
+		},
+		{
+			Name: "report", Usage: "show or merge runs, also unfinished ones", ArgsUsage: "[RUN_DIR...]", Action: a.report,
+			Flags: flags("junit", "junit-strict", "json", "html", "verbose", "quiet", "durations", "color"),
+		},
+		{
+			Name: "findings", Usage: "judge saved sanitizer output, text or XML", ArgsUsage: "LOG...", Action: a.findings,
+			Flags: flags(config.Config, "suppressions", "tool", "baseline", "only-new", "json", "verbose", "color"),
+		},
+		{Name: "suppress", Usage: "work with suppression rules", Subcommands: []*cli.Command{
+			{Name: "check", Usage: "lint rules", ArgsUsage: "[FILE...]", Action: a.checkRules, Flags: flags(config.Config, "suppressions")},
+			{Name: "draft", Usage: "print rules for findings, by default the last run's", ArgsUsage: "[LOG|JSON|RUN_DIR...]", Action: a.draftRules},
+			{Name: "import", Usage: "print NVIDIA's XML suppressions as rules", ArgsUsage: "XML", Action: a.importRules},
+		}},
+		{
+			Name: "debug", Usage: "open cuda-gdb or gdb on one test", ArgsUsage: "ID [TARGET...] [-- ARGS]", Action: a.debug,
+			Description: "Without a TARGET, the test is looked for where the last run found it.",
+			Flags:       flags(config.Config, "python", "gpus", "no-build"),
+		},
+		{
+			Name: "doctor", Usage: "check driver, GPUs, sanitizer, interpreter and config", Action: a.doctor,
+			Flags: flags(config.Config, "python", "sanitizer", "gpus", "require-gpu", "memcheck", "suppressions"),
+		},
+	}
+}
+
+func (a *app) main(args []string) error {
+	a.started = time.Now()
+	cli.VersionFlag = &cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}
+	program := &cli.App{
+		Name: "cordon", Usage: "run GPU tests in isolation, and name the kernel at fault", Version: version(),
+		Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr,
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {}, // main exits
+	}
+	var err error
+	if a.line, err = parse(program.Commands, args); err != nil {
+		return a.forBisect(usage(err))
+	}
+	return program.Run(append([]string{"cordon"}, a.line.canonical()...))
+}
+
+// flags returns the options that have these names or are in these groups.
+func flags(namesAndGroups ...string) (all []cli.Flag) {
+	for _, o := range config.Options() {
+		switch {
+		case !slices.Contains(namesAndGroups, o.Name) && !slices.Contains(namesAndGroups, o.Group):
+		case o.Switch():
+			all = append(all, &cli.BoolFlag{Name: o.Name, Aliases: o.Aliases, Usage: o.Usage, Category: o.Group, DisableDefaultText: true})
+		default:
+			all = append(all, &cli.StringFlag{Name: o.Name, Aliases: o.Aliases, Usage: o.Usage, Category: o.Group})
+		}
+	}
+	return all
+}
+
+// config settles the options, from the flags and all that stands behind them.
+func (a *app) config() (*config.Resolved, error) {
+	cfg, err := config.Resolve(a.line.values(), os.Getenv)
+	if err != nil {
+		return nil, usage(err)
+	}
+	return cfg, nil
+}
+
+func (a *app) console(w io.Writer, terminal *os.File, s *config.Settings) *console.Console {
+	live := term.IsTerminal(int(terminal.Fd())) && os.Getenv("TERM") != "dumb"
+	color, err := yamlfile.ParseBool(s.Color)
+	if err != nil {
+		color = s.Color == "always" || s.Color == "auto" && live && os.Getenv("NO_COLOR") == ""
+	}
+	verbosity := s.Verbose
+	if s.Quiet {
+		verbosity--
+	}
+	return console.New(w, console.Options{
+		Verbosity: verbosity, Color: color, Live: live, Durations: s.Durations,
+		Width: func() int {
+			width, _, _ := term.GetSize(int(terminal.Fd()))
+			return width
+		},
+	})
+}
+
+func (a *app) warn(format string, args ...any) {
+	fmt.Fprintf(a.stderr, "cordon: "+format+"\n", args...)
+}

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/yamlfile"
+)
+
+// commandLine is the arguments, sorted out. The cli package routes commands and
+// writes their help, but it wants flags before operands and knows no -j4 or -vv.
+type commandLine struct {
+	command  []string
+	flags    []flagValue
+	operands []string
+	args     []string // after "--"
+}
+
+type flagValue struct{ name, value string }
+
+// parse returns as much of the line as it understood, even with an error.
+func parse(commands []*cli.Command, words []string) (l commandLine, err error) {
+	known := []cli.Flag{cli.HelpFlag, cli.VersionFlag}
+	for len(commands) > 0 && len(words) > 0 && !strings.HasPrefix(words[0], "-") {
+		if words[0] == "help" {
+			words = append(words[1:], "--help")
+			continue
+		}
+		var names []string
+		for _, c := range commands {
+			names = append(names, c.Name)
+		}
+		i := slices.Index(names, words[0])
+		if i < 0 {
+			return l, yamlfile.Unknown("command", words[0], names)
+		}
+		l.command, words = append(l.command, words[0]), words[1:]
+		known, commands = append([]cli.Flag{cli.HelpFlag}, commands[i].Flags...), commands[i].Subcommands
+	}
+	if i := slices.Index(words, "--"); i >= 0 {
+		words, l.args = words[:i], words[i+1:]
+	}
+	for len(words) > 0 {
+		word := words[0]
+		if words = words[1:]; word == "-" || !strings.HasPrefix(word, "-") {
+			l.operands = append(l.operands, word)
+			continue
+		}
+		var flagErr error
+		if words, flagErr = l.takeFlag(known, word, words); err == nil {
+			err = flagErr
+		}
+	}
+	if len(commands) > 0 && len(l.operands) > 0 && err == nil {
+		err = fmt.Errorf("%s must come before any flag", l.operands[0])
+	}
+	return l, err
+}
+
+// takeFlag reads one word that begins with a dash, and returns the words that are left.
+func (l *commandLine) takeFlag(known []cli.Flag, word string, rest []string) ([]string, error) {
+	name, value, attached := strings.Cut(word[2:], "=")
+	short := word[1] != '-'
+	if short {
+		name, value, attached = word[1:2], strings.TrimPrefix(word[2:], "="), len(word) > 2
+	}
+	i := slices.IndexFunc(known, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
+	if i < 0 {
+		var names []string
+		for _, f := range known {
+			names = append(names, "--"+f.Names()[0])
+		}
+		flag, _, _ := strings.Cut(word, "=")
+		return rest, fmt.Errorf(`%w (a test program's own flags go after "--")`, yamlfile.Unknown("flag", flag, names))
+	}
+	_, isSwitch := known[i].(*cli.BoolFlag)
+	switch {
+	case isSwitch && short && attached: // as in -xvs
+		value, rest = "true", append([]string{"-" + value}, rest...)
+	case isSwitch && !attached:
+		value = "true"
+	case !attached && len(rest) == 0:
+		return nil, fmt.Errorf("%s needs a value", word)
+	case !attached:
+		value, rest = rest[0], rest[1:]
+	}
+	l.flags = append(l.flags, flagValue{known[i].Names()[0], value})
+	return rest, nil
+}
+
+// canonical returns what the cli package needs of the line.
+func (l commandLine) canonical() []string {
+	for _, f := range l.flags {
+		if f.name == "help" || f.name == "version" {
+			return append(slices.Clone(l.command), "--"+f.name)
+		}
+	}
+	return l.command
+}
+
+// words returns a line that means the same, with one word for each flag.
+func (l commandLine) words() []string {
+	words := slices.Clone(l.command)
+	for _, f := range l.flags {
+		words = append(words, "--"+f.name+"="+f.value)
+	}
+	words = append(words, l.operands...)
+	if len(l.args) > 0 {
+		words = append(append(words, "--"), l.args...)
+	}
+	return words
+}
+
+// values returns each option's values: all of a list's, else the last.
+func (l commandLine) values() map[string][]string {
+	values := map[string][]string{}
+	for _, f := range l.flags {
+		values[f.name] = append(values[f.name], f.value)
+	}
+	for _, o := range config.Options() {
+		switch given := values[o.Name]; {
+		case len(given) < 2 || o.List():
+		case o.Counted:
+			values[o.Name] = []string{strconv.Itoa(len(given))}
+		default:
+			values[o.Name] = given[len(given)-1:]
+		}
+	}
+	return values
+}
+
+// over returns the earlier line with l's flags in place of its own, and l's
+// operands if it has any.
+func (l commandLine) over(earlier commandLine) commandLine {
+	given := l.values()
+	earlier.flags = append(slices.DeleteFunc(earlier.flags, func(f flagValue) bool { return given[f.name] != nil }), l.flags...)
+	if len(l.operands) > 0 {
+		earlier.operands = l.operands
+	}
+	if len(l.args) > 0 {
+		earlier.args = l.args
+	}
+	return earlier
+}

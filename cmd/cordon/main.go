@@ -1,0 +1,50 @@
+// Cordon runs each test of a GPU test suite in a process of its own, optionally
+// under compute-sanitizer, and tells which kernel is at fault.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+// memoryTarget makes the collector work harder before a run of 100,000 tests
+// reaches 300 MiB. It is no limit.
+const memoryTarget = 220 << 20
+
+func main() {
+	isolate.Main()
+	gpu.Main()
+	debug.SetMemoryLimit(memoryTarget)
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	var code exitCode
+	if err := a.main(os.Args[1:]); err != nil && !errors.As(err, &code) {
+		fmt.Fprintln(os.Stderr, "cordon:", err)
+		code = exitCode(result.ProblemOf(err).Code)
+	}
+	os.Exit(int(code))
+}
+
+// exitCode is an error that has been reported already.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
+
+func usage(err error) error { return result.Problemf(result.ExitUsage, "%v", err) }
+
+// release is set by the linker in a packaged build.
+var release string
+
+// version is the release, or else what Go recorded of the module or the commit.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
+		return info.Main.Version
+	}
+	return release
+}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cordon-ci/cordon/internal/atomicfile"
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/doctor"
+	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/saved"
+	"github.com/cordon-ci/cordon/memcheck"
+)
+
+func (a *app) doctor(*cli.Context) error {
+	cfg, err := a.config()
+	if err != nil {
+		cfg = &config.Resolved{}
+	}
+	return exitCode(doctor.Check(newStopper().ctx, a.stdout, cfg, err))
+}
+
+func (a *app) findings(*cli.Context) error {
+	cfg, err := a.config()
+	if err != nil {
+		return err
+	}
+	if len(a.line.operands) == 0 {
+		return usage(errors.New("findings needs a log, or - for standard input"))
+	}
+	rules, err := memcheck.LoadRules(cfg.Suppressions, time.Now())
+	if err != nil {
+		return usage(err)
+	}
+	tool := ""
+	if given := a.line.values()["tool"]; given != nil && len(cfg.Tools) == 1 {
+		tool = cfg.Tools[0]
+	}
+	j, err := saved.Judge(a.line.operands, a.stdin, tool, rules)
+	if err != nil {
+		return usage(err)
+	}
+	if cfg.Baseline != "" {
+		baseline, err := result.ReadJSON(cfg.Baseline)
+		if err != nil {
+			return usage(fmt.Errorf("--baseline: %w", err))
+		}
+		result.Compare(j.Findings, baseline.Signatures(), cfg.OnlyNew)
+	}
+	// A profile's path is for a run's report.
+	if a.line.values()["json"] != nil {
+		if err := atomicfile.Write(cfg.JSON, j.WriteJSON); err != nil {
+			return usage(err)
+		}
+	}
+	c := a.console(a.stdout, a.stdout, &cfg.Settings)
+	c.Findings(j.Findings, j.Rules)
+	for _, w := range j.Warnings {
+		c.Notice("warning: " + w)
+	}
+	for _, why := range j.Unchecked {
+		c.Notice("not checked: " + why)
+	}
+	if !j.Clean() {
+		return exitCode(result.ExitFailed)
+	}
+	return nil
+}
+
+func (a *app) checkRules(*cli.Context) error {
+	paths := a.line.operands
+	if len(paths) == 0 {
+		cfg, err := a.config()
+		if err != nil {
+			return err
+		}
+		if paths = cfg.Suppressions; len(paths) == 0 {
+			return usage(errors.New("name a suppressions file, or a profile that has one"))
+		}
+	}
+	rules, err := memcheck.LoadRules(paths, time.Now())
+	if err != nil {
+		return usage(err)
+	}
+	complaints := rules.Lint()
+	for _, complaint := range complaints {
+		fmt.Fprintln(a.stdout, complaint)
+	}
+	fmt.Fprintf(a.stdout, "rules: %d, to fix: %d\n", len(rules.List()), len(complaints))
+	if len(complaints) > 0 {
+		return exitCode(result.ExitFailed)
+	}
+	return nil
+}
+
+func (a *app) draftRules(*cli.Context) error {
+	paths := a.line.operands
+	if len(paths) == 0 {
+		last, err := journal.Last()
+		if err != nil {
+			return usage(err)
+		}
+		paths = []string{last}
+	}
+	var findings []result.Finding
+	for _, path := range paths {
+		more, err := saved.Collect(path, a.stdin)
+		if err != nil {
+			return usage(err)
+		}
+		findings = append(findings, more...)
+	}
+	if !slices.ContainsFunc(findings, func(f result.Finding) bool { return f.SuppressedBy == "" }) {
+		a.warn("no finding there lacks a rule")
+	}
+	return memcheck.Draft(a.stdout, findings, time.Now())
+}
+
+func (a *app) importRules(*cli.Context) error {
+	if len(a.line.operands) != 1 {
+		return usage(errors.New("import needs one XML file"))
+	}
+	f, err := os.Open(a.line.operands[0])
+	if err != nil {
+		return usage(err)
+	}
+	defer f.Close()
+	skipped, err := memcheck.Import(a.stdout, f)
+	if err != nil {
+		return usage(fmt.Errorf("%s: %w", f.Name(), err))
+	}
+	for _, why := range skipped {
+		a.warn("%s: %s", f.Name(), why)
+	}
+	if len(skipped) > 0 {
+		return exitCode(result.ExitFailed)
+	}
+	return nil
+}

@@ -1,0 +1,65 @@
+// Package atomicfile writes files that a reader sees whole or not at all.
+package atomicfile
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Write gives path the content that write produces, making its folder if need
+// be. On an error, what was at path is still there. A device or a pipe, such as
+// /dev/stdout, is written directly.
+func Write(path string, write func(io.Writer) error) error {
+	f, final, err := open(path)
+	if err == nil {
+		w := bufio.NewWriter(f)
+		err = errors.Join(write(w), w.Flush(), f.Close())
+	}
+	if final != "" {
+		if err == nil {
+			err = os.Rename(f.Name(), final)
+		}
+		os.Remove(f.Name())
+	}
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return nil
+}
+
+// Check finds out whether Write could write path, and leaves what is there.
+func Check(path string) error {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil // opening a pipe would end its reader
+	}
+	f, _, err := open(path)
+	if err != nil {
+		return fmt.Errorf("write %s: %w", path, err)
+	}
+	return errors.Join(f.Close(), os.Remove(f.Name()))
+}
+
+// open returns the file to write, and the name to give it afterwards, if any.
+func open(path string) (f *os.File, final string, err error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		f, err = os.OpenFile(path, os.O_WRONLY, 0)
+		return f, "", err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, "", err
+	}
+	f, err = os.OpenFile(filepath.Join(dir, ".cordon-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return nil, "", err
+	}
+	return f, path, nil
+}

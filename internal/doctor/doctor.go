@@ -1,0 +1,159 @@
+// Package doctor checks that a machine can do what cordon will ask of it.
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/worker"
+	"github.com/cordon-ci/cordon/memcheck"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+type doctor struct {
+	w    io.Writer
+	cfg  *config.Resolved
+	code result.ExitCode
+}
+
+// Check prints a line for each thing that it checks, with the remedy if that is
+// lacking. Only what the config needs counts towards the exit code, and what is
+// there but broken. If the config could not be read, cfg is empty and cfgErr says why.
+func Check(ctx context.Context, w io.Writer, cfg *config.Resolved, cfgErr error) result.ExitCode {
+	d := &doctor{w: w, cfg: cfg}
+	sources := d.config(cfgErr)
+	machine := gpu.Open(os.LookupEnv)
+	defer machine.Close()
+	d.gpus(machine, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Group.GPU.Count > 0 }))
+	d.sanitizer(ctx, machine)
+	d.python(ctx, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }))
+	return d.code
+}
+
+func (d *doctor) print(mark, topic, format string, args ...any) {
+	text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n"+strings.Repeat(" ", 17))
+	fmt.Fprintf(d.w, "%-5s %-10s %s\n", mark, topic, text)
+}
+
+func (d *doctor) ok(topic, format string, args ...any) { d.print("ok", topic, format, args...) }
+
+// lack reports something missing, which fails the check if it is needed.
+func (d *doctor) lack(needed bool, topic, format string, args ...any) {
+	mark := "note"
+	if needed {
+		mark, d.code = "FAIL", d.code.Worse(result.ExitEnvironment)
+	}
+	d.print(mark, topic, format, args...)
+}
+
+func (d *doctor) mistake(topic string, err error) {
+	d.code = result.ExitUsage
+	d.print("FAIL", topic, "%v", err)
+}
+
+func (d *doctor) config(cfgErr error) (sources []*plan.Source) {
+	switch {
+	case cfgErr != nil:
+		d.mistake("config", cfgErr)
+	case d.cfg.Path == "":
+		d.ok("config", "no cordon.yaml, and none is needed; `cordon init` writes one")
+	default:
+		d.ok("config", "%s", d.cfg.Path)
+	}
+	for _, name := range d.cfg.SuiteNames() {
+		g := &plan.Group{Suite: d.cfg.Suites[name], Name: name, Configured: true}
+		found, err := g.Sources(d.cfg, nil, nil)
+		switch sources = append(sources, found...); {
+		case err == nil:
+			d.ok("suite", "%s: %s", name, found[0].Kind)
+		case g.Build != "":
+			d.lack(false, "suite", "%v; a run builds them first", err)
+		default:
+			d.mistake("suite", err)
+		}
+	}
+	if len(d.cfg.Suppressions) > 0 {
+		if rules, err := memcheck.LoadRules(d.cfg.Suppressions, time.Now()); err != nil {
+			d.mistake("rules", err)
+		} else {
+			d.ok("rules", "%d in %s", len(rules.List()), strings.Join(d.cfg.Suppressions, ", "))
+		}
+	}
+	return sources
+}
+
+func (d *doctor) gpus(m *gpu.Machine, needed bool) {
+	needed = needed || d.cfg.RequireGPU || len(d.cfg.Tools) > 0
+	if m.Driver == "" {
+		d.lack(needed, "driver", "%s, so tests run without a GPU\ninstall NVIDIA's driver or, in a container, start it with --gpus all", m.Absent)
+		return
+	}
+	d.ok("driver", "%s", m.Driver)
+	if err := m.Choose(d.cfg.GPUs); err != nil {
+		d.lack(true, "GPU", "%v", err)
+	} else if len(m.Devices) == 0 {
+		d.lack(needed, "GPU", "%s\ncheck CUDA_VISIBLE_DEVICES against nvidia-smi -L", m.Absent)
+	}
+	for i, device := range m.Devices {
+		if u, err := m.Usage(i); err != nil {
+			d.lack(true, "GPU", "%d: %s: %v\nreset it, or leave it out with --gpus", i, device.UUID, err)
+		} else {
+			d.ok("GPU", "%d: %s, %s, %d of %d MiB free", i, device.Name, device.UUID, u.Free>>20, device.Memory>>20)
+		}
+	}
+	if err := m.Listen(); err != nil {
+		d.lack(false, "Xid events", "%v\na fault that a test never checks for will show only under --memcheck", err)
+	} else if len(m.Devices) > 0 {
+		d.ok("Xid events", "the driver reports faults that tests never check for")
+	}
+}
+
+func (d *doctor) sanitizer(ctx context.Context, m *gpu.Machine) {
+	sanitizer, err := memcheck.Find(ctx, d.cfg.Sanitizer)
+	if err != nil {
+		d.lack(len(d.cfg.Tools) > 0 || d.cfg.Sanitizer != "", "sanitizer", "%v", err)
+		return
+	}
+	d.ok("sanitizer", "%s, version %s", sanitizer.Path, sanitizer.Version)
+	scratch, err := os.MkdirTemp("", "cordon")
+	if err != nil {
+		d.lack(true, "TMPDIR", "%v", err)
+		return
+	}
+	defer os.RemoveAll(scratch)
+	shop := &worker.Shop{Config: d.cfg, Sanitizer: sanitizer, Scratch: scratch, Hurry: ctx}
+	for i, device := range m.Devices {
+		if err := shop.Canary(ctx, device.UUID); err != nil {
+			d.lack(true, "canary", "%v", err)
+		} else {
+			d.ok("canary", "the sanitizer caught a planted overrun on GPU %d", i)
+		}
+	}
+}
+
+func (d *doctor) python(ctx context.Context, needed bool) {
+	needed = needed || d.cfg.Python != ""
+	python, err := suites.FindPython(d.cfg.Python)
+	if err != nil {
+		d.lack(needed, "python", "%v", err)
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	version, err := exec.CommandContext(ctx, python, "-c", "import pytest; print(pytest.__version__)").Output()
+	if err != nil {
+		d.lack(needed, "python", "%s can't import pytest\ninstall it there, or name another interpreter with --python", python)
+		return
+	}
+	d.ok("python", "%s, pytest %s", python, strings.TrimSpace(string(version)))
+}

@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/filter"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// Test is a selected test, with all that the config says of it.
+type Test struct {
+	result.Test
+	Case        suites.Case
+	Source      *Source
+	Env         []string      // beyond its source's
+	Timeout     time.Duration // without a tool's multiplier; 0 for none
+	GPU         config.GPURequest
+	KeepPools   bool
+	ExpectFault bool
+	Fixture     bool    // it is selected only because another test needs it
+	After       []*Test // end before it starts
+	Requires    []*Test // those of them that must pass
+}
+
+// Names returns all that a filter may call the test by.
+func (t *Test) Names() []string {
+	return slices.Compact([]string{t.Name, t.Suite + "::" + t.Name, t.BaseID(), t.ID})
+}
+
+// Plan is the tests of one run.
+type Plan struct {
+	Tests      []*Test
+	Deselected int
+	Shard      *result.Shard
+	Warnings   []string
+
+	empty  error
+	listed map[string]bool // by base id, whether it was selected, in any shard
+}
+
+// Build selects among the sources' listings. Failed holds the base ids of the
+// tests that failed last time.
+func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool) (*Plan, error) {
+	p := &Plan{listed: map[string]bool{}}
+	var all []*Test
+	for _, s := range sources {
+		p.Deselected += s.Listing.Deselected
+		if len(s.Listing.Cases)+s.Listing.Deselected == 0 && len(sources) > 1 {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("suite %s has no tests", s.Name))
+		}
+		all = append(all, s.tests(cfg, p.listed)...)
+		s.Listing = suites.Listing{}
+	}
+	p.Tests = p.choose(cfg, all, failed)
+	for _, t := range p.Tests {
+		p.listed[t.BaseID()] = true
+	}
+	p.Deselected += len(all) - len(p.Tests)
+	if len(p.Tests) == 0 {
+		p.empty = nothingSelected(cfg, all, p.Deselected)
+	}
+	link(p.Tests)
+	if err := p.shard(cfg); err != nil {
+		return nil, err
+	}
+	overrides := make([]filter.Filter, len(cfg.Overrides))
+	for i, o := range cfg.Overrides {
+		overrides[i] = resolve(o.Filter, all)
+	}
+	for _, t := range p.Tests {
+		for i, o := range cfg.Overrides {
+			if overrides[i].Match(t.Names()...) {
+				t.override(o)
+			}
+		}
+		if _, forks := t.Case.Program.(suites.Forker); forks {
+			t.Source.Selected = append(t.Source.Selected, t.Case)
+		}
+		t.Repro = repro{cfg, args}.line(t)
+	}
+	return p, nil
+}
+
+// Empty returns a [result.Problem] if nothing was selected, for any shard.
+func (p *Plan) Empty() error { return p.empty }
+
+// tests returns a test for each case and tool, and enters their base ids in taken.
+func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Test) {
+	matrix, here := "", absolute(".")
+	for _, pair := range Pairs(s.Matrix) {
+		matrix += "@" + pair
+	}
+	for _, c := range s.Listing.Cases {
+		t := Test{Case: c, Source: s, Timeout: cfg.Timeout.Duration, GPU: s.Group.GPU, KeepPools: cfg.KeepPools}
+		t.Test = result.Test{
+			ID: s.Name + "::" + c.Name + matrix, Suite: s.Name, Name: c.Name, Kind: s.Kind,
+			Matrix: s.Matrix, File: c.File, Line: c.Line,
+		}
+		for n := 2; ; n++ {
+			if _, twice := taken[t.ID]; !twice {
+				break
+			}
+			t.ID = fmt.Sprintf("%s::%s#%d%s", s.Name, c.Name, n, matrix)
+		}
+		taken[t.ID] = false
+		if rel, ok := strings.CutPrefix(t.File, here+"/"); ok {
+			t.File = rel
+		}
+		if c.Needs != nil {
+			t.Timeout = cmp.Or(c.Needs.Timeout, t.Timeout)
+		}
+		if s.Group.Timeout != nil {
+			t.Timeout = s.Group.Timeout.Duration
+		}
+		if len(cfg.Tools) == 0 {
+			tests = append(tests, &t)
+		}
+		for _, tool := range cfg.Tools {
+			checked := t
+			checked.ID, checked.Tool = t.ID+"@"+tool, tool
+			tests = append(tests, &checked)
+		}
+	}
+	return tests
+}
+
+func (t *Test) override(o config.Override) {
+	if o.Timeout != nil {
+		t.Timeout = o.Timeout.Duration
+	}
+	if o.GPU != nil {
+		t.GPU = *o.GPU
+	}
+	t.Env = append(t.Env, Pairs(o.Env)...)
+	t.KeepPools = t.KeepPools || o.KeepPools
+	t.ExpectFault = t.ExpectFault || o.ExpectFault
+	switch {
+	case o.Skip != nil:
+		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: *o.Skip}
+	case slices.Contains(o.SkipTools, t.Tool) && t.Case.Settled == nil:
+		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: fmt.Sprintf("not run under %s, as %s says", t.Tool, o.Pos)}
+	}
+}
+
+// Digest changes if the plan's tests or their files do.
+func (p *Plan) Digest() string {
+	sum, seen := sha256.New(), map[string]bool{}
+	for _, t := range p.Tests {
+		fmt.Fprintf(sum, "%q\n", t.ID)
+		for _, file := range []string{t.Source.Paths[0], t.Case.File} {
+			if seen[file] {
+				continue
+			}
+			seen[file] = true
+			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && filepath.IsAbs(file) {
+				fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
+}

@@ -1,0 +1,97 @@
+package plan
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/schedule"
+)
+
+// shard keeps only the tests of this run's shard. The division depends on the
+// ids and the timings file alone, so every machine arrives at the same one.
+func (p *Plan) shard(cfg *config.Resolved) error {
+	if cfg.Shard.Count == 0 {
+		return nil
+	}
+	weigh, err := readTimings(cfg.Timings)
+	if err != nil {
+		return fmt.Errorf("--timings: %w", err)
+	}
+	units := together(p.Tests)
+	weights := make([]int64, len(units))
+	for i, unit := range units {
+		for _, t := range unit {
+			weights[i] += weigh(t)
+		}
+	}
+	sum, mine := sha256.New(), map[*Test]bool{}
+	for i, shard := range schedule.Divide(weights, cfg.Shard.Count) {
+		for _, t := range units[i] {
+			fmt.Fprintf(sum, "%d %q\n", shard, t.ID)
+			mine[t] = shard == cfg.Shard.Index-1
+		}
+	}
+	p.Tests = slices.DeleteFunc(p.Tests, func(t *Test) bool { return !mine[t] })
+	p.Shard = &result.Shard{Index: cfg.Shard.Index, Count: cfg.Shard.Count, Plan: fmt.Sprintf("%x", sum.Sum(nil)[:12])}
+	return nil
+}
+
+// readTimings returns each test's weight in milliseconds. A test that the file
+// lacks weighs what it did under another tool, or else the median.
+func readTimings(path string) (func(*Test) int64, error) {
+	byID, byBase := map[string]int64{}, map[string]int64{}
+	if path != "" {
+		earlier, err := result.ReadJSON(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range earlier.Tests {
+			if t.Status != result.NotRun {
+				ms := t.Duration.Duration().Milliseconds() + 1
+				byID[t.ID], byBase[result.Test{ID: t.ID, Tool: t.Tool}.BaseID()] = ms, ms
+			}
+		}
+	}
+	median := int64(1)
+	if sorted := slices.Sorted(maps.Values(byID)); len(sorted) > 0 {
+		median = sorted[len(sorted)/2]
+	}
+	return func(t *Test) int64 { return cmp.Or(byID[t.ID], byBase[t.BaseID()], median) }, nil
+}
+
+// together groups the tests that wait for one another, which must share a
+// shard. Groups and their members are in order of id.
+func together(tests []*Test) (units [][]*Test) {
+	leader := map[*Test]*Test{}
+	var find func(*Test) *Test
+	find = func(t *Test) *Test {
+		if leader[t] == nil {
+			return t
+		}
+		leader[t] = find(leader[t])
+		return leader[t]
+	}
+	for _, t := range tests {
+		for _, other := range t.After {
+			if a, b := find(t), find(other); a != b {
+				leader[a] = b
+			}
+		}
+	}
+	place := map[*Test]int{}
+	for _, t := range slices.SortedFunc(slices.Values(tests), func(a, b *Test) int { return strings.Compare(a.ID, b.ID) }) {
+		i, ok := place[find(t)]
+		if !ok {
+			i, units = len(units), append(units, nil)
+			place[find(t)] = i
+		}
+		units[i] = append(units[i], t)
+	}
+	return units
+}

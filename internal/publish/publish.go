@@ -1,0 +1,60 @@
+// Package publish writes a run's reports to wherever the user asked.
+package publish
+
+import (
+	"errors"
+	"io"
+	"os"
+
+	"github.com/cordon-ci/cordon/internal/atomicfile"
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/github"
+	"github.com/cordon-ci/cordon/internal/html"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/junit"
+)
+
+// Check finds out, before a run, whether its reports can be written.
+func Check(s *config.Settings) error {
+	var errs []error
+	for _, path := range []string{s.JUnit, s.JSON, s.HTML} {
+		if path != "" {
+			errs = append(errs, atomicfile.Check(path))
+		}
+	}
+	if err := errors.Join(errs...); err != nil {
+		return result.Problemf(result.ExitUsage, "%v", err)
+	}
+	return nil
+}
+
+// Files writes each report that has a path. One that fails does not stop the rest.
+func Files(run *result.Run, s *config.Settings) error {
+	var errs []error
+	write := func(path string, write func(io.Writer) error) {
+		if path != "" {
+			errs = append(errs, atomicfile.Write(path, write))
+		}
+	}
+	write(s.JUnit, func(w io.Writer) error { return junit.Write(w, run, s.JUnitStrict) })
+	write(s.JSON, run.WriteJSON)
+	write(s.HTML, func(w io.Writer) error { return html.Write(w, run) })
+	return errors.Join(errs...)
+}
+
+// GitHub annotates the source and adds a step summary, if this is GitHub Actions.
+func GitHub(stdout io.Writer, run *result.Run) error {
+	if os.Getenv("GITHUB_ACTIONS") != "true" {
+		return nil
+	}
+	err := github.Annotate(stdout, run, os.Getenv("GITHUB_WORKSPACE"))
+	path := os.Getenv("GITHUB_STEP_SUMMARY")
+	if err != nil || path == "" {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	if err != nil {
+		return err
+	}
+	return errors.Join(github.Summary(f, run), f.Close())
+}

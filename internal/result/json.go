@@ -1,0 +1,77 @@
+package result
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+)
+
+// WriteJSON writes the report, a test to a line, so that a large one is never
+// in memory twice.
+func (r *Run) WriteJSON(w io.Writer) error {
+	head := *r
+	head.Tests = []Result{}
+	if head.GPUs == nil {
+		head.GPUs = []GPU{}
+	}
+	data, err := json.MarshalIndent(head, "", " ")
+	if err != nil {
+		return err
+	}
+	// Tests is the last field: reopen its empty list.
+	if _, err := w.Write(bytes.TrimSuffix(data, []byte("]\n}"))); err != nil {
+		return err
+	}
+	separator := "\n  "
+	for _, t := range r.Tests {
+		if t.Findings == nil {
+			t.Findings = []Finding{}
+		}
+		if data, err = json.Marshal(t); err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(w, "%s%s", separator, data); err != nil {
+			return err
+		}
+		separator = ",\n  "
+	}
+	_, err = io.WriteString(w, "\n ]\n}\n")
+	return err
+}
+
+// Earlier is what a later run needs of a JSON report, or of the JSON that
+// `cordon findings` writes.
+type Earlier struct {
+	Version int `json:"version"`
+	Tests   []struct {
+		ID       string    `json:"id"`
+		Suite    string    `json:"suite"`
+		Name     string    `json:"name"`
+		Tool     string    `json:"tool"`
+		Status   Status    `json:"status"`
+		Duration Seconds   `json:"duration_s"`
+		Findings []Finding `json:"findings"`
+	} `json:"tests"`
+	Incidents []Incident `json:"incidents"`
+	Findings  []Finding  `json:"findings"`
+}
+
+// ReadJSON reads a report that cordon wrote.
+func ReadJSON(path string) (*Earlier, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var e Earlier
+	switch err := json.Unmarshal(data, &e); {
+	case err != nil:
+		return nil, fmt.Errorf("%s is not a report from --json: %w", path, err)
+	case e.Version == 0:
+		return nil, fmt.Errorf("%s is not a report from --json: it has no version", path)
+	case e.Version > Version:
+		return nil, fmt.Errorf("%s has format %d, from a newer cordon; upgrade this one", path, e.Version)
+	}
+	return &e, nil
+}

@@ -1,0 +1,88 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/memcheck"
+)
+
+// checks is what findings are judged against.
+type checks struct {
+	rules    *memcheck.Rules
+	baseline *result.Earlier // or nil
+}
+
+func loadChecks(cfg *config.Resolved) (*checks, error) {
+	rules, err := memcheck.LoadRules(cfg.Suppressions, time.Now())
+	if err != nil {
+		return nil, usage(err)
+	}
+	c := &checks{rules: rules}
+	if cfg.Baseline != "" {
+		if c.baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
+			return nil, usage(fmt.Errorf("--baseline: %w", err))
+		}
+	}
+	return c, nil
+}
+
+// equip makes sure that the machine has what the request needs.
+func (s *session) equip(ctx context.Context, c *checks) error {
+	cfg := s.Config
+	s.shop.Rules = c.rules
+	if c.baseline != nil {
+		s.shop.Known = c.baseline.Signatures()
+	}
+	if cfg.ShowOutput {
+		s.shop.Echo = s.Console.Output()
+	}
+	if len(cfg.Tools) > 0 || s.shop.HasGPUs && !cfg.NoDiagnose {
+		// A diagnosis can do without, unless the user named one.
+		var err error
+		if s.shop.Sanitizer, err = memcheck.Find(ctx, cfg.Sanitizer); err != nil && (len(cfg.Tools) > 0 || cfg.Sanitizer != "") {
+			return err
+		}
+	}
+	if who := s.needsGPU(); who != "" && !s.shop.HasGPUs {
+		return fmt.Errorf("%s requires a GPU, and %s; `cordon doctor` says more", who, s.machine.Absent)
+	}
+	return nil
+}
+
+func (s *session) needsGPU() string {
+	switch {
+	case s.Config.RequireGPU:
+		return "--require-gpu"
+	case len(s.Config.Tools) > 0:
+		return s.Config.Tools[0]
+	}
+	for _, source := range s.sources {
+		if source.Group.GPU.Count > 0 {
+			return "suite " + source.Group.Name
+		}
+	}
+	return ""
+}
+
+// startCanary begins to prove the sanitizer on each model of GPU, if the run
+// uses it. The returned function waits for the proof.
+func (s *session) startCanary(ctx context.Context) func() error {
+	var wg sync.WaitGroup
+	errs, models := make([]error, len(s.machine.Devices)), map[string]bool{}
+	for i, d := range s.machine.Devices {
+		if len(s.Config.Tools) > 0 && !models[d.Name] {
+			models[d.Name] = true
+			wg.Go(func() { errs[i] = s.shop.Canary(ctx, d.UUID) })
+		}
+	}
+	return func() error {
+		wg.Wait()
+		return errors.Join(errs...)
+	}
+}

@@ -1,0 +1,78 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/shell"
+	"github.com/cordon-ci/cordon/internal/worker"
+)
+
+// Debug opens a debugger on the one test that the request selects, with the
+// environment and the folder that a run would give it.
+func Debug(ctx context.Context, req Request, stdin io.Reader, stdout, stderr io.Writer) error {
+	debugger, err := exec.LookPath("cuda-gdb")
+	if err != nil {
+		if debugger, err = exec.LookPath("gdb"); err != nil {
+			return errors.New("neither cuda-gdb nor gdb is on PATH; install one")
+		}
+	}
+	s, err := open(ctx, req)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	p, err := s.plan(ctx)
+	if err != nil {
+		return err
+	}
+	t, err := only(p)
+	if err != nil {
+		return err
+	}
+	c, err := s.shop.Command(worker.Job{Tests: []*plan.Test{t}, GPUs: s.uuids()[:min(max(1, t.GPU.Count), len(s.machine.Devices))]})
+	if err != nil {
+		return err
+	}
+	// The debugger sets LINES and COLUMNS for its own reasons.
+	args := []string{"-q"}
+	for _, name := range []string{"LINES", "COLUMNS"} {
+		if _, set := os.LookupEnv(name); !set {
+			args = append(args, "-ex", "unset environment "+name)
+		}
+	}
+	req.Console.Notice("type run to start: " + shell.Join(c.Args...))
+	cmd := exec.Command(debugger, slices.Concat(args, []string{"--args"}, c.Args)...)
+	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, stdin, stdout, stderr
+	return cmd.Run()
+}
+
+// only returns the one test that a plan is about: not its fixtures, nor its
+// copies under other tools.
+func only(p *plan.Plan) (*plan.Test, error) {
+	if err := p.Empty(); err != nil {
+		return nil, err
+	}
+	var tests []*plan.Test
+	var names []string
+	for _, t := range p.Tests {
+		if !t.Fixture && !slices.Contains(names, t.BaseID()) {
+			tests, names = append(tests, t), append(names, t.BaseID())
+		}
+	}
+	const shown = 5
+	switch t := tests[0]; {
+	case len(tests) > 1:
+		return nil, result.Problemf(result.ExitUsage, "%d tests match, such as %s; name one by its id", len(tests), strings.Join(names[:min(shown, len(names))], ", "))
+	case t.Case.Settled != nil:
+		return nil, result.Problemf(result.ExitUsage, "%s can't be run: %s", t.ID, t.Case.Settled.Message)
+	}
+	return tests[0], nil
+}

@@ -1,0 +1,199 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/history"
+	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/worker"
+	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// session is what listing, running and debugging all begin with: the machine,
+// the slots, and the suites that the request names.
+type session struct {
+	Request
+	machine  *gpu.Machine
+	history  *history.History
+	shop     *worker.Shop
+	slots    []*worker.Slot
+	sources  []*plan.Source
+	warnings []string
+}
+
+func usage(err error) error { return result.Problemf(result.ExitUsage, "%v", err) }
+
+// open builds and finds the suites. The caller closes the session.
+func open(ctx context.Context, req Request) (_ *session, err error) {
+	cfg := req.Config
+	groups, err := plan.Groups(&cfg.File, req.Targets)
+	if err != nil {
+		return nil, usage(err)
+	}
+	scratch, err := os.MkdirTemp("", "cordon")
+	if err != nil {
+		return nil, fmt.Errorf("make a temporary folder: %w; check TMPDIR", err)
+	}
+	s := &session{Request: req, machine: gpu.Open(os.LookupEnv)}
+	s.shop = &worker.Shop{Config: cfg, Scratch: scratch, Notice: req.Console.Notice, Hurry: req.Hurry}
+	defer func() {
+		if err != nil {
+			s.close()
+		}
+	}()
+	if err := s.machine.Choose(cfg.GPUs); err != nil {
+		return nil, err
+	}
+	s.shop.HasGPUs = len(s.machine.Devices) > 0
+	if s.history, err = history.Load(journal.Home); err != nil {
+		s.warnings = append(s.warnings, err.Error())
+	}
+	for _, g := range groups {
+		if err := s.build(ctx, g); err != nil {
+			return nil, err
+		}
+		sources, err := g.Sources(cfg, req.Args, suites.Inherit(os.Environ()))
+		if err != nil {
+			return nil, usage(err)
+		}
+		s.sources = append(s.sources, sources...)
+	}
+	for _, source := range s.sources {
+		// Listing sees what a test will: one GPU.
+		source.Env = s.shop.Mask(source.Env, s.uuids()[:min(1, len(s.machine.Devices))])
+	}
+	if err := plan.Open(s.sources, scratch); err != nil {
+		return nil, err
+	}
+	s.shop.Jobs = s.jobs()
+	for i := range s.shop.Jobs {
+		s.slots = append(s.slots, s.shop.NewSlot(i))
+	}
+	return s, nil
+}
+
+func (s *session) close() {
+	var wg sync.WaitGroup
+	for _, slot := range s.slots {
+		wg.Go(func() { slot.Close() })
+	}
+	s.machine.Close()
+	wg.Wait()
+	worker.RemoveAll(s.shop.Scratch)
+}
+
+func (s *session) uuids() (uuids []string) {
+	for _, d := range s.machine.Devices {
+		uuids = append(uuids, d.UUID)
+	}
+	return uuids
+}
+
+// jobs chooses how many tests run at a time.
+func (s *session) jobs() int {
+	// A GPU makes contexts one at a time, so more than a few tests only queue
+	// for it, holding memory. Python and the sanitizer have more to do meanwhile.
+	perGPU := 4
+	if len(s.Config.Tools) > 0 || slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }) {
+		perGPU = 8
+	}
+	switch cores := runtime.GOMAXPROCS(0); { // which heeds a container's limit
+	case s.Config.Jobs > 0:
+		return s.Config.Jobs
+	case s.Config.ShowOutput:
+		return 1
+	case s.shop.HasGPUs:
+		return min(cores, perGPU*len(s.machine.Devices))
+	default:
+		return cores
+	}
+}
+
+func (s *session) build(ctx context.Context, g *plan.Group) error {
+	if g.Build == "" || s.Config.NoBuild {
+		return nil
+	}
+	s.Console.Notice(fmt.Sprintf("building %s: %s", g.Name, g.Build))
+	slot := s.shop.NewSlot(0)
+	defer slot.Close()
+	exit, output, err := slot.Exec(ctx, isolate.Command{
+		Args: []string{"/bin/sh", "-ec", g.Build},
+		Env:  append(os.Environ(), plan.Pairs(g.Env)...),
+		Dir:  s.Config.Locate("."),
+	}, 0)
+	if err == nil && !exit.OK() {
+		err = fmt.Errorf("the build of suite %s ended with %s:\n%s", g.Name, exit, tail(output))
+	}
+	return err
+}
+
+// tail returns the end of a program's output, where it says what went wrong.
+func tail(output string) string {
+	const kept = 60
+	lines := strings.Split(strings.TrimSpace(output), "\n")
+	return strings.Join(lines[max(0, len(lines)-kept):], "\n")
+}
+
+// execer lets adapters run their own commands, as many at once as there are slots.
+func (s *session) execer(ctx context.Context, limit time.Duration) func(*plan.Source) suites.Exec {
+	free := make(chan *worker.Slot, len(s.slots))
+	for _, slot := range s.slots {
+		free <- slot
+	}
+	return func(source *plan.Source) suites.Exec {
+		return func(c isolate.Command) (isolate.Exit, string, error) {
+			slot := <-free
+			defer func() { free <- slot }()
+			if c.Args[0] != "ctest" {
+				c.Args = slices.Concat(source.Group.Wrap, c.Args)
+			}
+			return slot.Exec(ctx, c, limit)
+		}
+	}
+}
+
+// plan lists every source and selects.
+func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
+	exec, errs := s.execer(ctx, s.shop.ListLimit()), make([]error, len(s.sources))
+	var wg sync.WaitGroup
+	for i, source := range s.sources {
+		wg.Go(func() { source.Listing, errs[i] = source.Adapter.List(exec(source)) })
+	}
+	wg.Wait()
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	if i := slices.IndexFunc(errs, func(err error) bool { return errors.Is(err, suites.ErrUsage) }); i >= 0 {
+		return nil, usage(errs[i])
+	}
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	p, err := plan.Build(s.Config, s.sources, s.Args, s.history.Failed)
+	if err != nil {
+		return nil, usage(err)
+	}
+	return p, nil
+}
+
+// List returns the tests that a request selects.
+func List(ctx context.Context, req Request) (*plan.Plan, error) {
+	s, err := open(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	return s.plan(ctx)
+}

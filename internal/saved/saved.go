@@ -1,0 +1,115 @@
+// Package saved judges what a sanitizer, or an earlier run, has left in files.
+package saved
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/memcheck"
+)
+
+// Findings is the judgement on some logs.
+type Findings struct {
+	Version  int              `json:"version"`
+	Findings []result.Finding `json:"findings"`
+	// Unchecked says, for each log that can't clear its program, why not.
+	Unchecked []string      `json:"unchecked,omitempty"`
+	Warnings  []string      `json:"warnings,omitempty"`
+	Rules     []result.Rule `json:"rules,omitempty"`
+}
+
+// Judge reads the sanitizer's logs, "-" being stdin, and applies the rules. The
+// tool may be empty.
+func Judge(paths []string, stdin io.Reader, tool string, rules *memcheck.Rules) (*Findings, error) {
+	j := &Findings{Version: result.Version, Findings: []result.Finding{}, Rules: rules.List()}
+	for _, path := range paths {
+		report, err := readLog(path, stdin, tool)
+		if err != nil {
+			return nil, err
+		}
+		if why := report.Unchecked(); why != "" {
+			j.Unchecked = append(j.Unchecked, path+": "+why)
+		} else if report.Crashed {
+			j.Unchecked = append(j.Unchecked, path+": the program crashed, so the rest of it went unchecked")
+		}
+		rules.Apply(report.Findings)
+		for _, f := range report.Findings {
+			j.add(path, f)
+		}
+	}
+	return j, nil
+}
+
+func (j *Findings) add(path string, f result.Finding) {
+	if i := slices.IndexFunc(j.Rules, func(r result.Rule) bool { return r.ID == f.SuppressedBy }); i >= 0 {
+		j.Rules[i].Hits += f.Count
+		if f.Fatal {
+			j.Warnings = append(j.Warnings, fmt.Sprintf("%s: the suppressed %s killed the context, so later kernels went unchecked", path, f))
+		}
+	}
+	if caution := memcheck.Caution(f); caution != "" {
+		j.Warnings = append(j.Warnings, caution)
+	}
+	same := func(g result.Finding) bool {
+		return g.Signature == f.Signature && g.Line == f.Line && g.Size == f.Size && g.SuppressedBy == f.SuppressedBy
+	}
+	if i := slices.IndexFunc(j.Findings, same); i >= 0 {
+		j.Findings[i].Count += f.Count
+	} else {
+		j.Findings = append(j.Findings, f)
+	}
+}
+
+// Clean reports whether nothing is left to look into.
+func (j *Findings) Clean() bool { return len(result.Open(j.Findings))+len(j.Unchecked) == 0 }
+
+// WriteJSON writes j.
+func (j *Findings) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", " ")
+	return encoder.Encode(j)
+}
+
+func readLog(path string, stdin io.Reader, tool string) (memcheck.Report, error) {
+	if path == "-" {
+		return memcheck.Read(stdin, tool)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return memcheck.Report{}, err
+	}
+	defer f.Close()
+	return memcheck.Read(f, tool)
+}
+
+// Collect returns the findings in a run's folder, a JSON report or a log.
+func Collect(path string, stdin io.Reader) (findings []result.Finding, err error) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		run, err := journal.Load(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range run.Tests {
+			findings = append(findings, t.Findings...)
+		}
+		for _, i := range run.Incidents {
+			findings = append(findings, i.Findings...)
+		}
+		return findings, nil
+	}
+	if strings.HasSuffix(path, ".json") {
+		earlier, err := result.ReadJSON(path)
+		if err != nil {
+			return nil, err
+		}
+		return earlier.AllFindings(), nil
+	}
+	report, err := readLog(path, stdin, "")
+	return report.Findings, err
+}

@@ -1,0 +1,44 @@
+package worker
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+var stackLine = regexp.MustCompile(`(?m)^(?:#\d+ |Thread \d+ ).*$`)
+
+// backtrace says where the innermost of a hung test's processes is, if a
+// debugger is installed and may attach to it.
+func (s *Shop) backtrace(ctx context.Context, pids []int) string {
+	const (
+		limit    = 15 * time.Second // reading a large program's symbols takes a few
+		maxStack = 8 << 10
+	)
+	// gdb first: cuda-gdb takes far longer to attach to a process with a context.
+	debugger, err := exec.LookPath("gdb")
+	if err != nil {
+		debugger, err = exec.LookPath("cuda-gdb")
+	}
+	if err != nil || len(pids) == 0 {
+		return ""
+	}
+	slot := s.NewSlot(0)
+	defer slot.Close()
+	_, output, _ := slot.Exec(ctx, isolate.Command{
+		Args: []string{debugger, "-nx", "-batch", "-p", strconv.Itoa(pids[len(pids)-1]), "-ex", "thread apply all -ascending bt 16"},
+		Env:  append(os.Environ(), "DEBUGINFOD_URLS="),
+	}, limit)
+	stack := strings.Join(stackLine.FindAllString(output, -1), "\n")
+	if stack == "" {
+		return ""
+	}
+	return "\n" + clip.String(stack, maxStack)
+}

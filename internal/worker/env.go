@@ -1,0 +1,104 @@
+package worker
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// poolsOff makes each array an allocation of its own, so that the sanitizer can
+// see an overrun. cordon's pytest plugin reads the last, for CuPy.
+var poolsOff = []string{
+	"PYTORCH_NO_CUDA_MEMORY_CACHING=1",
+	"XLA_PYTHON_CLIENT_ALLOCATOR=platform",
+	"GTEST_CUDF_RMM_MODE=cuda",
+	"CUDF_PANDAS_RMM_MODE=cuda",
+	"CORDON_POOLS=off",
+}
+
+// PoolsNote says in the run's header what poolsOff does.
+const PoolsNote = "memory pools are off under the sanitizer: PyTorch, CuPy, JAX, RMM"
+
+// environment returns what the job's tests see, but for their GPUs and TMPDIR.
+// Of two values the later holds, so the user's replace our defaults.
+func (s *Shop) environment(j Job) []string {
+	t := j.Tests[0]
+	env := []string{"XLA_PYTHON_CLIENT_PREALLOCATE=false"} // or JAX takes most of a shared GPU
+	if j.FastStart {
+		env = append(env, "CUDA_DEVICE_MAX_CONNECTIONS=1")
+	}
+	env = slices.Concat(env, t.Source.Env, t.Env)
+	if j.Blocking {
+		env = append(env, "CUDA_LAUNCH_BLOCKING=1")
+	}
+	if j.Sanitized() {
+		env = append(env, "CORDON_SANITIZER_TOOL="+j.tool())
+		if !t.KeepPools {
+			env = append(env, poolsOff...)
+		}
+	}
+	return env
+}
+
+// prepare makes a scratch folder for the job, with a TMPDIR in it.
+func (s *Shop) prepare(j Job) (suites.Launch, error) {
+	l := suites.Launch{Env: s.environment(j)}
+	for _, t := range j.Tests {
+		l.Cases = append(l.Cases, t.Case)
+	}
+	for i := range j.GPUs {
+		l.GPUs = append(l.GPUs, i)
+	}
+	var err error
+	if l.Scratch, err = os.MkdirTemp(s.Scratch, ""); err == nil {
+		err = os.Mkdir(filepath.Join(l.Scratch, "tmp"), 0o700)
+	}
+	if err != nil {
+		return l, fmt.Errorf("make a test's temporary folder: %w", err)
+	}
+	return l, nil
+}
+
+// place gives a command its GPUs, its TMPDIR and its suite's prefix.
+func (s *Shop) place(j Job, c isolate.Command, scratch string) isolate.Command {
+	c.Args = slices.Concat(j.Tests[0].Source.Group.Wrap, c.Args)
+	c.Env = append(s.Mask(c.Env, j.GPUs), "TMPDIR="+filepath.Join(scratch, "tmp"))
+	if j.Tests[0].GPU.None {
+		c.Env = append(c.Env, visibleDevices)
+	}
+	return c
+}
+
+const visibleDevices = "CUDA_VISIBLE_DEVICES="
+
+// Mask returns env with just these GPUs visible. A test that hides every GPU
+// from itself keeps to that; and where cordon found none, it leaves the
+// variable as it was.
+func (s *Shop) Mask(env, gpus []string) []string {
+	hidden := false
+	for _, pair := range env {
+		if value, ok := strings.CutPrefix(pair, visibleDevices); ok {
+			hidden = value == "" || value == "-1"
+		}
+	}
+	if hidden || !s.HasGPUs && len(s.Config.GPUs) == 0 {
+		return slices.Clone(env)
+	}
+	return append(slices.Clone(env), visibleDevices+strings.Join(gpus, ","))
+}
+
+// Command returns the command for a job, to be run by the caller. Its scratch
+// folder lasts as long as the shop's.
+func (s *Shop) Command(j Job) (isolate.Command, error) {
+	l, err := s.prepare(j)
+	if err != nil {
+		return isolate.Command{}, err
+	}
+	c, err := j.Tests[0].Case.Program.Command(l)
+	return s.place(j, c, l.Scratch), err
+}

@@ -1,0 +1,66 @@
+package worker
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// maxLog is how much of a process's output is kept: some 200,000 lines.
+const maxLog = 16 << 20
+
+// log is a process's output on disk. The file is made when there is something
+// to put in it.
+type log struct {
+	path    string
+	file    *os.File
+	clipped *clip.Writer
+	echo    io.Writer
+	size    int64
+}
+
+func newLog(path string, echo io.Writer) *log {
+	l := &log{path: path, echo: echo}
+	l.clipped = clip.NewWriter(writerFunc(l.store), maxLog)
+	return l
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+func (l *log) Write(p []byte) (int, error) {
+	if l.echo != nil {
+		_, _ = l.echo.Write(p) // a closed terminal must not cost the log
+	}
+	l.size += int64(len(p))
+	return l.clipped.Write(p)
+}
+
+func (l *log) store(p []byte) (n int, err error) {
+	if l.file == nil {
+		if l.file, err = os.Create(l.path); err != nil {
+			return 0, err
+		}
+	}
+	return l.file.Write(p)
+}
+
+// close finishes the file and returns what it holds.
+func (l *log) close() (suites.Remains, error) {
+	err := l.clipped.Flush()
+	var output []byte
+	if l.file != nil {
+		if err = errors.Join(err, l.file.Close()); err == nil {
+			output, err = os.ReadFile(l.path)
+		}
+	}
+	if err != nil {
+		return suites.Remains{}, fmt.Errorf("keep a test's output: %w", err)
+	}
+	return suites.Remains{Output: string(output), Cut: l.size > maxLog}, nil
+}

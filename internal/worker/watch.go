@@ -1,0 +1,114 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+var (
+	errTimeout = errors.New("timed out")
+	errDropped = errors.New("it failed in a batch")
+)
+
+// maxLine is longer than any line that tells of progress.
+const maxLine = 64 << 10
+
+// watcher ends a process when a test's time is up or, in a batch, when one
+// fails. It is a writer for the process's output.
+type watcher struct {
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	shop    *Shop
+	job     Job
+	batcher suites.Batcher // nil for a single test
+	timer   *time.Timer
+	line    []byte
+
+	mu      sync.Mutex
+	current int // the last test known to have started, or -1
+	failed  bool
+	hang    string
+}
+
+func (s *Shop) watch(ctx context.Context, j Job, l launcher) *watcher {
+	w := &watcher{shop: s, job: j, current: -1}
+	w.ctx, w.cancel = context.WithCancelCause(ctx)
+	if len(j.Tests) > 1 {
+		w.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
+	}
+	w.timer = time.AfterFunc(w.limit(j.Tests[0]), func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.ctx.Err() != nil {
+			return
+		}
+		w.hang = fmt.Sprintf("timed out after %s", w.limit(j.Tests[max(w.current, 0)]))
+		// Python prints its own stack at SIGTERM; the others are run again anyway.
+		if j.Tests[0].Kind != suites.Pytest && !j.Batch && !j.FastStart && !j.Sanitized() {
+			w.hang += s.backtrace(ctx, l.processes())
+		}
+		w.cancel(errTimeout)
+	})
+	return w
+}
+
+func (w *watcher) limit(t *plan.Test) time.Duration {
+	if limit := float64(t.Timeout) * w.shop.Config.Slowdown(w.job.tool()); limit > 0 && limit < math.MaxInt64 {
+		return time.Duration(limit)
+	}
+	return math.MaxInt64
+}
+
+func (w *watcher) Write(p []byte) (int, error) {
+	if w.batcher == nil {
+		return len(p), nil
+	}
+	for piece := range bytes.Lines(p) {
+		if w.line = append(w.line, piece...); len(w.line) > maxLine {
+			w.line = append(w.line[:0], w.line[len(w.line)-maxLine/2:]...)
+		}
+		if line, whole := bytes.CutSuffix(w.line, []byte("\n")); whole {
+			if name, failed, ok := w.batcher.Progress(string(line)); ok {
+				w.progress(name, failed)
+			}
+			w.line = w.line[:0]
+		}
+	}
+	return len(p), nil
+}
+
+// progress believes only news that moves forward, so no output can keep a
+// batch alive beyond the sum of its timeouts.
+func (w *watcher) progress(name string, failed bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	from := max(w.current, 0)
+	i := slices.IndexFunc(w.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
+	switch {
+	case i < 0 || w.ctx.Err() != nil:
+	case failed:
+		w.current, w.failed = from+i, true
+		w.cancel(errDropped)
+	case from+i > w.current:
+		w.current = from + i
+		w.timer.Reset(w.limit(w.job.Tests[w.current]))
+	}
+}
+
+// stop ends the watch. If time ran out, it returns the message for that.
+func (w *watcher) stop() string {
+	w.timer.Stop()
+	w.cancel(nil)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.hang
+}
