@@ -71,13 +71,14 @@ func (c *catch2) Command(l Launch) (isolate.Command, error) {
 		specs = append(specs, c.spec(test.Name))
 	}
 	record := filepath.Join(l.Scratch, catch2Record)
-	flags := []string{"--reporter", "xml", "--out", record}
+	flags := []string{"--reporter", "xml", "--out", record, "--durations", "yes"}
 	if c.major > 2 {
 		// Without the last flag, a test that skips makes the exit code a failure.
+		// Durations would be printed too, with names that a ctest rule might match.
 		flags = []string{"--reporter", "console::colour-mode=none", "--reporter", "xml::out=" + record, "--allow-running-no-tests"}
 	}
 	args := slices.Concat(c.Paths, parseCatch2Args(c.Args).options, flags,
-		[]string{"--order", "decl", "--durations", "yes", strings.Join(specs, ",")})
+		[]string{"--order", "decl", strings.Join(specs, ",")})
 	return isolate.Command{Args: args, Env: l.Env, Dir: c.Dir}, nil
 }
 

@@ -90,6 +90,7 @@ func (p *ctestProgram) Judge(l Launch, r Remains) []Outcome {
 			rules.skipCode = nil // Catch2 may exit with its count of failures
 		}
 	}
+	r.Output = filterEcho.ReplaceAllString(r.Output, "")
 	if len(outcomes) > 1 {
 		// The record says which of them skipped or failed; the banners would blame all.
 		rules.skip, r.Output = nil, gtestFailedBanner.ReplaceAllString(r.Output, "")

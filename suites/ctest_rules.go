@@ -157,7 +157,12 @@ func undecided(r rule) Outcome {
 	return outcome(result.Error, "its output was too long to keep, and %s may match the part that was cut; make it print less", r)
 }
 
-var gtestFailedBanner = regexp.MustCompile(`(?m)\[  FAILED  \].*$`)
+var (
+	// filterEcho is what a framework prints only because we chose its cases.
+	filterEcho = regexp.MustCompile(`(?m)^(Filters: "|Note: Google Test filter = ).*\n`)
+
+	gtestFailedBanner = regexp.MustCompile(`(?m)\[  FAILED  \].*$`)
+)
 
 // restateGTest reports whether the rules look only for gtest's own banners, as
 // those of Kokkos and of gtest_discover_tests do.

@@ -15,6 +15,7 @@ type selection struct {
 	only     string                 // the case, if it is registered by itself
 	chosen   func(name string) bool // by the entry, among those listed
 	wanted   func(name string) bool // by the user
+	optional bool                   // the entry allows that there is no such case
 	narrowed bool                   // the user's choice is in args, so the listing has applied it
 }
 
@@ -32,7 +33,7 @@ func (sel selection) among(l listing) (cases []Case) {
 		c := l.cases[i]
 		c.Settled = nil // another entry's arguments may have made the listing
 		return []Case{c}
-	case sel.narrowed && l.err == nil:
+	case (sel.narrowed || sel.optional) && l.err == nil:
 		return nil
 	}
 	return []Case{{Name: sel.only}} // hidden or gone: its record will tell
@@ -81,6 +82,7 @@ func catch2Selection(entry string, args, extra []string) selection {
 	name := strings.TrimSpace(backslashed.ReplaceAllString(own.selection[0], "$1"))
 	if !strings.ContainsAny(name, `*"`) && !strings.HasPrefix(name, "exclude:") || strings.Contains(entry, name) {
 		sel.args, sel.only = slices.Concat(extra, own.options), name
+		sel.optional = slices.Contains(args, "--allow-running-no-tests")
 		sel.chosen = func(listed string) bool { return strings.EqualFold(listed, name) }
 	}
 	return sel

@@ -97,6 +97,9 @@ func testCTest(t *testing.T, build string) {
 		want["each.Odd.Exits0"], want["gtest.gone"], want["catch2.count"] = result.Failed, result.Failed, result.Failed
 		want["gtest.no_match"] = result.Skipped
 		want["gtest.skip_code"] = result.Passed // only one of its cases skips
+		if _, ok := want["catch2.optional"]; ok {
+			want["catch2.optional"] = result.Skipped
+		}
 		wantEqual(t, "verdicts", all.entryVerdicts(t), want)
 	})
 
@@ -111,8 +114,8 @@ func testCTest(t *testing.T, build string) {
 			"cub.small/passes": result.Passed, "cub.small/prints": result.Passed,
 			"cub.direct/passes": result.Passed, "cub.direct/throws": result.Failed,
 			"gtest.skip_code/Math.Adds": result.Passed, "gtest.skip_code/Odd.Exits77": result.Skipped,
-			"gtest.env_filter/Math.Adds": result.Passed,
-			"catch2.cout/passes":         result.Passed, "catch2.cout/prints": result.Failed,
+			"gtest.env_filter/Math.Adds": result.Passed, "catch2.echo/one, [two]": result.Passed,
+			"catch2.cout/passes": result.Passed, "catch2.cout/prints": result.Failed,
 		})
 	})
 
