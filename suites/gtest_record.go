@@ -60,6 +60,12 @@ func readGTestRecord(path, output string) map[string]*Outcome {
 			outside = append(outside, c.Failures...)
 		}
 	}
+	// Some releases tell of it only in their output.
+	if len(outside) == 0 && strings.Contains(output, ": SetUpTestSuite or TearDownTestSuite\n") {
+		if m := gtestFirstFailure.FindStringSubmatch(output); m != nil {
+			outside = []string{m[1] + "\n" + m[2]}
+		}
+	}
 	records := map[string]*Outcome{}
 	for _, c := range doc.Cases {
 		o := c.outcome(output)
@@ -73,8 +79,9 @@ func readGTestRecord(path, output string) map[string]*Outcome {
 }
 
 var (
-	gtestSkipReason = regexp.MustCompile(`(?m): Skipped\n(.*)`)
-	gtestLocation   = regexp.MustCompile(`^(\S+:\d+|unknown file)(\n|$)`)
+	gtestSkipReason   = regexp.MustCompile(`(?m): Skipped\n(.*)`)
+	gtestFirstFailure = regexp.MustCompile(`(?s)([^\n]+): Failure\n(.*?)\n\[`)
+	gtestLocation     = regexp.MustCompile(`^(\S+:\d+|unknown file)(\n|$)`)
 )
 
 func (c gtestCase) outcome(output string) Outcome {

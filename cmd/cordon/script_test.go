@@ -52,6 +52,13 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
 			return nil
 		},
+		Condition: func(name string) (bool, error) {
+			if name != "xsd" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			_, err := os.Stat(filepath.Join(root, "../shared/public/junit-10.xsd"))
+			return err == nil, nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "statuses": statuses, "paste": paste, "await": await, "gone": gone,
 		},

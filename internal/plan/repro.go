@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/shell"
@@ -24,7 +26,7 @@ func (r repro) line(t *Test) string {
 	case t.Source.Group.Configured && (len(t.Matrix) > 0 || t.Suite != t.Source.Group.Name):
 		words = append(words, "--filter", t.BaseID())
 	case !t.Case.Unlisted() || t.Name != t.Suite:
-		words = append(words, "--filter", t.Name)
+		words = append(words, "--filter", stable(t))
 	}
 	switch {
 	case t.Tool == "memcheck":
@@ -53,6 +55,18 @@ func (r repro) line(t *Test) string {
 		words = append(append(words, "--"), r.args...)
 	}
 	return shell.Join(words...)
+}
+
+// volatile is what a pytest id may hold that differs in the next process.
+var volatile = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}|0x[57][0-9a-f]{11}\b`)
+
+// stable returns the test's name or, if that won't last, a pattern for it.
+func stable(t *Test) string {
+	function, parameters, _ := strings.Cut(t.Name, "[")
+	if t.Kind != suites.Pytest || !volatile.MatchString(parameters) {
+		return t.Name
+	}
+	return strings.ReplaceAll(function, "-", "?") + "[" + volatile.ReplaceAllString(parameters, "*")
 }
 
 var reproOptions = slices.DeleteFunc(config.Options(), func(o config.Option) bool { return !o.Repro })

@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"github.com/cordon-ci/cordon/internal/filter"
@@ -82,8 +84,16 @@ func Load(path string, into any) error {
 	return d.decode(root, reflect.ValueOf(into).Elem(), "the file", 0)
 }
 
+// questionMark stands in for "?" during parsing. The parser takes one for a
+// syntax error in [cusolverDn?gesvd], which is good YAML and a likely glob.
+const questionMark = "\uFDD0" // a code point that no text may hold
+
 // parse returns the file's one document, or nil if it has none.
 func parse(path string, data []byte) (root *yaml.Node, err error) {
+	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	data = bytes.ReplaceAll(data, []byte("?"), []byte(questionMark))
 	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
 		var doc yaml.Node
 		switch err := stream.Decode(&doc); {
@@ -96,7 +106,15 @@ func parse(path string, data []byte) (root *yaml.Node, err error) {
 			return nil, Pos{path, doc.Line}.Errorf(`a second document begins here; remove the "---" and join the two`)
 		default:
 			root = doc.Content[0]
+			restore(root)
 		}
+	}
+}
+
+func restore(n *yaml.Node) {
+	n.Value = strings.ReplaceAll(n.Value, questionMark, "?")
+	for _, child := range n.Content {
+		restore(child)
 	}
 }
 

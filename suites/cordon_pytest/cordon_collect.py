@@ -48,7 +48,7 @@ class Lister(Collector):
     """Records every test, and whether a parent that has collected could fork."""
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_addoption(self) -> None:
+    def pytest_load_initial_conftests(self) -> None:
         self.imports = cordon_fork.Imports()
 
     @pytest.hookimpl(tryfirst=True)

@@ -65,13 +65,16 @@ class Watch:
 
     def collection(self) -> str:
         """Says why forking after collection is unsafe, if it is."""
-        unsafe = self.processes()
-        # The first child to exit would clean them up, under all the others.
-        if not unsafe and any(files for _, _, files in os.walk(STARTING_ENVIRONMENT["TMPDIR"])):
-            unsafe = "leaves temporary files"
-        if not unsafe and any(name.startswith(("tmp", "pytest-")) for name in os.listdir(STARTING_ENVIRONMENT["TMPDIR"])):
-            unsafe = "leaves temporary folders"
+        unsafe = self.processes() or _temporary_files()
         return "collecting " + unsafe if unsafe else ""
+
+
+def _temporary_files() -> str:
+    """Finds what the first child to exit would clean up, under all the others."""
+    tmp = STARTING_ENVIRONMENT["TMPDIR"]
+    # An empty folder with a fixed name is a cache, such as PyTorch makes.
+    made_by_tempfile = any(name.startswith(("tmp", "pytest-")) for name in os.listdir(tmp))
+    return "leaves temporary files" if made_by_tempfile or any(files for _, _, files in os.walk(tmp)) else ""
 
 
 def _only_allocator_threads(others: int) -> bool:
@@ -87,6 +90,7 @@ class Imports:
     """Finds the installed packages that a parent may import ahead of pytest."""
 
     def __init__(self) -> None:
+        self.pytests_own = set(sys.modules)
         # Once the user's code sets a variable, a later import may depend on it.
         self.before_putenv: list[str] | None = None
         self.putenv = os.putenv
@@ -103,12 +107,12 @@ class Imports:
     def installed(self, config: pytest.Config) -> list[str]:
         """Returns their names, the largest first."""
         # pytest must import plugins itself, to rewrite their asserts.
-        plugins = {"pytest", "_pytest", "pluggy", "py"}
-        plugins.update(getattr(p, "__name__", "").partition(".")[0] for p in config.pluginmanager.get_plugins())
+        plugins = {getattr(p, "__name__", "").partition(".")[0] for p in config.pluginmanager.get_plugins()}
         sizes: dict[str, int] = {}
         for name in list(sys.modules) if self.before_putenv is None else self.before_putenv:
             top = name.partition(".")[0]
-            if top not in plugins and _installed(getattr(sys.modules.get(top), "__file__", None) or ""):
+            path = getattr(sys.modules.get(top), "__file__", None) or ""
+            if name not in self.pytests_own and top not in plugins and _installed(path):
                 sizes[top] = sizes.get(top, 0) + 1
         return sorted((name for name in sizes if not name.startswith("_")), key=lambda name: -sizes[name])
 

@@ -71,7 +71,7 @@ class Recorder:
         status, message = min(outcomes, key=lambda outcome: WORST_FIRST.index(outcome[0]))
         name, warning = self.names[nodeid], ""
         if name != nodeid:
-            warning = "its id differs between processes, so no filter can name it: give its parameters stable ids"
+            warning = "its id differs between processes, which --lf and shards can't follow: give it a stable one"
         fault = cordon_cuda.synchronize()
         self.request.record(
             "result",

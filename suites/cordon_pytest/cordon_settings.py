@@ -69,13 +69,16 @@ class Coverage:
     def pytest_collection(self, session: pytest.Session) -> bool:
         plugin: Any = session.config.pluginmanager.getplugin("_cov")
         data_file = plugin.cov_controller.cov.config.data_file
+        plugin.cov_controller.cov.set_option("run:disable_warnings", ["no-data-collected", "module-not-imported"])
+        session.items = []
         measured = glob.glob(os.path.join(glob.escape(self.request.shared), "measured*", ".coverage*"))
         for number, path in enumerate(measured):
             shutil.copy(path, f"{data_file}.cordon.{number}")
         return True
 
-    def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self.request.record("coverage", status="failed" if session.testsfailed else "passed")
+    def pytest_sessionfinish(self, exitstatus: int) -> None:
+        passed = exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
+        self.request.record("coverage", status="passed" if passed else "failed")
 
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: pytest.Config) -> None:
