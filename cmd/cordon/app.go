@@ -13,6 +13,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/console"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
+	"github.com/cordon-ci/cordon/schema"
 )
 
 type app struct {
@@ -57,6 +58,17 @@ func (a *app) commands() []*cli.Command {
 			Name: "doctor", Usage: "check driver, GPUs, sanitizer, interpreter and config", Action: a.doctor,
 			Flags: flags(config.Config, "python", "sanitizer", "gpus", "require-gpu", "memcheck", "suppressions"),
 		},
+		{Name: "init", Usage: "write a cordon.yaml for the tests in this tree", Action: a.initConfig},
+		{Name: "schema", Usage: "print a JSON Schema", ArgsUsage: "config|suppressions", Action: needsSubcommand, Subcommands: []*cli.Command{
+			a.printer("config", "of cordon.yaml", schema.Config),
+			a.printer("suppressions", "of a suppressions file", schema.Suppressions),
+		}},
+		{Name: "completion", Usage: "print a shell's completion script", ArgsUsage: "bash|zsh|fish", Action: needsSubcommand, Subcommands: []*cli.Command{
+			a.printer("bash", `in ~/.bashrc: eval "$(cordon completion bash)"`, bashCompletion),
+			a.printer("zsh", `in ~/.zshrc: eval "$(cordon completion zsh)"`, zshCompletion),
+			a.printer("fish", "in config.fish: cordon completion fish | source", fishCompletion),
+			{Name: "suggest", Hidden: true, Action: a.suggest},
+		}},
 	}
 }
 

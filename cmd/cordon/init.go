@@ -1,0 +1,70 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/scaffold"
+	"github.com/cordon-ci/cordon/internal/shell"
+)
+
+func (a *app) initConfig(*cli.Context) error {
+	if len(a.line.operands) > 0 {
+		return usage(errors.New("init takes no argument; run it at the top of the tree"))
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return err
+	}
+	draft := scaffold.New(here)
+	if err := create(config.FileName, draft.Text()); errors.Is(err, fs.ErrExist) {
+		return usage(fmt.Errorf("%s is here already; move it away to have a new one written", config.FileName))
+	} else if err != nil {
+		return err
+	}
+	fmt.Fprintf(a.stdout, "wrote %s, with the profiles pr and weekly\n", config.FileName)
+	for _, s := range draft.Suites {
+		fmt.Fprintf(a.stdout, "  %s (%s): %s\n", s.Name, s.Kind, shell.Join(s.Paths...))
+	}
+	if draft.Cut {
+		a.warn("the tree is too large or deep to look at all of it; add any suite that is missing")
+	}
+	if len(draft.Suites) == 0 {
+		a.warn("found no tests; C++ ones must be built to be found. Add a suite like the file's example")
+		return nil
+	}
+	fmt.Fprintln(a.stdout, "next: cordon list, then cordon run --profile pr")
+	return nil
+}
+
+// create writes a whole new file, or leaves things as they were.
+func create(path, text string) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	if err = errors.Join(err, f.Close()); err != nil {
+		os.Remove(path)
+	}
+	return err
+}
+
+// printer returns a command that prints text.
+func (a *app) printer(name, help, text string) *cli.Command {
+	return &cli.Command{Name: name, Usage: help, Action: func(*cli.Context) error {
+		_, err := a.stdout.WriteString(text)
+		return err
+	}}
+}
+
+// needsSubcommand stands in for the cli package's default, which would send
+// help to where the output is meant to go, and exit 0.
+func needsSubcommand(c *cli.Context) error {
+	return usage(fmt.Errorf("usage: cordon %s %s", c.Command.Name, c.Command.ArgsUsage))
+}
