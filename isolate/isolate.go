@@ -112,33 +112,39 @@ func (k *Keeper) Run(ctx context.Context, c Command) (Exit, error) {
 	if err := k.encoder.Encode(c); err != nil {
 		return Exit{}, fmt.Errorf("%w: %w", ErrLost, err)
 	}
-	var started, ended reply
-	if err := k.decoder.Decode(&started); err != nil {
-		return Exit{}, fmt.Errorf("%w: %w", ErrLost, err)
-	}
-	if started.Err != "" {
-		return Exit{}, errors.New(started.Err)
-	}
-	done := make(chan error, 1)
-	go func() { done <- k.decoder.Decode(&ended) }()
-
-	var err, cause error
-	select {
-	case err = <-done:
-	case <-ctx.Done():
-		cause = context.Cause(ctx)
-		if err := k.end(nil); err != nil {
-			return Exit{}, errors.Join(cause, err)
+	// Once ctx ends, so does the tree: again and again, if the command had not
+	// yet been started.
+	replied, stopped := make(chan struct{}), make(chan error, 1)
+	notStopping := context.AfterFunc(ctx, func() {
+		for {
+			if err := k.end(nil); err != nil {
+				_ = k.cmd.Process.Kill() // or its reply would never come
+				stopped <- err
+				return
+			}
+			select {
+			case <-replied:
+				stopped <- nil
+				return
+			case <-time.After(10 * time.Millisecond):
+			}
 		}
-		err = <-done
+	})
+	var r reply
+	err := k.decoder.Decode(&r)
+	var cause error
+	if close(replied); !notStopping() {
+		cause = errors.Join(context.Cause(ctx), <-stopped)
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return Exit{}, errors.Join(cause, fmt.Errorf("%w: %w", ErrLost, err))
-	}
-	if ended.Orphans {
+	case r.Err != "":
+		return Exit{}, errors.New(r.Err)
+	case r.Orphans:
 		cause = errors.Join(cause, k.end(nil))
 	}
-	return ended.Exit, cause
+	return r.Exit, cause
 }
 
 // Spare marks the processes that are alive now as ones that Sweep leaves

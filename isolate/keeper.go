@@ -3,6 +3,7 @@ package isolate
 import (
 	"context"
 	"encoding/gob"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -18,8 +20,7 @@ import (
 // keeperName is the argv[0] that makes the program a keeper.
 const keeperName = "cordon-keeper"
 
-// reply is sent twice for each Command: when it has started or failed to, and
-// when it has exited.
+// reply answers a Command, once it has exited or has failed to start.
 type reply struct {
 	Err     string
 	Exit    Exit
@@ -40,101 +41,122 @@ func Main() {
 	signal.Notify(make(chan os.Signal, 1), unix.SIGINT, unix.SIGTERM, unix.SIGHUP, unix.SIGQUIT, unix.SIGPIPE)
 	// A child's parent-death signal follows the thread that started it.
 	runtime.LockOSThread()
-	serve()
 
-	now, cancel := context.WithCancel(context.Background())
-	cancel()
-	if err := endTree(now, os.Getpid(), nil); err != nil {
-		os.Exit(1)
-	}
-	reap(0)
-	os.Exit(0)
+	var starting sync.Mutex // no child may start behind the last sweep
+	go func() {
+		awaitHangup()
+		starting.Lock()
+		quit()
+	}()
+	serve(&starting)
+	quit()
 }
 
-// serve starts commands and reports their ends, until the caller's pipe closes.
-func serve() {
-	const outputFD = 3
-	unix.CloseOnExec(outputFD)
-	output := os.NewFile(outputFD, "output")
-
-	exits := make(chan os.Signal, 1)
-	signal.Notify(exits, unix.SIGCHLD)
-	commands := make(chan Command)
-	go func() {
-		defer close(commands)
-		for decoder := gob.NewDecoder(os.Stdin); ; {
-			var c Command
-			if decoder.Decode(&c) != nil {
-				return
-			}
-			commands <- c
-		}
-	}()
-
-	replies := gob.NewEncoder(os.Stdout)
-	for child := 0; ; {
-		var r reply
-		select {
-		case c, open := <-commands:
-			if !open {
-				return
-			}
-			// The last child may have changed the mode of the pipe that all share.
-			_ = unix.SetNonblock(outputFD, false)
-			var err error
-			if child, err = start(c, output); err != nil {
-				r.Err = fmt.Sprintf("start %s: %v", c.Args[0], err)
-			}
-		case <-exits:
-			status, orphans := reap(child)
-			if status == nil {
-				continue
-			}
-			child, r = 0, reply{Exit: exitOf(*status), Orphans: orphans}
-		}
-		if replies.Encode(r) != nil {
+// awaitHangup returns when the caller has closed its pipe, or died.
+func awaitHangup() {
+	for {
+		if n, _ := unix.Poll([]unix.PollFd{{Fd: 0}}, -1); n > 0 {
 			return
 		}
 	}
 }
 
-func start(c Command, output *os.File) (pid int, err error) {
-	os.Setenv("PATH", lastValue(c.Env, "PATH"))
-	cmd := exec.Command(c.Args[0], c.Args[1:]...)
-	cmd.Env, cmd.Dir = append([]string{}, c.Env...), c.Dir
+func quit() {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	if endTree(now, os.Getpid(), nil) != nil {
+		os.Exit(1)
+	}
+	reap(unix.WNOHANG)
+	os.Exit(0)
+}
+
+// serve runs commands, one at a time. It stays on one thread and blocks in
+// plain system calls, since this is paid for every test.
+func serve(starting *sync.Mutex) {
+	unix.CloseOnExec(outputFD)
+	null, err := os.Open(os.DevNull)
+	if err != nil {
+		return
+	}
+	defer null.Close()
+	commands, replies := gob.NewDecoder(os.Stdin), gob.NewEncoder(os.Stdout)
+	for {
+		var c Command
+		if commands.Decode(&c) != nil {
+			return
+		}
+		starting.Lock()
+		child, err := start(c, null)
+		starting.Unlock()
+		var r reply
+		if err != nil {
+			r.Err = fmt.Sprintf("start %s: %v", c.Args[0], err)
+		} else {
+			r.Exit = await(child)
+			r.Orphans = reap(unix.WNOHANG)
+		}
+		if replies.Encode(r) != nil {
+			return
+		}
+		if r.Orphans {
+			reap(0) // the caller is ending them
+		}
+	}
+}
+
+// outputFD is the pipe that a keeper's children write to.
+const outputFD = 3
+
+func start(c Command, stdin *os.File) (pid int, err error) {
+	cmd := exec.Cmd{Env: append([]string{}, c.Env...)}
 	if filepath.IsAbs(c.Dir) {
 		cmd.Env = append(cmd.Env, "PWD="+c.Dir)
 	}
-	cmd.Stdout, cmd.Stderr = output, output
-	// In a group of its own, the child's kill(0, ...) can't reach the keeper.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL}
-	if err := cmd.Start(); err != nil {
-		return 0, err
+	env, path := cmd.Environ(), c.Args[0]
+	if !strings.Contains(path, "/") {
+		os.Setenv("PATH", value(env, "PATH"))
+		if path, err = exec.LookPath(path); err != nil {
+			return 0, err
+		}
 	}
-	pid = cmd.Process.Pid
-	return pid, cmd.Process.Release() // reap waits for it, as it must for orphans
+	// The last child may have changed the mode of the pipe that all share.
+	_ = unix.SetNonblock(outputFD, false)
+	return syscall.ForkExec(path, c.Args, &syscall.ProcAttr{
+		Dir: c.Dir, Env: env, Files: []uintptr{stdin.Fd(), outputFD, outputFD},
+		// In a group of its own, the child's kill(0, ...) can't reach the keeper.
+		Sys: &syscall.SysProcAttr{Setpgid: true, Pdeathsig: unix.SIGKILL},
+	})
 }
 
-func lastValue(env []string, name string) (value string) {
+func value(env []string, name string) string {
 	for _, pair := range env {
 		if v, ok := strings.CutPrefix(pair, name+"="); ok {
-			value = v
+			return v
 		}
 	}
-	return value
+	return ""
 }
 
-// reap collects every child that has exited. It returns the status of the
-// given one if that was among them, and whether any children remain.
-func reap(child int) (status *unix.WaitStatus, remain bool) {
+// await waits for the child, collecting the orphans that exit meanwhile.
+func await(child int) Exit {
 	for {
-		var s unix.WaitStatus
-		pid, err := unix.Wait4(-1, &s, unix.WNOHANG, nil)
-		if pid <= 0 {
-			return status, err == nil
+		var status unix.WaitStatus
+		switch pid, err := unix.Wait4(-1, &status, 0, nil); {
+		case pid == child:
+			return exitOf(status)
+		case errors.Is(err, unix.ECHILD): // quit has collected it
+			return Exit{Signal: unix.SIGKILL}
 		}
-		if pid == child {
-			status = &s
+	}
+}
+
+// reap collects children until none is left or, with WNOHANG, none has exited.
+// It reports whether any remain.
+func reap(options int) (remain bool) {
+	for {
+		if pid, err := unix.Wait4(-1, nil, options, nil); pid <= 0 && !errors.Is(err, unix.EINTR) {
+			return err == nil
 		}
 	}
 }

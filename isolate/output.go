@@ -5,6 +5,7 @@ import (
 	"os"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,22 +19,36 @@ type output struct {
 
 	mu  sync.Mutex
 	w   io.Writer
-	buf [64 << 10]byte // a pipe's default capacity
+	buf [64 << 10]byte
 }
+
+// After a small read the reader rests, so that a program that flushes every
+// line doesn't wake it for each. The pipe holds what 100 MB/s brings meanwhile.
+const (
+	smallRead = 4 << 10
+	rest      = 5 * time.Millisecond
+	pipeSize  = 512 << 10
+)
 
 func newOutput(pipe *os.File) *output {
 	raw, _ := pipe.SyscallConn() // fails only for a nil file
 	o := &output{pipe: pipe, raw: raw, w: io.Discard}
+	_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, pipeSize) })
 	go func() {
-		for open := true; open; {
+		for {
+			n := 0
 			err := raw.Read(func(fd uintptr) bool {
 				o.mu.Lock()
 				defer o.mu.Unlock()
-				n := o.copy(fd)
-				open = n != 0
+				n = o.copy(fd)
 				return n >= 0
 			})
-			open = open && err == nil
+			if n == 0 || err != nil {
+				return
+			}
+			if n < smallRead {
+				time.Sleep(rest)
+			}
 		}
 	}()
 	return o

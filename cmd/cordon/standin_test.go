@@ -38,7 +38,7 @@ func sanitizerMain() {
 
 	cmd := exec.Command(args[target], args[target+1:]...)
 	if slices.Contains(args, gpu.CanaryArg) {
-		cmd.Args = append(cmd.Args[:len(cmd.Args)-2], "sh", "-c", `[ "$BLIND" ] || replay canary`)
+		cmd.Args = append(cmd.Args[:len(cmd.Args)-2], "sh", "-c", `[ "$BLIND" ] || CAPTURES=$ROOT/cmd/cordon/testdata/fixtures replay canary`)
 	}
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	_ = cmd.Run() // as with the real one, its exit code tells nothing

@@ -44,6 +44,7 @@ type Suite struct {
 	Matrix  map[string][]string `yaml:"matrix"`
 	Build   string              `yaml:"build"`
 	Wrap    yamlfile.Words      `yaml:"wrap"`
+	Whole   []string            `yaml:"whole"`
 	GPU     GPURequest          `yaml:"gpu"`
 	Timeout *Duration           `yaml:"timeout"`
 }
@@ -75,6 +76,7 @@ type Cluster struct {
 	GPUs      int            `yaml:"gpus"`
 	Time      Duration       `yaml:"time"`
 	Options   yamlfile.Words `yaml:"options"`
+	Resubmits *int           `yaml:"resubmits"`
 }
 
 // Slowdown returns how many times its usual timeout a test gets under a tool.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/filter"
@@ -32,6 +33,7 @@ type Source struct {
 	Matrix   map[string]string
 	Adapter  suites.Adapter // set by Open
 	Listing  suites.Listing // set by the caller, for Build
+	Startup  time.Duration  // how long listing took, as a measure of what starting costs
 	Selected []suites.Case  // those that this run takes, if a parent may fork them; set by Build
 
 	typed []string // for each of Paths, the target that brings it back
@@ -143,7 +145,7 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 			s := part
 			s.Group, s.Matrix, s.Dir = g, matrix, absolute(dir)
 			s.Args, s.Env = slices.Concat(g.Args, args), slices.Concat(env, Pairs(g.Env), Pairs(matrix))
-			s.Python, s.Keyword, s.Marker = cfg.Python, cfg.Keyword, cfg.Marker
+			s.Python, s.Keyword, s.Marker, s.Whole = cfg.Python, cfg.Keyword, cfg.Marker, g.Whole
 			sources = append(sources, &s)
 		}
 	}

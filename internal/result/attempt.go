@@ -20,6 +20,7 @@ type Conditions struct {
 	Batch       bool     `json:"batch,omitempty"`        // in one process with other tests
 	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if it failed or is a probe
 	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
+	Afresh      bool     `json:"afresh,omitempty"`       // not forked
 	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
 	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
 	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// batchWorth is the work that pays for one more process.
+	// batchWorth is the work that pays for one more process, beyond its start.
 	batchWorth = 2 * time.Second
 	// unknownLength is the guess for a test in a batch that has never run.
 	unknownLength = 10 * time.Millisecond
@@ -77,7 +77,7 @@ func (l *loop) divide(units []*unit) (parts [][]*unit) {
 	for _, u := range units {
 		total += length(u)
 	}
-	each := total / min(time.Duration(len(l.slots)), total/batchWorth+1)
+	each := total / min(time.Duration(len(l.slots)), total/(batchWorth+units[0].Source.Startup)+1)
 	for len(units) > 0 {
 		n := 0
 		for sum := time.Duration(0); n < min(len(units), maxBatch) && sum <= each; n++ {

@@ -169,7 +169,11 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	exec, errs := s.execer(ctx, s.shop.ListLimit()), make([]error, len(s.sources))
 	var wg sync.WaitGroup
 	for i, source := range s.sources {
-		wg.Go(func() { source.Listing, errs[i] = source.Adapter.List(exec(source)) })
+		wg.Go(func() {
+			began := time.Now()
+			source.Listing, errs[i] = source.Adapter.List(exec(source))
+			source.Startup = time.Since(began)
+		})
 	}
 	wg.Wait()
 	if ctx.Err() != nil {

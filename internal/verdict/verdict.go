@@ -30,6 +30,7 @@ func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditi
 	if next == nil && r.Status.Red() {
 		next = h.nextDiagnosis(r)
 	}
+	r.Findings = append(r.Findings, h.skipped()...)
 	h.applyDiagnosis(&r)
 	r.Cause = cause(r, attempts)
 	r.Attempts = attempts
@@ -83,7 +84,7 @@ func (h history) weigh() (result.Result, *result.Conditions) {
 		}
 		last := h.unjudged[len(h.unjudged)-1]
 		r := from(last, result.NotRun, cmp.Or(last.Void, last.Message))
-		return r, &result.Conditions{Purpose: result.Confirm, Solo: last.Solo}
+		return r, &result.Conditions{Purpose: result.Confirm, Solo: last.Solo, Afresh: true}
 	}
 	last := h.trials[len(h.trials)-1]
 	r, proven := h.evidence()
@@ -123,7 +124,7 @@ func from(a result.Attempt, status result.Status, message string) result.Result 
 
 // again repeats an attempt in a process of its own, with the driver as it comes.
 func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
-	return &result.Conditions{Purpose: purpose, Solo: a.Solo && !a.Batch, AllReports: a.AllReports, SkipKernels: a.SkipKernels}
+	return &result.Conditions{Purpose: purpose, Solo: a.Solo && !a.Batch, Afresh: a.Afresh || purpose == result.Retry, AllReports: a.AllReports, SkipKernels: a.SkipKernels}
 }
 
 // evidence finds a finding or GPU fault that is surely this test's. No later
@@ -235,15 +236,20 @@ func (h history) own(a result.Attempt) result.Result {
 	if a.Fault == result.AssertFault && !a.Status.Red() && !h.ExpectFault {
 		r.Warnings = append(r.Warnings, "a device assert fired during this test")
 	}
-	// Kernels that were skipped left their reports in earlier attempts.
-	for _, earlier := range h.trials[:len(h.trials)-1] {
-		for _, f := range earlier.Findings {
-			if f.Fatal && slices.Contains(a.SkipKernels, f.Kernel) && !slices.Contains(earlier.SkipKernels, f.Kernel) {
-				r.Findings = append(r.Findings, f)
+	return r
+}
+
+// skipped returns the findings for which kernels were left out of the last attempt.
+func (h history) skipped() (findings []result.Finding) {
+	for i := 1; i < len(h.trials); i++ {
+		before, after := h.trials[i-1], h.trials[i]
+		for _, f := range before.Findings {
+			if f.Excused() && slices.Contains(after.SkipKernels, f.Kernel) && !slices.Contains(before.SkipKernels, f.Kernel) {
+				findings = append(findings, f)
 			}
 		}
 	}
-	return r
+	return findings
 }
 
 // explain accounts for the failures that came before a good last attempt.

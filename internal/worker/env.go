@@ -1,8 +1,6 @@
 package worker
 
 import (
-	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,29 +43,22 @@ func (s *Shop) environment(j Job) []string {
 	return env
 }
 
-// prepare makes a scratch folder for the job, with a TMPDIR in it.
-func (s *Shop) prepare(j Job) (suites.Launch, error) {
-	l := suites.Launch{Env: s.environment(j)}
+// launch describes a job to its program.
+func (s *Shop) launch(j Job, scratch string) suites.Launch {
+	l := suites.Launch{Env: s.environment(j), Scratch: scratch}
 	for _, t := range j.Tests {
 		l.Cases = append(l.Cases, t.Case)
 	}
 	for i := range j.GPUs {
 		l.GPUs = append(l.GPUs, i)
 	}
-	var err error
-	if l.Scratch, err = os.MkdirTemp(s.Scratch, ""); err == nil {
-		err = os.Mkdir(filepath.Join(l.Scratch, "tmp"), 0o700)
-	}
-	if err != nil {
-		return l, fmt.Errorf("make a test's temporary folder: %w", err)
-	}
-	return l, nil
+	return l
 }
 
 // place gives a command its GPUs, its TMPDIR and its suite's prefix.
 func (s *Shop) place(j Job, c isolate.Command, scratch string) isolate.Command {
 	c.Args = slices.Concat(j.Tests[0].Source.Group.Wrap, c.Args)
-	c.Env = append(s.Mask(c.Env, j.GPUs), "TMPDIR="+filepath.Join(scratch, "tmp"))
+	c.Env = append(s.Mask(c.Env, j.GPUs), "TMPDIR="+filepath.Join(scratch, tmpName))
 	if j.Tests[0].GPU.None {
 		c.Env = append(c.Env, visibleDevices)
 	}
@@ -95,10 +86,10 @@ func (s *Shop) Mask(env, gpus []string) []string {
 // Command returns the command for a job, to be run by the caller. Its scratch
 // folder lasts as long as the shop's.
 func (s *Shop) Command(j Job) (isolate.Command, error) {
-	l, err := s.prepare(j)
+	scratch, err := s.newScratch()
 	if err != nil {
 		return isolate.Command{}, err
 	}
-	c, err := j.Tests[0].Case.Program.Command(l)
-	return s.place(j, c, l.Scratch), err
+	c, err := j.Tests[0].Case.Program.Command(s.launch(j, scratch))
+	return s.place(j, c, scratch), err
 }

@@ -91,7 +91,8 @@ func (s *Slot) Warm(j Job) { s.parentFor(j) }
 func (s *Slot) parentFor(j Job) *parent {
 	t := j.Tests[0]
 	forker, ok := t.Case.Program.(suites.Forker)
-	if !ok || j.Purpose != result.First || j.AllReports || s.shop.forbidsFork(t.Source) != "" {
+	// A parent has its own sanitizer options, and collected with one GPU in sight.
+	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.shop.forbidsFork(t.Source) != "" {
 		return nil
 	}
 	how, forks := forker.Forking()
@@ -99,9 +100,11 @@ func (s *Slot) parentFor(j Job) *parent {
 	if s.parent != nil && s.parent.key == key && !s.parent.spent() {
 		return s.parent
 	}
+	if j.Purpose != result.First {
+		return nil // one rerun is not worth a parent
+	}
 	s.dropParent()
-	// A parent collects with one GPU in sight, and skips by what it saw.
-	if _, failed := s.shop.unforkable.Load(key); failed || !forks || len(j.GPUs) > 1 {
+	if _, failed := s.shop.unforkable.Load(key); failed || !forks {
 		return nil
 	}
 	p := &parent{slot: s, key: key, replies: make(chan string, 1), gone: make(chan struct{})}
@@ -116,10 +119,11 @@ func (s *Slot) parentFor(j Job) *parent {
 
 func (p *parent) start(j Job) error {
 	shop := p.slot.shop
-	l, err := shop.prepare(j)
+	scratch, err := shop.newScratch()
 	if err != nil {
 		return err
 	}
+	l := shop.launch(j, scratch)
 	p.scratch, p.limit, l.Cases = l.Scratch, shop.ListLimit(), j.Tests[0].Source.Selected
 	c, err := p.key.forker.Parent(l)
 	if err != nil {

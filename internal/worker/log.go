@@ -13,6 +13,9 @@ import (
 // maxLog is how much of a process's output is kept: some 200,000 lines.
 const maxLog = 16 << 20
 
+// shortLog is the size up to which a log is not read back from the disk.
+const shortLog = 64 << 10
+
 // log is a process's output on disk. The file is made when there is something
 // to put in it.
 type log struct {
@@ -21,6 +24,7 @@ type log struct {
 	clipped *clip.Writer
 	echo    io.Writer
 	size    int64
+	short   []byte // the output so far, while there is little of it
 }
 
 func newLog(path string, echo io.Writer) *log {
@@ -37,7 +41,9 @@ func (l *log) Write(p []byte) (int, error) {
 	if l.echo != nil {
 		_, _ = l.echo.Write(p) // a closed terminal must not cost the log
 	}
-	l.size += int64(len(p))
+	if l.size += int64(len(p)); l.size <= shortLog {
+		l.short = append(l.short, p...)
+	}
 	return l.clipped.Write(p)
 }
 
@@ -53,9 +59,9 @@ func (l *log) store(p []byte) (n int, err error) {
 // close finishes the file and returns what it holds.
 func (l *log) close() (suites.Remains, error) {
 	err := l.clipped.Flush()
-	var output []byte
+	output := l.short
 	if l.file != nil {
-		if err = errors.Join(err, l.file.Close()); err == nil {
+		if err = errors.Join(err, l.file.Close()); err == nil && l.size > shortLog {
 			output, err = os.ReadFile(l.path)
 		}
 	}

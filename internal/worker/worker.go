@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -75,13 +74,14 @@ type Report struct {
 
 // Slot makes one attempt at a time. Only Owns may be called during Run.
 type Slot struct {
-	shop  *Shop
-	index int
+	shop    *Shop
+	index   int
+	scratch string
+	strays  []verdict.Sighting
 
 	mu     sync.Mutex // guards the writing of these, and Owns' reading
 	own    *keeper
 	parent *parent
-	strays []verdict.Sighting
 }
 
 // NewSlot returns a slot. It starts no process until it is used.
@@ -159,11 +159,11 @@ func everyTest(j Job, status result.Status, message string) []suites.Outcome {
 
 // attempt runs the process, and notes in a what holds for all of its tests.
 func (s *Slot) attempt(ctx context.Context, j Job, a *result.Attempt, suspect *int) ([]suites.Outcome, error) {
-	l, err := s.shop.prepare(j)
+	scratch, err := s.emptyScratch()
 	if err != nil {
 		return nil, err
 	}
-	defer RemoveAll(l.Scratch)
+	l := s.shop.launch(j, scratch)
 	program := j.Tests[0].Case.Program
 	command, err := program.Command(l)
 	if err != nil {
@@ -216,8 +216,7 @@ func (s *Slot) attempt(ctx context.Context, j Job, a *result.Attempt, suspect *i
 	return outcomes, nil
 }
 
-// launcher forks first attempts where it can. Every later one starts afresh, to
-// owe nothing to the first.
+// launcher forks where it can, and otherwise starts afresh.
 func (s *Slot) launcher(ctx context.Context, j Job, scratch string) (launcher, error) {
 	if p := s.parentFor(j); p != nil {
 		err := p.await(ctx)
@@ -236,18 +235,4 @@ func (s *Slot) launcher(ctx context.Context, j Job, scratch string) (launcher, e
 	}
 	k, err := s.keeper()
 	return &starter{slot: s, keeper: k, job: j, scratch: scratch}, err
-}
-
-// RemoveAll deletes a folder in which a test may have taken permissions away.
-func RemoveAll(dir string) {
-	if os.RemoveAll(dir) == nil {
-		return
-	}
-	_ = filepath.WalkDir(dir, func(path string, d os.DirEntry, _ error) error {
-		if d != nil && d.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	os.RemoveAll(dir)
 }

@@ -1,0 +1,129 @@
+"""How ci/bench runs cordon and each of its peers on a list of tests."""
+
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+# Seconds taken, and whether it exited 0.
+Timing = tuple[float, bool]
+SANITIZER = ["compute-sanitizer", "--error-exitcode", "1", "--require-cuda-init", "no"]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    run: Callable[[list[str], int], Timing]  # given tests and a number of jobs
+    parallel: bool = False  # the number of jobs matters
+    scales: bool = False  # its time is in proportion to the number of tests
+    judges: bool = True  # its exit code is a verdict on the suite
+
+
+class Bench:
+    def __init__(self, cordon: Path, suite: Path, folder: Path, memcheck: bool, cordon_jobs: str | None) -> None:
+        self.cordon, self.suite, self.folder = cordon, suite, folder
+        self.is_pytest = suite.is_dir() or suite.suffix == ".py"
+        self.prefix = SANITIZER if memcheck else []
+        self.flags = ["--memcheck"] * memcheck + ([f"-j{cordon_jobs}"] if cordon_jobs else [])
+        # pytest's ids are relative to where it is called.
+        self.cwd = Path.cwd() if self.is_pytest else folder
+        self.tests: list[str] = []
+        self.narrowed = False
+
+    def select(self, first: int | None) -> None:
+        ids = subprocess.check_output([self.cordon, "list", self.suite], cwd=self.cwd, text=True).splitlines()
+        self.tests = [test_id.partition("::")[2] for test_id in ids][:first]
+        self.narrowed = len(self.tests) < len(ids)
+
+    def output(self) -> str:
+        return (self.folder / "output").read_text(errors="replace")[-3000:]
+
+    def time(self, *words: object, stdin: str = "") -> Timing:
+        with (self.folder / "output").open("w") as out:
+            start = time.monotonic()
+            done = subprocess.run(
+                [str(word) for word in words], input=stdin.encode(), stdout=out, stderr=out, cwd=self.cwd, check=False
+            )
+        return time.monotonic() - start, done.returncode == 0
+
+    def each(self, command: list[object], arguments: list[str], jobs: int) -> Timing:
+        return self.time("xargs", "-0", "-n1", f"-P{jobs}", *command, stdin="\0".join(arguments))
+
+    def cordons(self) -> list[Contender]:
+        def mode(name: str, *flags: str) -> Contender:
+            def run(tests: list[str], _: int) -> Timing:
+                targets: list[object] = [self.suite]
+                if self.narrowed:
+                    targets = list(tests) if self.is_pytest else [self.suite, "--", gtest_filter(tests)]
+                return self.time(self.cordon, "run", "--out", self.folder / "run", *self.flags, *flags, *targets)
+
+            return Contender(name, run)
+
+        return [
+            mode("cordon", "--no-diagnose"),
+            mode("cordon --fast-start", "--fast-start", "--no-diagnose"),
+            mode("cordon batch", "--isolate", "batch"),
+        ]
+
+
+def gtest_filter(tests: list[str]) -> str:
+    return "--gtest_filter=" + ":".join(tests)
+
+
+def gtest_contenders(b: Bench, gtest_parallel: Path | None) -> list[Contender]:
+    def one_process(tests: list[str], _: int) -> Timing:
+        return b.time(*b.prefix, b.suite, *[gtest_filter(tests)] * b.narrowed)
+
+    def xargs(tests: list[str], jobs: int) -> Timing:
+        return b.each([*b.prefix, b.suite], [gtest_filter([test]) for test in tests], jobs)
+
+    def ctest(tests: list[str], jobs: int) -> Timing:
+        commands = [[test, *b.prefix, b.suite, gtest_filter([test])] for test in tests]
+        lines = ["add_test(" + " ".join(f"[=[{word}]=]" for word in words) + ")\n" for words in commands]
+        (b.folder / "CTestTestfile.cmake").write_text("".join(lines))
+        return b.time("ctest", f"-j{jobs}")
+
+    def parallel(tests: list[str], jobs: int) -> Timing:
+        return b.time(sys.executable, gtest_parallel, b.suite, f"-w{jobs}", f"-d{b.folder}", gtest_filter(tests))
+
+    contenders = [
+        Contender("one process", one_process),
+        Contender("xargs", xargs, parallel=True, scales=True),
+        Contender("ctest", ctest, parallel=True, scales=True),
+    ]
+    if gtest_parallel and not b.prefix:
+        contenders.append(Contender("gtest-parallel", parallel, parallel=True, scales=True))
+    if shutil.which("nvcc") and not b.prefix:
+        contenders.append(driver_floor(b))
+    return contenders + b.cordons()
+
+
+def driver_floor(b: Bench) -> Contender:
+    """The least that a process for each test can cost: only a context, with the driver kept initialised."""
+    program = b.folder / "floor"
+
+    def run(tests: list[str], jobs: int) -> Timing:
+        if not program.exists():
+            program.with_suffix(".cu").write_text("int main() { return cudaFree(0); }\n")
+            subprocess.run(["nvcc", "-o", "floor", "floor.cu"], cwd=b.folder, check=True)
+        with subprocess.Popen([b.cordon, "__hold-driver"]) as holder:
+            try:
+                time.sleep(1)  # for its cuInit
+                return b.each([program], tests, jobs)
+            finally:
+                holder.kill()
+
+    return Contender("driver's floor", run, parallel=True, scales=True, judges=False)
+
+
+def pytest_contenders(b: Bench) -> list[Contender]:
+    pytest: list[object] = [*b.prefix, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+    return [
+        Contender("one process", lambda tests, _: b.time(*pytest, *tests)),
+        Contender("a pytest each", lambda tests, jobs: b.each(pytest, tests, jobs), parallel=True, scales=True),
+        Contender("pytest --forked", lambda tests, jobs: b.time(*pytest, "--forked", f"-n{jobs}", *tests), parallel=True),
+        *b.cordons(),
+    ]
