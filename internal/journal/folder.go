@@ -12,7 +12,7 @@ import (
 )
 
 // Home is where cordon keeps runs and history, in the caller's folder.
-const Home = ".cordon"
+var Home = ".cordon"
 
 // What a run's folder holds.
 const (
@@ -20,11 +20,29 @@ const (
 	LogsDir  = "logs"
 )
 
-var (
-	runsDir  = filepath.Join(Home, "runs")
-	lastLink = filepath.Join(Home, "last")
-	runName  = regexp.MustCompile(`^\d{8}-\d{6}\.\d{3}-\d+$`)
-)
+func runsDir() string  { return filepath.Join(Home, "runs") }
+func lastLink() string { return filepath.Join(Home, "last") }
+
+var runName = regexp.MustCompile(`^\d{8}-\d{6}\.\d{3}-\d+$`)
+
+// BorrowHome makes Home a temporary copy of its files, for a process that may
+// use the history but must not add to it, prune, or become the last run.
+func BorrowHome() (release func(), err error) {
+	private, err := os.MkdirTemp("", "cordon-home")
+	if err != nil {
+		return nil, fmt.Errorf("make a temporary folder: %w; check TMPDIR", err)
+	}
+	entries, _ := os.ReadDir(Home)
+	for _, e := range entries {
+		// History only steers, so a run can do without.
+		if data, err := os.ReadFile(filepath.Join(Home, e.Name())); err == nil {
+			_ = os.WriteFile(filepath.Join(private, e.Name()), data, 0o666)
+		}
+	}
+	shared := Home
+	Home = private
+	return func() { Home = shared; os.RemoveAll(private) }, nil
+}
 
 // ErrBusy means that another cordon is writing the journal.
 var ErrBusy = errors.New("another cordon is still running there")
@@ -37,7 +55,7 @@ func Create(dir string) (*Writer, error) {
 		_ = os.WriteFile(filepath.Join(Home, ".gitignore"), []byte("*\n"), 0o666)
 	}
 	if dir == "" {
-		dir = filepath.Join(runsDir, fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102-150405.000"), os.Getpid()))
+		dir = filepath.Join(runsDir(), fmt.Sprintf("%s-%d", time.Now().UTC().Format("20060102-150405.000"), os.Getpid()))
 	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("make the run's folder: %w; choose another with --out", err)
@@ -95,15 +113,15 @@ func markLast(dir string) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join("..", dir)
 	}
-	fresh := fmt.Sprintf("%s.%d", lastLink, os.Getpid())
-	if os.Symlink(dir, fresh) == nil && os.Rename(fresh, lastLink) != nil {
+	fresh := fmt.Sprintf("%s.%d", lastLink(), os.Getpid())
+	if os.Symlink(dir, fresh) == nil && os.Rename(fresh, lastLink()) != nil {
 		os.Remove(fresh)
 	}
 }
 
 // Last returns the folder of the run that began most recently here.
 func Last() (string, error) {
-	dir, err := os.Readlink(lastLink)
+	dir, err := os.Readlink(lastLink())
 	if err != nil {
 		return "", errors.New("no run has been made in this folder; name a run's folder")
 	}
@@ -116,11 +134,11 @@ func Last() (string, error) {
 // Prune deletes the oldest runs beyond keep. It takes only folders that Create
 // named, that hold a journal, and that no cordon is using.
 func Prune(keep int) {
-	entries, _ := os.ReadDir(runsDir)
+	entries, _ := os.ReadDir(runsDir())
 	var runs []string
 	for _, e := range entries {
 		if e.IsDir() && runName.MatchString(e.Name()) {
-			runs = append(runs, filepath.Join(runsDir, e.Name()))
+			runs = append(runs, filepath.Join(runsDir(), e.Name()))
 		}
 	}
 	for _, dir := range runs[:max(0, len(runs)-keep)] {

@@ -27,6 +27,7 @@ type Header struct {
 	Repeating bool          `json:"repeating,omitempty"`
 	Rules     []result.Rule `json:"rules,omitempty"`
 	Gates     verdict.Gates `json:"gates"`
+	Array     *Array        `json:"array,omitempty"` // if the tests are run by tasks on Slurm
 }
 
 // Event is a later line. One field is set, and ID where that is about a test.
@@ -42,9 +43,11 @@ type Event struct {
 	Hint         string            `json:"hint,omitempty"`
 	Problem      *result.Problem   `json:"problem,omitempty"`
 	// Resumed begins another try at what has no verdict. The problems that
-	// ended the last one no longer count.
+	// stopped the last one no longer count.
 	Resumed *result.Info    `json:"resumed,omitempty"`
 	Ended   *result.Seconds `json:"ended,omitempty"` // after this long
+	// SignedOff follows Ended in a task's journal, once the task stands by its verdicts.
+	SignedOff bool `json:"signed_off,omitempty"`
 }
 
 // Writer appends to a journal, which it holds locked.

@@ -20,19 +20,27 @@ type Record struct {
 	Header
 	Dir     string
 	Results []result.Result // in the plan's order; Status is empty until there is a verdict
+	Running map[string]bool // by id
 	Ended   bool
+	// SignedOff is set when a task on Slurm has written its last line.
+	SignedOff bool
+	Resumes   int
 
 	index     map[string]int
 	run       result.Run // its lists and duration
 	sightings []verdict.Sighting
+	settled   bool
+	damage    int64 // the offset of the first line that made no sense, or 0
 	offset    int64 // of the first line not yet read
 }
 
+// plausible bounds a count that may come from a damaged file.
+const plausible = 1 << 20
+
 // NewRecord returns the record of a journal in dir that holds just the header.
 func NewRecord(dir string, h Header) *Record {
-	const plausible = 1 << 20 // the count may come from a damaged file
 	n := min(max(h.Tests, 0), plausible)
-	return &Record{Header: h, Dir: dir, Results: make([]result.Result, 0, n), index: make(map[string]int, n)}
+	return &Record{Header: h, Dir: dir, Results: make([]result.Result, 0, n), Running: map[string]bool{}, index: make(map[string]int, n)}
 }
 
 // Read reads the journal in dir, which may be unfinished or torn.
@@ -41,10 +49,30 @@ func Read(dir string) (*Record, error) {
 	if _, err := r.Follow(); err != nil {
 		return nil, err
 	}
-	if !r.Planned() {
-		return nil, fmt.Errorf("%s: the run ended before its plan was written", dir)
+	switch {
+	case r.Planned():
+		return r, nil
+	case r.damage > 0:
+		return nil, r.damaged()
 	}
-	return r, nil
+	return nil, fmt.Errorf("%s: the run ended before its plan was written", dir)
+}
+
+// damaged is a problem that no resume clears: the line may have held the only
+// evidence of a fault.
+func (r *Record) damaged() result.Problem {
+	return result.Problem{
+		Code:    result.ExitEnvironment,
+		Message: fmt.Sprintf("%s is damaged at byte %d; start a new run", filepath.Join(r.Dir, fileName), r.damage),
+	}
+}
+
+// Stopped reports whether the latest try was cut short by something that
+// another try may not meet: an interrupt, or its machine.
+func (r *Record) Stopped() bool { return slices.ContainsFunc(r.run.Problems, stops) }
+
+func stops(p result.Problem) bool {
+	return p.Code == result.ExitInterrupted || p.Code == result.ExitEnvironment
 }
 
 // Planned reports whether the record holds the whole plan.
@@ -79,9 +107,8 @@ func (r *Record) Follow() (judged []string, err error) {
 				return nil, fmt.Errorf("%s has format %d, from a newer cordon; upgrade this one", path, h.Version)
 			}
 			*r = *NewRecord(r.Dir, h)
-		case json.Unmarshal(line, &e) != nil:
-			// The line may have held the only evidence of a fault.
-			r.Apply(Event{Problem: &result.Problem{Code: result.ExitEnvironment, Message: fmt.Sprintf("%s is damaged at byte %d", path, r.offset)}})
+		case json.Unmarshal(line, &e) != nil || !r.fits(e):
+			r.damage = cmp.Or(r.damage, r.offset)
 		default:
 			if r.Apply(e); e.Result != nil {
 				judged = append(judged, e.ID)
@@ -89,6 +116,19 @@ func (r *Record) Follow() (judged []string, err error) {
 		}
 		r.offset += int64(len(line))
 	}
+}
+
+// fits reports whether e is about a test of the plan, and has a known status.
+func (r *Record) fits(e Event) bool {
+	switch {
+	case e.Test != nil:
+		return r.Result(e.Test.ID) == nil
+	case e.Attempt != nil:
+		return r.Result(e.ID) != nil && slices.Contains(result.Statuses, e.Attempt.Status)
+	case e.Result != nil:
+		return r.Result(e.ID) != nil && slices.Contains(result.Statuses, e.Result.Status)
+	}
+	return true
 }
 
 // Result returns what is known of the test with this id, or nil.
@@ -106,13 +146,14 @@ func (r *Record) Apply(e Event) {
 		r.index[e.Test.ID] = len(r.Results)
 		r.Results = append(r.Results, result.Result{Test: *e.Test})
 	case e.Started && t != nil:
-		t.Message = "it was running when the journal ends"
+		t.Message, r.Running[e.ID] = "it was running when the journal ends", true
 	case e.Attempt != nil && t != nil:
 		t.Attempts = append(t.Attempts, *e.Attempt)
 	case e.Result != nil && t != nil:
 		test := t.Test
 		*t = *e.Result
 		t.Test = test
+		delete(r.Running, e.ID)
 	case e.Sighting != nil:
 		r.sightings = append(r.sightings, *e.Sighting)
 	case e.Unattributed != nil:
@@ -128,11 +169,15 @@ func (r *Record) Apply(e Event) {
 	case e.Ended != nil:
 		r.Ended = true
 		r.run.Duration += *e.Ended
+	case e.SignedOff:
+		r.SignedOff = true
 	}
 }
 
 func (r *Record) resume(info *result.Info) {
-	r.Ended, r.run.Problems = false, nil
+	r.Ended, r.SignedOff, r.run.Problems = false, false, slices.DeleteFunc(r.run.Problems, stops)
+	r.Resumes++
+	clear(r.Running)
 	r.Info.GPUs = appendNew(r.Info.GPUs, info.GPUs...)
 	for i := range r.Results {
 		// Attempts that proved something stand. The rest are made again.

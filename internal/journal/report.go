@@ -6,15 +6,15 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/shell"
 	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
-// Load reads the runs in the folders and merges them. A folder that holds runs,
-// as that of a run on Slurm does, stands for them.
+// Load reads the runs in the folders and merges them. A folder that holds runs
+// stands for them.
 func Load(dirs ...string) (*result.Run, error) {
 	var records []*Record
 	for _, dir := range dirs {
@@ -22,6 +22,9 @@ func Load(dirs ...string) (*result.Run, error) {
 			r, err := Read(dir)
 			if err != nil {
 				return nil, err
+			}
+			if r.Array != nil {
+				r = r.withTasks()
 			}
 			records = append(records, r)
 		}
@@ -50,8 +53,17 @@ func runsIn(dir string) (runs []string) {
 // must be all there, once each, and of one plan.
 func Merge(records ...*Record) *result.Run {
 	slices.SortStableFunc(records, func(a, b *Record) int { return shardIndex(a) - shardIndex(b) })
+	problems := slices.Concat(mismatches(records), absences(records))
+	for _, r := range records {
+		// Another run's tests don't make up for those that a whole run lacks.
+		if len(records) > 1 && r.Info.Shard == nil {
+			if own := r.Report(); own.ExitCode == result.ExitNoTests {
+				problems = append(problems, own.Problems...)
+			}
+		}
+	}
 	run := merge(records)
-	run.Shard, run.Problems = nil, append(run.Problems, shardProblems(records)...)
+	run.Shard, run.Problems = nil, appendNew(run.Problems, problems...)
 	return conclude(run, records)
 }
 
@@ -61,14 +73,13 @@ func (r *Record) Report() *result.Run {
 }
 
 func conclude(run *result.Run, records []*Record) *result.Run {
+	gates := records[0].Gates
 	var sightings []verdict.Sighting
 	for _, r := range records {
-		for _, s := range r.sightings {
-			s.Log = r.locate(s.Log)
-			sightings = append(sightings, s)
-		}
+		gates.MinTests = max(gates.MinTests, r.Gates.MinTests)
+		sightings = append(sightings, r.sightings...)
 	}
-	verdict.Conclude(run, records[0].Gates, sightings)
+	verdict.Conclude(run, gates, sightings)
 	return run
 }
 
@@ -91,6 +102,7 @@ func merge(records []*Record) *result.Run {
 		if ended := r.Info.Started.Add(r.run.Duration.Duration()); ended.After(end) {
 			end = ended
 		}
+		run.Driver, run.Sanitizer = cmp.Or(run.Driver, r.Info.Driver), cmp.Or(run.Sanitizer, r.Info.Sanitizer)
 		run.FlakyFails = run.FlakyFails || r.Info.FlakyFails
 		run.GPUs = appendNew(run.GPUs, r.Info.GPUs...)
 		run.Tools = appendNew(run.Tools, r.Info.Tools...)
@@ -110,6 +122,13 @@ func merge(records []*Record) *result.Run {
 
 // settle gives every test a verdict, and every log a path that can be opened.
 func (r *Record) settle() {
+	if r.settled {
+		return
+	}
+	r.settled = true
+	for i, s := range r.sightings {
+		r.sightings[i].Log = r.locate(s.Log)
+	}
 	for i := range r.Results {
 		t := r.standing(r.Results[i])
 		t.Log = r.locate(t.Log)
@@ -121,10 +140,13 @@ func (r *Record) settle() {
 		}
 		r.Results[i] = t
 	}
+	if r.damage > 0 {
+		r.Apply(Event{Problem: new(r.damaged())})
+	}
 	if !r.Ended {
 		r.Apply(Event{Problem: &result.Problem{
 			Code:    result.ExitInterrupted,
-			Message: fmt.Sprintf("the run in %s has not ended; if it was killed, `cordon run --resume --out %[1]s` finishes it", r.Dir),
+			Message: fmt.Sprintf("the run in %s has not ended; if it was killed, `cordon run --resume --out %s` finishes it", r.Dir, shell.Join(r.Dir)),
 		}})
 	}
 }
@@ -152,46 +174,4 @@ func dropDoubles(run *result.Run) {
 		run.Warnings = append(run.Warnings, fmt.Sprintf("%d results are for tests that another of the runs also has; the worst of each is shown", doubles))
 	}
 	run.Tests = kept
-}
-
-func shardIndex(r *Record) int {
-	if r.Info.Shard == nil {
-		return 0
-	}
-	return r.Info.Shard.Index
-}
-
-func shardProblems(records []*Record) (problems []result.Problem) {
-	last := records[len(records)-1] // a shard, if any is
-	if last.Info.Shard == nil {
-		return nil
-	}
-	problem := func(code result.ExitCode, format string, args ...any) {
-		problems = append(problems, result.Problem{Code: code, Message: fmt.Sprintf(format, args...)})
-	}
-	want, dirs := last.Info.Shard, map[int]string{}
-	for _, r := range records {
-		switch s := r.Info.Shard; {
-		case s == nil || s.Count != want.Count || s.Plan != want.Plan:
-			problem(result.ExitUsage, "%s and %s are not shards of one plan: their tests, timings or counts differ", r.Dir, last.Dir)
-		case r.Info.Commit != last.Info.Commit:
-			problem(result.ExitUsage, "%s and %s ran different commits: %s and %s",
-				r.Dir, last.Dir, cmp.Or(r.Info.Commit, "none"), cmp.Or(last.Info.Commit, "none"))
-		case dirs[s.Index] != "":
-			problem(result.ExitUsage, "%s and %s are both shard %d/%d", dirs[s.Index], r.Dir, s.Index, s.Count)
-		}
-		if dirs[shardIndex(r)] == "" {
-			dirs[shardIndex(r)] = r.Dir
-		}
-	}
-	var missing []string
-	for i := 1; i <= want.Count; i++ {
-		if dirs[i] == "" {
-			missing = append(missing, fmt.Sprint(i))
-		}
-	}
-	if len(missing) > 0 {
-		problem(result.ExitInterrupted, "of %d shards, these are missing: %s", want.Count, strings.Join(missing, ", "))
-	}
-	return problems
 }
