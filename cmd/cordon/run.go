@@ -26,6 +26,9 @@ func (a *app) request(cfg *config.Resolved, s *stopper, c *console.Console) run.
 }
 
 func (a *app) run(*cli.Context) error {
+	if isTask() {
+		return a.runTask()
+	}
 	cfg, err := a.config()
 	if err == nil && cfg.Resume {
 		cfg, err = a.resumed(cfg)
@@ -41,7 +44,7 @@ func (a *app) run(*cli.Context) error {
 		s.within(cfg.RunTimeout.Duration, a.started)
 	}
 	c := a.console(s.watch(a.stdout), a.stdout, &cfg.Settings)
-	report, err := run.Run(s.ctx, a.request(cfg, s, c))
+	report, err := a.engine(cfg)(s.ctx, a.request(cfg, s, c))
 	if err != nil {
 		// Nothing ran. Say so in the reports too, or CI would publish the last ones.
 		a.warn("%v", err)

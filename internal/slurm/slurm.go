@@ -1,0 +1,201 @@
+// Package slurm carries out a run as a job array. The submitter builds, plans
+// and reports; each task is cordon again, running one shard. They share nothing
+// but the run's folder.
+package slurm
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/atomicfile"
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/history"
+	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/run"
+	"github.com/cordon-ci/cordon/memcheck"
+)
+
+func usage(err error) error { return result.Problemf(result.ExitUsage, "%v", err) }
+
+// Run is [run.Run] on a cluster. The arguments are what each task gives to
+// `cordon run`, and name no shard, folder or timings.
+func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run, error) {
+	cfg := req.Config
+	baseline, err := check(cfg)
+	if err != nil {
+		return nil, err
+	}
+	p, err := list(ctx, req)
+	if err != nil {
+		return nil, err
+	}
+	h := header(req, p, baseline)
+	var w *journal.Writer
+	if cfg.Resume {
+		w, err = reopen(cfg.Out, &h)
+	} else {
+		w, err = create(ctx, cfg, h, p)
+	}
+	if err != nil {
+		return nil, usage(err)
+	}
+	defer w.Close()
+
+	h.Info.Notes = []string{fmt.Sprintf("slurm: %s, named %s", explain.Count(h.Array.Shards, "shard"), h.Array.Name)}
+	req.Console.Header(h.Info, len(p.Tests))
+	if err = p.Empty(); err == nil {
+		err = supervise(ctx, req, w, h, arguments)
+	}
+	if err != nil {
+		_ = w.Append(journal.Event{Problem: new(result.ProblemOf(err))}) // the next one fails too
+	}
+	ended := w.Append(journal.Event{Ended: new(result.SecondsOf(time.Since(req.Started)))})
+
+	report, err := journal.Load(w.Dir)
+	if err != nil {
+		return nil, err
+	}
+	if ended != nil {
+		report.Problems, report.ExitCode = append(report.Problems, result.ProblemOf(ended)), report.ExitCode.Worse(result.ExitEnvironment)
+	}
+	if err := history.Update(journal.Home, report.Tests, ""); err != nil && cfg.Out == "" {
+		report.Warnings = append(report.Warnings, "history was not saved: "+err.Error())
+	}
+	journal.Prune(max(1, cfg.KeepRuns))
+	return report, nil
+}
+
+// check finds the mistakes that every task would, after its wait in the queue.
+// It returns the baseline, if there is one.
+func check(cfg *config.Resolved) (baseline *result.Earlier, err error) {
+	c := cfg.Cluster
+	switch {
+	case cfg.Shard.Count > 0:
+		err = errors.New("--slurm makes its own shards; drop --shard, and set shards under slurm: in cordon.yaml")
+	case c.Shards < 0 || c.GPUs < 0 || c.Resubmits != nil && *c.Resubmits < 0:
+		err = fmt.Errorf("%s: slurm: shards, gpus and resubmits can't be negative", cfg.Path)
+	default:
+		_, err = memcheck.LoadRules(cfg.Suppressions, time.Now())
+	}
+	if err := errors.Join(err, checkOptions(c.Options)); err != nil {
+		return nil, usage(err)
+	}
+	if cfg.Baseline != "" {
+		if baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
+			return nil, usage(fmt.Errorf("--baseline: %w", err))
+		}
+	}
+	if cfg.Timings != "" && !cfg.Resume {
+		if _, err := result.ReadJSON(cfg.Timings); err != nil {
+			return nil, usage(fmt.Errorf("--timings: %w", err))
+		}
+	}
+	if _, err := exec.LookPath("sbatch"); err != nil {
+		return nil, fmt.Errorf("--slurm: %w; run this where jobs are submitted", err)
+	}
+	return baseline, nil
+}
+
+// list builds, and plans the whole selection.
+func list(ctx context.Context, req run.Request) (*plan.Plan, error) {
+	here := *req.Config
+	here.GPUs = nil // they are the nodes'
+	req.Config = &here
+	return run.List(ctx, req)
+}
+
+func header(req run.Request, p *plan.Plan, baseline *result.Earlier) journal.Header {
+	cfg := req.Config
+	h := journal.Header{
+		Command: req.Command, Digest: p.Digest(), Tests: len(p.Tests), Gates: p.Gates(cfg, baseline),
+		Array: &journal.Array{Name: "cordon-" + strings.ToLower(rand.Text()[:12]), Shards: max(1, cfg.Cluster.Shards)},
+		Info: result.Info{
+			Cordon: req.Version, Started: req.Started, Profile: cfg.Profile,
+			Deselected: p.Deselected, Tools: cfg.Tools, FlakyFails: cfg.FailFlaky,
+		},
+	}
+	// No node is asked for in vain. But what is settled here may be many tests there.
+	if !slices.ContainsFunc(p.Tests, func(t *plan.Test) bool { return t.Case.Settled != nil }) {
+		h.Array.Shards = min(h.Array.Shards, len(p.Tests))
+	}
+	h.Info.Host, _ = os.Hostname()
+	h.Info.Root, _ = os.Getwd()
+	if commit, err := exec.Command("git", "rev-parse", "HEAD").Output(); err == nil {
+		h.Info.Commit = strings.TrimSpace(string(commit))
+	}
+	return h
+}
+
+func create(ctx context.Context, cfg *config.Resolved, h journal.Header, p *plan.Plan) (*journal.Writer, error) {
+	if earlier, err := journal.Read(cfg.Out); cfg.Out != "" && err == nil && earlier.Array != nil {
+		if queue, _ := (client{earlier.Array.Name}).queue(ctx); len(queue) > 0 && !earlier.Ended {
+			return nil, fmt.Errorf("%s: its tasks are still on Slurm; follow them with --resume, or end them with `scancel --name %s`", cfg.Out, earlier.Array.Name)
+		}
+	}
+	w, err := journal.Create(cfg.Out)
+	if err != nil {
+		return nil, err
+	}
+	var tests []*result.Test
+	for _, t := range p.Tests {
+		tests = append(tests, &t.Test)
+	}
+	err = errors.Join(keepTimings(cfg.Timings, w.Dir), w.Begin(h, tests))
+	for _, t := range p.Tests {
+		if o := t.Case.Settled; o != nil && err == nil {
+			err = w.Append(journal.Event{ID: t.ID, Result: &result.Result{Status: o.Status, Message: o.Message}})
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
+
+func timingsPath(dir string) string { return filepath.Join(dir, journal.LogsDir, "timings.json") }
+
+// keepTimings copies the file, since a task that starts late, or in a resumed
+// run, must divide as the others did though a report has replaced it.
+func keepTimings(path, dir string) error {
+	if path == "" {
+		return nil
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return atomicfile.Write(timingsPath(dir), func(w io.Writer) error {
+		_, err := io.Copy(w, f)
+		return err
+	})
+}
+
+// reopen continues the run in dir, and gives h its array.
+func reopen(dir string, h *journal.Header) (*journal.Writer, error) {
+	w, earlier, err := journal.Reopen(dir)
+	if err != nil {
+		return nil, err
+	}
+	if earlier.Digest != h.Digest {
+		err = fmt.Errorf("can't resume %s: its tests or their files have changed since (it had %d tests, and there are %d); start a new run", dir, earlier.Tests, h.Tests)
+	} else {
+		h.Array, err = earlier.Array, w.Append(journal.Event{Resumed: &h.Info})
+	}
+	if err != nil {
+		return nil, errors.Join(err, w.Close())
+	}
+	return w, nil
+}
