@@ -28,6 +28,7 @@ def pytest_pool_overruns(s: Scratch) -> str:
         any("fork" in note for note in run.report.get("notes", [])),
         "the header does not say how pytest starts",
     )
+    expect_equal("warnings, as of not forking after all", run.report.get("warnings"), None)
     in_cupy = FILL.expect_found(run.test("test_fill_partial_block"))
     return (
         f"{in_cupy}; {WRITE_OFFSETS.expect_found(run.test('test_count_partial_block'))}"

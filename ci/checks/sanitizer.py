@@ -85,7 +85,7 @@ def host_only_and_skipped(s: Scratch) -> str:
 
 
 def bad_endings_keep_findings(s: Scratch) -> str:
-    run = s.run("endings_test", "--memcheck", "--timeout", "2")
+    run = s.run("endings_test", "--memcheck", "--timeout", "0.6")
     run.expect_verdicts(0, {"ThenHangs": "timeout", "ThenSegfaults": "crashed"})
     FILL.expect_found(run.test("ThenHangs"))
     return (

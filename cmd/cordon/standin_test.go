@@ -35,6 +35,7 @@ func sanitizerMain() {
 	os.Setenv("SANITIZER_LIMIT", option("--print-limit"))
 	os.Setenv("SANITIZER_ARGS", strings.Join(args[:target], " "))
 	appendTo(log, prefix+"COMPUTE-SANITIZER\n")
+	appendTo(filepath.Join(os.TempDir(), "sanitizer-lock"), "") // the real one keeps files there too
 
 	cmd := exec.Command(args[target], args[target+1:]...)
 	if slices.Contains(args, gpu.CanaryArg) {

@@ -183,7 +183,7 @@ func (f *File) profile(name string) source {
 	for _, o := range Options() {
 		for _, v := range profile[o.Name].Items {
 			// A program's bare name is for PATH to find.
-			if o.Path || (o.Name == "python" || o.Name == "sanitizer") && strings.Contains(v, "/") {
+			if o.Path && v != "" || (o.Name == "python" || o.Name == "sanitizer") && strings.Contains(v, "/") {
 				v = f.Locate(v)
 			}
 			src.values[o.Name] = append(src.values[o.Name], v)

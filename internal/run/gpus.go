@@ -154,6 +154,10 @@ func (l *loop) machineFault(j *job, failed bool) string {
 	return ""
 }
 
+// samplePeriod is about the life of the shortest CUDA process. Each look holds
+// up, for a moment, whatever else is calling the driver.
+const samplePeriod = 200 * time.Millisecond
+
 // sample is one look at a GPU's memory.
 type sample struct {
 	gpu  int
@@ -171,9 +175,12 @@ func (l *loop) sample() (_ <-chan sample, stop func()) {
 		wg.Go(func() {
 			for {
 				select {
-				case <-time.After(tick):
+				case <-time.After(samplePeriod):
 				case <-ctx.Done():
 					return
+				}
+				if l.measuring.Load() == 0 {
+					continue
 				}
 				s := sample{gpu: i, when: time.Now()}
 				var err error

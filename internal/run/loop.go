@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/journal"
@@ -36,7 +37,8 @@ type loop struct {
 	pool      *schedule.Pool
 	bare      *schedule.Pool // the machine with nothing on it, and nothing lost
 	gpus      []watchedGPU
-	pidsMatch bool // the driver's process ids are the ones that we see
+	measuring atomic.Int32 // how many running jobs have a peak to measure; the samplers read it
+	pidsMatch bool         // the driver's process ids are the ones that we see
 
 	// stopped is why no new test may start. It only ever gets worse.
 	stopped     error
@@ -175,6 +177,9 @@ func (l *loop) start(j *job, grant schedule.Grant) {
 	}
 	l.running[j.slot] = j
 	l.launched++
+	if !j.Batch {
+		l.measuring.Add(1)
+	}
 	work := worker.Job{Conditions: j.Conditions, Log: l.logName(j)}
 	for _, gpu := range grant.GPUs {
 		work.GPUs = append(work.GPUs, l.machine.Devices[gpu].UUID)

@@ -47,7 +47,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		return nil, fmt.Errorf("make a temporary folder: %w; check TMPDIR", err)
 	}
 	s := &session{Request: req, machine: gpu.Open(os.LookupEnv)}
-	s.shop = &worker.Shop{Config: cfg, Scratch: scratch, Notice: req.Console.Notice, Hurry: req.Hurry}
+	s.shop = &worker.Shop{Config: cfg, Scratch: scratch, Hurry: req.Hurry}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -107,7 +107,7 @@ func (s *session) jobs() int {
 	// for it, holding memory. Python and the sanitizer have more to do meanwhile.
 	perGPU := 4
 	if len(s.Config.Tools) > 0 || slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }) {
-		perGPU = 8
+		perGPU = 16
 	}
 	switch cores := runtime.GOMAXPROCS(0); { // which heeds a container's limit
 	case s.Config.Jobs > 0:

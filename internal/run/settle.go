@@ -25,6 +25,9 @@ func (l *loop) finish(r report) {
 	j.cancel(nil)
 	l.running[j.slot] = nil
 	l.pool.Release(j.grant)
+	if !j.Batch {
+		l.measuring.Add(-1)
+	}
 	for i := range r.Attempts {
 		a := &r.Attempts[i]
 		a.Xids, a.Crowded, a.PeakMemory, a.Void = j.xids, j.crowded, j.peak, cmp.Or(void, a.Void)
@@ -32,6 +35,9 @@ func (l *loop) finish(r report) {
 	}
 	for _, s := range r.Strays {
 		l.emit(journal.Event{Sighting: &s})
+	}
+	if r.Warning != "" {
+		l.emit(journal.Event{Warning: r.Warning})
 	}
 	if r.Err != nil {
 		l.fail(r.Err)

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
@@ -31,7 +32,6 @@ type Shop struct {
 	Scratch   string          // a folder that is deleted after the run
 	Logs      string
 	Echo      io.Writer // also gets tests' output, unless nil
-	Notice    func(string)
 	Jobs      int
 	HasGPUs   bool
 	// Hurry ends when processes are to be killed with no time to clean up.
@@ -69,6 +69,7 @@ type Report struct {
 	// when the process ended; -1 if there is none or no telling.
 	Suspect int
 	Strays  []verdict.Sighting // findings that belong to no attempt
+	Warning string             // for the whole run
 	Err     error              // the machine failed, and the run can't go on
 }
 
@@ -77,6 +78,7 @@ type Slot struct {
 	shop    *Shop
 	index   int
 	scratch string
+	warning string
 	strays  []verdict.Sighting
 
 	mu     sync.Mutex // guards the writing of these, and Owns' reading
@@ -149,7 +151,7 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 		}
 		r.Attempts = append(r.Attempts, a)
 	}
-	r.Strays = s.takeStrays()
+	r.Strays, r.Warning, s.warning = s.takeStrays(), s.warning, ""
 	return r
 }
 
@@ -180,6 +182,9 @@ func (s *Slot) attempt(ctx context.Context, j Job, a *result.Attempt, suspect *i
 	end, cause := launcher.launch(w.ctx, s.shop.place(j, command, l.Scratch), io.MultiWriter(w, log))
 	hang := w.stop()
 	a.Duration = result.SecondsOf(time.Since(a.Start))
+	if cause == nil && toldToStop(end.exit) {
+		cause = interruption(ctx)
+	}
 	remains, err := log.close()
 	if err != nil {
 		return nil, err
@@ -216,6 +221,24 @@ func (s *Slot) attempt(ctx context.Context, j Job, a *result.Attempt, suspect *i
 	return outcomes, nil
 }
 
+// toldToStop reports whether a process ended as it would if the whole job, and
+// cordon with it, were being cancelled.
+func toldToStop(exit isolate.Exit) bool {
+	const shellBase = 128
+	return slices.ContainsFunc([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, func(s syscall.Signal) bool {
+		return exit.Signal == s || exit.Code == shellBase+int(s)
+	})
+}
+
+// interruption waits for cordon's own signal, which may come after its tests'.
+func interruption(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+	case <-time.After(time.Second):
+	}
+	return context.Cause(ctx)
+}
+
 // launcher forks where it can, and otherwise starts afresh.
 func (s *Slot) launcher(ctx context.Context, j Job, scratch string) (launcher, error) {
 	if p := s.parentFor(j); p != nil {
@@ -230,7 +253,7 @@ func (s *Slot) launcher(ctx context.Context, j Job, scratch string) (launcher, e
 			return nil, context.Cause(ctx)
 		}
 		if _, known := s.shop.unforkable.LoadOrStore(p.key, true); !known {
-			s.shop.Notice(fmt.Sprintf("%s: starting tests afresh, since %v", j.Tests[0].Suite, err))
+			s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
 		}
 	}
 	k, err := s.keeper()

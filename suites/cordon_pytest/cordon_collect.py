@@ -79,7 +79,7 @@ class Lister(Collector):
             )
         cov: Any = session.config.pluginmanager.getplugin("_cov")
         coverage = getattr(cov, "cov_controller", None) is not None
-        unsafe = self.watch.collection()
+        unsafe = self.watch.collection(session.config)
         self.request.record(
             "listed",
             deselected=max(0, len(self.collected) - len(session.items)),
@@ -88,6 +88,8 @@ class Lister(Collector):
             # What is imported before pytest-cov starts would go unmeasured.
             preload=self.imports.installed(session.config) if unsafe and not coverage else [],
         )
+        if not unsafe and not coverage:
+            os._exit(0)  # there is nothing to clean up, and every test waits for this
         return True
 
 
@@ -123,7 +125,7 @@ class Runner(Collector):
         named = {(str(item.path), item.nodeid): item for item in session.items}
         functions = by_function(self.collected)
         if self.request.mode == "serve":
-            self.request = cordon_fork.serve(self.request, self.watch.collection())
+            self.request = cordon_fork.serve(self.request, self.watch.collection(session.config))
 
         names: dict[str, str] = {}
         session.items = []

@@ -46,6 +46,7 @@ class Watch:
 
     def __init__(self) -> None:
         self.threads = _threads()
+        self.files = _temporary_files()  # the sanitizer has some
 
     def processes(self) -> str:
         if cordon_cuda.initialized():
@@ -63,18 +64,32 @@ class Watch:
                 return "starts native threads"
         return ""
 
-    def collection(self) -> str:
+    def collection(self, config: pytest.Config) -> str:
         """Says why forking after collection is unsafe, if it is."""
-        unsafe = self.processes() or _temporary_files()
+        unsafe = self.processes()
+        # The first child to exit would clean them up, under all the others.
+        if not unsafe and _temporary_files() - self.files:
+            unsafe = "leaves temporary files"
+        if not unsafe and any(map(_undoes_setup, config.pluginmanager.get_plugins())):
+            unsafe = "runs a conftest's set-up hook, which its clean-up hook would undo"
         return "collecting " + unsafe if unsafe else ""
 
 
-def _temporary_files() -> str:
-    """Finds what the first child to exit would clean up, under all the others."""
-    tmp = STARTING_ENVIRONMENT["TMPDIR"]
-    # An empty folder with a fixed name is a cache, such as PyTorch makes.
-    made_by_tempfile = any(name.startswith(("tmp", "pytest-")) for name in os.listdir(tmp))
-    return "leaves temporary files" if made_by_tempfile or any(files for _, _, files in os.walk(tmp)) else ""
+def _undoes_setup(plugin: object) -> bool:
+    def has(*hooks: str) -> bool:
+        return any(hasattr(plugin, "pytest_" + hook) for hook in hooks)
+
+    conftest = str(getattr(plugin, "__file__", "")).endswith("conftest.py")
+    return conftest and has("configure", "sessionstart") and has("unconfigure", "sessionfinish")
+
+
+def _temporary_files() -> set[str]:
+    found = set()
+    for folder, folders, files in os.walk(STARTING_ENVIRONMENT["TMPDIR"]):
+        # A folder with a name of its own is a cache, such as PyTorch makes.
+        names = files + [name for name in folders if name.startswith(("tmp", "pytest-"))]
+        found.update(os.path.join(folder, name) for name in names)
+    return found
 
 
 def _only_allocator_threads(others: int) -> bool:
@@ -126,8 +141,6 @@ def serve(parent: Request, unsafe: str) -> Request:
     folder = parent.scratch
     with open(f"{folder}/requests", encoding="utf-8") as requests, open(f"{folder}/replies", "w") as replies:
         print(unsafe or "ready", file=replies, flush=True)
-        if unsafe:
-            os._exit(0)
         state = random.getstate()
         gc.freeze()  # or each child's collector would copy every page
         for line in requests:

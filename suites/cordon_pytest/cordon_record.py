@@ -84,3 +84,10 @@ class Recorder:
         )
         if fault or status in ("failed", "error"):
             self.announce("failed", nodeid)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        # Nobody reads the summary of a pass, and plugins can take a second to write it.
+        options = session.config.option
+        if not session.testsfailed and options.verbose <= 0:
+            options.no_summary = True
