@@ -124,6 +124,6 @@ def pytest_contenders(b: Bench) -> list[Contender]:
     return [
         Contender("one process", lambda tests, _: b.time(*pytest, *tests)),
         Contender("a pytest each", lambda tests, jobs: b.each(pytest, tests, jobs), parallel=True, scales=True),
-        Contender("pytest --forked", lambda tests, jobs: b.time(*pytest, "--forked", f"-n{jobs}", *tests), parallel=True),
+        Contender("pytest --forked", lambda tests, n: b.time(*pytest, "--forked", f"-n{n}", *tests), parallel=True),
         *b.cordons(),
     ]

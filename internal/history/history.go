@@ -89,8 +89,8 @@ func Update(dir string, tests []result.Result, selection string) error {
 	}
 	h.add(tests)
 	if selection != "" {
-		runs := append(h.Runs[selection], SizeOf(tests))
-		h.Runs[selection] = runs[max(0, len(runs)-keptRuns):]
+		runs := h.Runs[selection]
+		h.Runs[selection] = slices.Concat(runs[max(0, len(runs)+1-keptRuns):], []Size{SizeOf(tests)})
 	}
 	return atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(h) })
 }

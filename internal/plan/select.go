@@ -27,7 +27,8 @@ func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool)
 	// What could not be listed may hide a test that a pattern means.
 	vague := len(cfg.Filter) == 0 || slices.ContainsFunc(cfg.Filter, func(pattern string) bool { return !isName(pattern, all) })
 	tests := slices.DeleteFunc(slices.Clone(all), func(t *Test) bool {
-		return !f.Match(t.Names()...) && !(vague && t.Case.Unlisted())
+		wanted := f.Match(t.Names()...) || vague && t.Case.Unlisted()
+		return !wanted
 	})
 	if cfg.LastFailed {
 		if again := slices.DeleteFunc(slices.Clone(tests), func(t *Test) bool { return !failed[t.BaseID()] }); len(again) > 0 {

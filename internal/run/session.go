@@ -107,7 +107,7 @@ func (s *session) jobs() int {
 	// for it, holding memory. Python and the sanitizer have more to do meanwhile.
 	perGPU := 4
 	if len(s.Config.Tools) > 0 || slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }) {
-		perGPU = 16
+		perGPU = 12
 	}
 	switch cores := runtime.GOMAXPROCS(0); { // which heeds a container's limit
 	case s.Config.Jobs > 0:

@@ -12,34 +12,34 @@ const keptFailures = 10
 
 // Repeat adds the verdict on one more copy of a test to the verdict on the
 // copies so far, which starts as the zero Result. Any failing copy fails it.
-func Repeat(sum, copy result.Result) result.Result {
+func Repeat(sum, one result.Result) result.Result {
 	if sum.Repeats == nil {
 		sum.Status, sum.Repeats = result.NotRun, &result.Repeats{}
 	}
-	if copy.Status == result.NotRun {
+	if one.Status == result.NotRun {
 		return sum
 	}
 	count := *sum.Repeats
 	count.Runs++
-	switch failed := copy.Status.Red() || copy.Status == result.Flaky; {
+	switch failed := one.Status.Red() || one.Status == result.Flaky; {
 	case failed && count.Failures == 0:
 		count.Failures++
-		sum = copy
+		sum = one
 		sum.Status = result.Failed
 	case failed:
 		if count.Failures++; count.Failures <= keptFailures {
-			sum.Attempts = slices.Concat(sum.Attempts, copy.Attempts)
+			sum.Attempts = slices.Concat(sum.Attempts, one.Attempts)
 		}
 		if sum.Diagnosis == "" {
-			sum.Diagnosis = copy.Diagnosis
+			sum.Diagnosis = one.Diagnosis
 		}
-		for _, f := range result.Open(copy.Findings) {
+		for _, f := range result.Open(one.Findings) {
 			if !slices.ContainsFunc(sum.Findings, func(g result.Finding) bool { return g.Signature == f.Signature }) {
 				sum.Findings = append(sum.Findings, f)
 			}
 		}
 	case !sum.Status.Ran():
-		sum = copy
+		sum = one
 	}
 	sum.Repeats = &count
 	return sum

@@ -264,11 +264,15 @@ func (p *parent) unread() memcheck.Report {
 
 // noteStrays makes sure that no report goes unjudged for having come before
 // the first child, between two, or after the last.
-func (p *parent) noteStrays() {
+func (p *parent) noteStrays(ended bool) {
 	if p.check == nil {
 		return
 	}
 	report := p.unread()
+	if ended { // the summary is of the whole log
+		whole, _ := p.check.read(0)
+		report.Problems = whole.Problems
+	}
 	stray := result.Incident{Findings: result.Open(p.slot.shop.excuse(p.lastJob, report.Findings))}
 	if len(stray.Findings) == 0 && len(report.Problems) == 0 {
 		return
@@ -296,7 +300,7 @@ func (s *Slot) dropParent() {
 		case <-s.shop.Hurry.Done():
 		case <-time.After(parentWait):
 		}
-		p.noteStrays()
+		p.noteStrays(true)
 	}
 	p.keeper.Hurry()
 	p.kill()

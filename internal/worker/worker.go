@@ -244,7 +244,7 @@ func (s *Slot) launcher(ctx context.Context, j Job, scratch string) (launcher, e
 	if p := s.parentFor(j); p != nil {
 		err := p.await(ctx)
 		if err == nil {
-			p.noteStrays()
+			p.noteStrays(false)
 			p.lastJob = j
 			return p, nil
 		}
