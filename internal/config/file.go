@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,6 +22,10 @@ const FileName = "cordon.yaml"
 
 // defaultProfile applies to every run, under the chosen one.
 const defaultProfile = "default"
+
+// maxCombinations bounds a matrix. Each combination is listed by a process of
+// its own, so this many take minutes before any test runs.
+const maxCombinations = 4096
 
 // File is a cordon.yaml, or the zero File if there is none.
 type File struct {
@@ -93,7 +98,11 @@ func (f *File) Slowdown(tool string) float64 {
 }
 
 // Locate returns a path that the file gives, as seen from the caller's folder.
+// It may begin with "~", for the user's home.
 func (f *File) Locate(path string) string {
+	if home, err := os.UserHomeDir(); err == nil && (path == "~" || strings.HasPrefix(path, "~/")) {
+		return home + path[1:]
+	}
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -107,8 +116,10 @@ func find() string {
 		return ""
 	}
 	for up := "."; ; up = filepath.Join(up, "..") {
-		if _, err := os.Stat(filepath.Join(up, FileName)); err == nil {
-			return filepath.Join(up, FileName)
+		for _, name := range []string{FileName, "cordon.yml"} {
+			if _, err := os.Stat(filepath.Join(up, name)); err == nil {
+				return filepath.Join(up, name)
+			}
 		}
 		if _, err := os.Stat(filepath.Join(up, ".git")); err == nil || filepath.Join(here, up) == "/" {
 			return ""
@@ -181,10 +192,18 @@ func (f *File) profile(name string) source {
 		usual:  name == defaultProfile,
 	}
 	for _, o := range Options() {
+		if o.List() && profile[o.Name].Items != nil {
+			src.values[o.Name] = []string{} // an empty list replaces the default profile's too
+		}
 		for _, v := range profile[o.Name].Items {
-			// A program's bare name is for PATH to find.
-			if o.Path && v != "" || (o.Name == "python" || o.Name == "sanitizer") && strings.Contains(v, "/") {
+			switch {
+			case o.Path && v != "":
 				v = f.Locate(v)
+			case (o.Name == "python" || o.Name == "sanitizer") && strings.Contains(v, "/"):
+				// Only a program's bare name is for PATH to find.
+				if v = f.Locate(v); !strings.Contains(v, "/") {
+					v = "./" + v
+				}
 			}
 			src.values[o.Name] = append(src.values[o.Name], v)
 		}
@@ -196,16 +215,32 @@ func (s Suite) check() error {
 	switch {
 	case s.Kind != "" && !slices.Contains(suites.Kinds(), s.Kind):
 		return yamlfile.Unknown("kind", s.Kind, suites.Kinds())
-	case len(s.Paths) == 0 && len(s.Command) == 0:
+	case len(s.Paths) == 0 && strings.TrimSpace(strings.Join(s.Command, "")) == "":
 		return errors.New("it needs paths, or a command")
+	case slices.Contains(s.Paths, ""):
+		return errors.New(`a path is empty; "." is this file's folder`)
 	case len(s.Paths) > 0 && len(s.Command) > 0:
 		return errors.New("it has both paths and a command; keep one")
 	case len(s.Command) > 0 && s.Kind != "" && s.Kind != suites.Command:
 		return fmt.Errorf("a %s suite has paths, not a command; for a prefix, use wrap", s.Kind)
 	}
-	for name, values := range s.Matrix {
+	combinations := 1
+	for _, name := range slices.Sorted(maps.Keys(s.Matrix)) {
+		values := s.Matrix[name]
 		if len(values) == 0 || len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values) {
 			return fmt.Errorf("matrix: %s needs one or more values, each once", name)
+		}
+		if combinations *= len(values); combinations > maxCombinations {
+			return fmt.Errorf("matrix: it has over %d combinations; drop some values, or split the suite", maxCombinations)
+		}
+	}
+	return cmp.Or(checkVariables("env", s.Env), checkVariables("matrix", s.Matrix))
+}
+
+func checkVariables[V any](key string, variables map[string]V) error {
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
+		if name == "" || strings.ContainsAny(name, "=: ") {
+			return fmt.Errorf(`%s: %q is not a variable's name; write "NAME: value"`, key, name)
 		}
 	}
 	return nil
@@ -213,14 +248,14 @@ func (s Suite) check() error {
 
 func (o Override) check() error {
 	switch {
-	case len(o.Filter) == 0:
+	case len(o.Filter) == 0 || slices.Contains(o.Filter, ""):
 		return errors.New(`it needs a filter; "*" matches every test`)
 	case o.Skip != nil:
 		if _, err := yamlfile.ParseBool(*o.Skip); err == nil || *o.Skip == "" {
 			return errors.New("skip takes the reason for skipping")
 		}
 	}
-	return checkTools(o.SkipTools...)
+	return cmp.Or(checkTools(o.SkipTools...), checkVariables("env", o.Env))
 }
 
 func checkTools(names ...string) error {

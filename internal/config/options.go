@@ -90,7 +90,7 @@ func Options() []Option { return new(Settings).options() }
 func (s *Settings) options() []Option {
 	return []Option{
 		{Group: Select, Name: "filter", target: &s.Filter, Usage: "select a test by name or id, or by a gtest `PATTERN`; repeatable"},
-		{Group: Select, Name: "keyword", Aliases: []string{"k"}, target: &s.Keyword, Usage: "select by an `EXPR` over parts of names, as in pytest"},
+		{Group: Select, Name: "keyword", Aliases: []string{"k"}, target: &s.Keyword, Repro: true, Usage: "select by an `EXPR` over parts of names, as in pytest"},
 		{Group: Select, Name: "marker", Aliases: []string{"m"}, target: &s.Marker, Repro: true, Usage: "select by an `EXPR` over markers, labels and tags"},
 		{Group: Select, Name: "lf", Aliases: []string{"last-failed"}, target: &s.LastFailed, Usage: "run only what failed last time"},
 		{Group: Select, Name: "ff", Aliases: []string{"failed-first"}, target: &s.FailedFirst, Usage: "start with what failed last time"},
@@ -109,7 +109,7 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "repeat", target: &s.Repeat, Repro: true, Usage: "run each test `N` times, and report its failure rate"},
 		{Group: Run, Name: "until-fail", target: &s.UntilFail, Repro: true, Usage: "repeat until a test fails, or up to --repeat times"},
 		{Group: Run, Name: "isolate", target: &s.Isolate, Choices: []string{"test", "batch"}, Usage: "give a process to each `test|batch`; a batch is shared until anything goes wrong"},
-		{Group: Run, Name: "fast-start", target: &s.FastStart, Usage: "start CUDA faster with one device connection, which serialises streams"},
+		{Group: Run, Name: "fast-start", target: &s.FastStart, Repro: true, Usage: "start CUDA faster with one device connection, which serialises streams"},
 		{Group: Run, Name: "no-fork", target: &s.NoFork, Repro: true, Usage: "start Python afresh for each test"},
 		{Group: Run, Name: "no-build", target: &s.NoBuild, Usage: "do not run the suites' build commands"},
 		{Group: Run, Name: "gpus", target: &s.GPUs, Commas: true, Usage: "use this `LIST` of the visible GPUs, by number or UUID, or none"},

@@ -36,6 +36,10 @@ func (o Option) Variable() string {
 	return "CORDON_" + strings.ToUpper(strings.ReplaceAll(o.Name, "-", "_"))
 }
 
+// maxJobs is several times the cores of the largest machine. Each job has a
+// keeper process, so many more would exhaust a user's processes.
+const maxJobs = 4096
+
 func (o Option) set(values []string) error {
 	if o.Commas {
 		values = strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || r == ' ' })
@@ -64,7 +68,13 @@ func (o Option) set(values []string) error {
 				v = "1"
 			}
 		}
-		if *target, err = strconv.Atoi(v); err != nil || *target < 0 {
+		if o.Name == "jobs" && v == "auto" { // as in pytest-xdist
+			v = "0"
+		}
+		switch *target, err = strconv.Atoi(v); {
+		case o.Name == "jobs" && *target > maxJobs:
+			err = fmt.Errorf("%s is over the limit of %d; auto goes by cores and GPUs", v, maxJobs)
+		case err != nil || *target < 0:
 			err = fmt.Errorf("%q is not a whole number from 0 up", v)
 		}
 	case encoding.TextUnmarshaler:
@@ -143,6 +153,10 @@ func apply(sources []source) (*Resolved, error) {
 		// --memcheck and --tool are two ways to say one thing.
 		if src.values["memcheck"] != nil || src.values["tool"] != nil {
 			r.Memcheck, r.Tools = false, nil
+		}
+		// So are --exitfirst and --maxfail.
+		if src.values["maxfail"] != nil {
+			r.ExitFirst = false
 		}
 		for _, o := range r.options() {
 			values, ok := src.values[o.Name]

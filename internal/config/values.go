@@ -50,7 +50,7 @@ type GPURequest struct {
 	Memory int64
 }
 
-var gpuAmount = regexp.MustCompile(`^(\d+(?:\.\d+)?) ?(%|[MG]i?B?)$`)
+var gpuAmount = regexp.MustCompile(`^(\d{1,9}(?:\.\d+)?) ?(%|[MG]i?B?)$`)
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (r *GPURequest) UnmarshalText(text []byte) error {

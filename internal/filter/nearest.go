@@ -34,6 +34,16 @@ func Nearest(typed string, names []string, n int) []string {
 	return nearest
 }
 
+// Resembles reports whether typed could be a slip for name: the shorter is part
+// of the longer, but for one character in three.
+func Resembles(typed, name string) bool {
+	a, b := fold(typed), fold(name)
+	if len(a) > len(b) {
+		a, b = b, a
+	}
+	return distance(a, b, true) <= len(a)/3
+}
+
 func fold(s string) []rune {
 	r := []rune(strings.ToLower(s))
 	return r[max(0, len(r)-maxCompared):]

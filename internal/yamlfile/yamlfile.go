@@ -3,7 +3,6 @@
 package yamlfile
 
 import (
-	"bytes"
 	"encoding"
 	"errors"
 	"fmt"
@@ -14,8 +13,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"github.com/cordon-ci/cordon/internal/filter"
@@ -44,10 +41,14 @@ func (p Pos) Errorf(format string, args ...any) error {
 
 // Unknown returns the error for a word that is none of the valid ones.
 func Unknown(what, word string, valid []string) error {
-	if near := filter.Nearest(word, valid, 1); len(near) > 0 {
+	const listed = 12 // as many as fit on a line
+	switch near := filter.Nearest(word, valid, 1); {
+	case len(near) == 0:
+		return fmt.Errorf("unknown %s %q", what, word)
+	case filter.Resembles(word, near[0]) || len(valid) > listed:
 		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, near[0])
 	}
-	return fmt.Errorf("unknown %s %q", what, word)
+	return fmt.Errorf("unknown %s %q; expected one of: %s", what, word, strings.Join(valid, ", "))
 }
 
 // Value is a scalar or a list of them, as text, with where it stood.
@@ -63,6 +64,8 @@ type Words []string
 // Load reads the file into the struct that into points to. Keys are the
 // fields' yaml tags. A scalar serves for a list of one, and a type may parse
 // its own scalars as an encoding.TextUnmarshaler. An empty file changes nothing.
+// A key with no value leaves the zero value, except that a pointer, which tells
+// zero from absent, must be given one.
 func Load(path string, into any) error {
 	f, err := os.Open(path)
 	if err != nil {
@@ -84,58 +87,6 @@ func Load(path string, into any) error {
 	return d.decode(root, reflect.ValueOf(into).Elem(), "the file", 0)
 }
 
-// questionMark stands in for "?" during parsing. The parser takes one for a
-// syntax error in [cusolverDn?gesvd], which is good YAML and a likely glob.
-const questionMark = "\uFDD0" // a code point that no text may hold
-
-// parse returns the file's one document, or nil if it has none.
-func parse(path string, data []byte) (root *yaml.Node, err error) {
-	if data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	data = bytes.ReplaceAll(data, []byte("?"), []byte(questionMark))
-	for stream := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var doc yaml.Node
-		switch err := stream.Decode(&doc); {
-		case errors.Is(err, io.EOF):
-			return root, nil
-		case err != nil:
-			return nil, syntaxError(path, err)
-		case isNull(doc.Content[0]):
-		case root != nil:
-			return nil, Pos{path, doc.Line}.Errorf(`a second document begins here; remove the "---" and join the two`)
-		default:
-			root = doc.Content[0]
-			restore(root)
-		}
-	}
-}
-
-func restore(n *yaml.Node) {
-	n.Value = strings.ReplaceAll(n.Value, questionMark, "?")
-	for _, child := range n.Content {
-		restore(child)
-	}
-}
-
-func syntaxError(path string, err error) error {
-	msg := strings.TrimPrefix(err.Error(), "yaml: ")
-	switch {
-	case strings.Contains(msg, "unknown anchor"), strings.Contains(msg, "alphabetic or numeric"):
-		msg += `; put quotes around a pattern that begins with "*"`
-	case strings.Contains(msg, "cannot start any token"), strings.Contains(msg, "tab character"):
-		msg += "; indent with spaces, not tabs, and quote a value that begins with a symbol"
-	case strings.Contains(msg, "mapping values are not allowed"):
-		msg += `; check the indentation, and quote a value that holds ": "`
-	case strings.Contains(msg, "UTF-8"):
-		msg += "; save the file as UTF-8"
-	}
-	if rest, ok := strings.CutPrefix(msg, "line "); ok {
-		return fmt.Errorf("%s:%s", path, rest)
-	}
-	return fmt.Errorf("%s: %s", path, msg)
-}
-
 func isNull(n *yaml.Node) bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
 type decoder struct {
@@ -152,6 +103,9 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string, depth int) e
 	}
 	if n.Kind == yaml.AliasNode {
 		return d.decode(n.Alias, v, key, depth+1)
+	}
+	if n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!") {
+		return d.pos(n).Errorf("%s: YAML takes %s for a tag; put the value in quotes", key, n.Tag)
 	}
 	switch p := v.Addr().Interface().(type) {
 	case *Value:
@@ -171,6 +125,9 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string, depth int) e
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
+		if isNull(n) {
+			return d.pos(n).Errorf("%s: it has no value; fill it in or remove it", key)
+		}
 		v.Set(reflect.New(v.Type().Elem()))
 		return d.decode(n, v.Elem(), key, depth)
 	case reflect.Struct:
@@ -190,14 +147,20 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string, depth int) e
 		}
 		v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 		for i, item := range items {
+			if isNull(item) {
+				return d.pos(item).Errorf("%s: an item is empty or null; remove it, or put it in quotes", key)
+			}
 			if err := d.decode(item, v.Index(i), key, depth+1); err != nil {
 				return err
 			}
 		}
 		return nil
-	default:
-		return d.scalar(n, key, func(s string) error { return set(v, s) })
+	case reflect.String:
+		if isNull(n) && n.Value == "~" {
+			return d.pos(n).Errorf(`%s: YAML takes a bare ~ for no value; write "~", or remove the key`, key)
+		}
 	}
+	return d.scalar(n, key, func(s string) error { return set(v, s) })
 }
 
 func (d *decoder) spend(n *yaml.Node, depth int) error {
@@ -228,8 +191,8 @@ func set(v reflect.Value, s string) error {
 		return err
 	case reflect.Int:
 		i, err := strconv.Atoi(s)
-		if err != nil {
-			return fmt.Errorf("%q is not a whole number", s)
+		if err != nil || i < 0 {
+			return fmt.Errorf("%q is not a whole number from 0 up", s)
 		}
 		v.SetInt(int64(i))
 	default:
@@ -281,7 +244,7 @@ func (d *decoder) pairs(n *yaml.Node, key string, depth int, visit func(k, value
 	case n.Kind == yaml.AliasNode:
 		return d.pairs(n.Alias, key, depth+1, visit)
 	case n.Kind != yaml.MappingNode:
-		return d.pos(n).Errorf(`%s: expected "key: value" lines`, key)
+		return d.pos(n).Errorf(`%s: expected "key: value" lines, %s`, key, instead(n))
 	}
 	var own [][]*yaml.Node
 	for pair := range slices.Chunk(n.Content, 2) {

@@ -1,0 +1,123 @@
+package filter
+
+import (
+	"flag"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func init() { _ = flag.Set("rapid.seed", "1") } // The command line may choose another.
+
+func TestMatch(t *testing.T) {
+	names := []string{"a.x", "a.slow", "b.x", "t.py::f[1-2:3]"}
+	for patterns, want := range map[string]string{
+		"":                  "a.x a.slow b.x t.py::f[1-2:3]",
+		"a":                 "",
+		"?.x":               "a.x b.x",
+		"a.*:b.*-a.slow*":   "a.x b.x",
+		"-a.*:b.*":          "t.py::f[1-2:3]",
+		"a.* b.*":           "a.x a.slow b.x",
+		"a.* -*slow":        "a.x",
+		"a.slow -*slow":     "a.slow",
+		"t.py::*:b.x":       "b.x t.py::f[1-2:3]",
+		"*[1-2:?]:a.*-*low": "a.x t.py::f[1-2:3]",
+	} {
+		f := New(strings.Fields(patterns)...)
+		got := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !f.Match(name) })
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q selects %q, want %q", patterns, got, want)
+		}
+	}
+}
+
+func textOf(alphabet string) *rapid.Generator[string] {
+	return rapid.StringOfN(rapid.RuneFrom([]rune(alphabet)), 1, 5, -1)
+}
+
+func TestMatchAgreesWithRegexps(t *testing.T) {
+	anyOf := func(globs []string, name string) bool {
+		re := strings.NewReplacer(".", `\.`, "*", ".*", "?", ".").Replace(strings.Join(globs, "|"))
+		return regexp.MustCompile("^(" + re + ")$").MatchString(name)
+	}
+	globs := rapid.SliceOfN(textOf("*aé.?"), 0, 3)
+	rapid.Check(t, func(t *rapid.T) {
+		positive, negative := globs.Draw(t, "positive"), globs.Draw(t, "negative")
+		pattern := strings.TrimSuffix(strings.Join(positive, ":")+"-"+strings.Join(negative, ":"), "-")
+		for _, name := range rapid.SliceOfN(textOf("aé.*"), 20, 20).Draw(t, "names") {
+			want := (len(positive) == 0 || anyOf(positive, name)) && !anyOf(negative, name)
+			if got := New(pattern).Match(name); got != want {
+				t.Fatalf("%q selects %q: %t", pattern, name, got)
+			}
+		}
+	})
+}
+
+func TestANameSelectsJustItself(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		names := rapid.SliceOfN(textOf("*-:?[]a"), 2, 20).Draw(t, "names")
+		for _, pasted := range names {
+			f := New(pasted).Resolve(func(s string) bool { return slices.Contains(names, s) })
+			for _, name := range names {
+				if got := f.Match(name, "suite::"+name); got != (name == pasted) {
+					t.Fatalf("%q selects %q: %t", pasted, name, got)
+				}
+			}
+		}
+	})
+}
+
+func TestExpr(t *testing.T) {
+	for text, want := range map[string]struct{ keywords, words bool }{
+		"":                      {true, true},
+		"Graph":                 {true, true},
+		"gRA":                   {true, false},
+		"not slow":              {false, false},
+		"not not slow":          {true, true},
+		"not big and big":       {false, false},
+		"slow or big and big":   {true, true},
+		"(slow or big)and(big)": {false, false},
+	} {
+		e, err := ParseExpr(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if k, m := e.Keywords("Graph", "slow"), e.Words("Graph", "slow"); k != want.keywords || m != want.words {
+			t.Errorf("%q: as -k %t, as -m %t; want %v", text, k, m, want)
+		}
+	}
+}
+
+func TestExprMistakes(t *testing.T) {
+	for text, want := range map[string]string{
+		"a b":                            `expected "and" or "or", found "b"`,
+		"a and":                          "expected a word, found the end",
+		"(a":                             `expected ")", found the end`,
+		"()":                             `expected a word, found ")"`,
+		strings.Repeat("(", maxTokens+1): "over 10000 words",
+	} {
+		if _, err := ParseExpr(text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.20q: got %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestNearest(t *testing.T) {
+	names := []string{"Sparse.Add", "Graph.ColorBig", "Graph.Color", "Graph.Color"}
+	for typed, want := range map[string][]string{
+		"graph.colr": {"Graph.Color", "Graph.ColorBig"},
+		"*ColorBg*":  {"Graph.ColorBig", "Graph.Color"},
+	} {
+		if got := Nearest(typed, names, 2); !slices.Equal(got, want) {
+			t.Errorf("%q: got %q, want %q", typed, got, want)
+		}
+	}
+	for typed, want := range map[string]bool{"Timout": true, "time": true, "timeout_seconds": true, "jobs": false} {
+		if got := Resembles(typed, "timeout"); got != want {
+			t.Errorf("%q resembles timeout: %t", typed, got)
+		}
+	}
+}
