@@ -9,11 +9,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+
+	"golang.org/x/sys/unix"
 )
 
 // Write gives path the content that write produces, making its folder if need
-// be. On an error, what was at path is still there. A device or a pipe, such as
-// /dev/stdout, is written directly.
+// be. On an error, what was at path is still there. A device, a pipe or this
+// program's own output, such as /dev/stdout, is written directly.
 func Write(path string, write func(io.Writer) error) error {
 	f, final, err := open(path)
 	if err == nil {
@@ -34,7 +36,7 @@ func Write(path string, write func(io.Writer) error) error {
 
 // Check finds out whether Write could write path, and leaves what is there.
 func Check(path string) error {
-	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+	if info, err := os.Stat(path); err == nil && (ownOutput(info) != nil || !info.IsDir() && !info.Mode().IsRegular()) {
 		return nil // opening a pipe would end its reader
 	}
 	f, _, err := open(path)
@@ -46,7 +48,13 @@ func Check(path string) error {
 
 // open returns the file to write, and the name to give it afterwards, if any.
 func open(path string) (f *os.File, final string, err error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	old, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case ownOutput(old) != nil:
+		fd, err := unix.FcntlInt(ownOutput(old).Fd(), unix.F_DUPFD_CLOEXEC, 0)
+		return os.NewFile(uintptr(fd), path), "", err
+	case !old.Mode().IsRegular():
 		f, err = os.OpenFile(path, os.O_WRONLY, 0)
 		return f, "", err
 	}
@@ -61,5 +69,19 @@ func open(path string) (f *os.File, final string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
+	if old != nil {
+		_ = f.Chmod(old.Mode().Perm()) // some file systems have no modes
+	}
 	return f, path, nil
+}
+
+// ownOutput returns standard output or error, if it is this file. To replace
+// the log that it is redirected to would lose all else that is written there.
+func ownOutput(file os.FileInfo) *os.File {
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil && os.SameFile(info, file) {
+			return stream
+		}
+	}
+	return nil
 }
