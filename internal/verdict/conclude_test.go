@@ -1,0 +1,125 @@
+package verdict
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// tests returns results with these statuses, and ids from "0" up.
+func tests(statuses string) (all []result.Result) {
+	for i, s := range strings.Fields(statuses) {
+		all = append(all, result.Result{Test: result.Test{ID: strconv.Itoa(i)}, Status: result.Status(s)})
+	}
+	return all
+}
+
+func TestExitCodes(t *testing.T) {
+	fault := func(warning bool) []Sighting {
+		return []Sighting{{Fault: true, Incident: result.Incident{Suspects: []string{"0"}, Warning: warning}}}
+	}
+	for name, c := range map[string]struct {
+		run          result.Run
+		gates        Gates
+		sightings    []Sighting
+		exit, bisect int
+	}{
+		"green":             {run: result.Run{Tests: tests("passed flaky xfailed skipped")}},
+		"--fail-flaky":      {run: result.Run{Tests: tests("flaky"), Info: result.Info{FlakyFails: true}}, exit: 1, bisect: 1},
+		"stopped by -x":     {run: result.Run{Tests: tests("crashed notrun")}, exit: 1, bisect: 1},
+		"not judged":        {run: result.Run{Tests: tests("error")}, exit: 1, bisect: 125},
+		"unfinished":        {run: result.Run{Tests: tests("passed notrun")}, exit: 2, bisect: 125},
+		"a lost GPU":        {run: result.Run{Tests: tests("failed"), Problems: []result.Problem{{Code: 3}}}, exit: 3, bisect: 1},
+		"no tests":          {exit: 5, bisect: 125},
+		"an empty shard":    {run: result.Run{Info: result.Info{Shard: &result.Shard{}}}, gates: Gates{MinTests: 9}},
+		"all skipped":       {run: result.Run{Tests: tests("skipped")}, exit: 5, bisect: 125},
+		"--allow-skipped":   {run: result.Run{Tests: tests("skipped")}, gates: Gates{AllowSkipped: true}},
+		"--min-tests":       {run: result.Run{Tests: tests("passed skipped")}, gates: Gates{MinTests: 2}, exit: 5, bisect: 125},
+		"under a baseline":  {run: result.Run{Tests: tests("passed")}, gates: Gates{Expected: []string{"0", "1", "2"}}, exit: 5, bisect: 125},
+		"an unblamed fault": {run: result.Run{Tests: tests("passed")}, sightings: fault(false), exit: 1, bisect: 1},
+		"a stranger's Xid":  {run: result.Run{Tests: tests("passed")}, sightings: fault(true)},
+	} {
+		Conclude(&c.run, c.gates, c.sightings)
+		if exit, bisect := int(c.run.ExitCode), ForBisect(&c.run, false); exit != c.exit || bisect != c.bisect {
+			t.Errorf("%s: exit %d, for bisect %d; want %d, %d", name, exit, bisect, c.exit, c.bisect)
+		}
+	}
+}
+
+func TestASightingIsAnIncidentUntilASuspectIsBlamed(t *testing.T) {
+	suspects := []string{"0"}
+	fault := Sighting{Fault: true, Incident: result.Incident{Suspects: suspects}}
+	finding := Sighting{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{leak}}}
+	for _, c := range []struct {
+		sighting  Sighting
+		seen      string
+		incidents int
+	}{
+		{fault, "failed fault", 0},
+		{fault, "failed fault batch", 1},
+		{fault, "failed", 1},
+		{finding, "passed leak", 0},
+		{finding, "passed leak batch", 1},
+		{finding, "passed overrun", 1},
+	} {
+		run := result.Run{Tests: tests("failed")}
+		run.Tests[0].Attempts = []result.Attempt{attempt(result.Conditions{}, c.seen)}
+		if Conclude(&run, Gates{}, []Sighting{c.sighting, c.sighting}); len(run.Incidents) != c.incidents {
+			t.Errorf("%+v, then %q: %d incidents, want %d", c.sighting, c.seen, len(run.Incidents), c.incidents)
+		}
+	}
+}
+
+func TestAFindingIsGoneOnlyIfItsTestsRan(t *testing.T) {
+	run := result.Run{Tests: tests("passed skipped"), Rules: []result.Rule{{ID: "noise"}}, Unattributed: []result.Finding{noise}}
+	run.Tests[0].Findings = []result.Finding{noise}
+	Conclude(&run, Gates{Known: []KnownFinding{{noise, []string{"0"}}, {leak, []string{"0"}}, {overrun, []string{"0", "1"}}}}, nil)
+	if len(run.Gone) != 1 || run.Gone[0].Kind != "leak" || run.Rules[0].Hits != 2*noise.Count {
+		t.Errorf("gone: %v; rules: %+v", run.Gone, run.Rules)
+	}
+}
+
+func TestMatrixHints(t *testing.T) {
+	for statuses, want := range map[string][]string{ // for A, B = 00 01 10 11
+		"passed passed failed failed": {"the failure follows A=1: s::t"},
+		"passed failed passed passed": {"the failure follows A=0 with B=1: s::t"},
+		"passed failed failed passed": nil,
+		"failed failed failed failed": nil,
+	} {
+		all := tests(statuses)
+		for i := range all {
+			all[i].Test = result.Test{Suite: "s", Name: "t", Matrix: map[string]string{"A": strconv.Itoa(i / 2), "B": strconv.Itoa(i % 2)}}
+		}
+		if got := matrixHints(all); !slices.Equal(got, want) {
+			t.Errorf("%s: got %q, want %q", statuses, got, want)
+		}
+	}
+}
+
+func TestRepeat(t *testing.T) {
+	for _, c := range []struct {
+		copies string
+		wanted int
+		status result.Status
+		says   string
+	}{
+		{"passed passed", 2, result.Passed, ""},
+		{"skipped passed", 2, result.Passed, ""},
+		{"passed crashed flaky passed", 4, result.Failed, "failed 2 of 4 runs"},
+		{"failed notrun", 2, result.Failed, "failed 1 of 1 runs"},
+		{"passed notrun", 2, result.NotRun, "after 1 of 2 repeats"},
+		{"passed notrun", 0, result.Passed, ""},
+		{"", 2, result.NotRun, ""},
+	} {
+		var sum result.Result
+		for _, r := range tests(c.copies) {
+			sum = Repeat(sum, r)
+		}
+		if sum = EndRepeats(sum, c.wanted); sum.Status != c.status || !strings.Contains(sum.Message, c.says) {
+			t.Errorf("%q of %d: got %s %q, want %s %q", c.copies, c.wanted, sum.Status, sum.Message, c.status, c.says)
+		}
+	}
+}
