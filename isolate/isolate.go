@@ -3,7 +3,8 @@
 //
 // Children are started by a keeper: a copy of the calling program that adopts
 // their orphans, and kills them all if the caller dies. A program that uses
-// this package must therefore call [Main] first thing in its main function.
+// this package must therefore call [Main] first thing in its main function. It
+// also becomes a subreaper itself, in case a keeper is killed.
 package isolate
 
 import (
@@ -14,6 +15,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -90,7 +92,7 @@ func NewKeeper() (_ *Keeper, err error) {
 	requests, errIn := k.cmd.StdinPipe()
 	replies, errOut := k.cmd.StdoutPipe()
 	if err = errors.Join(errIn, errOut); err == nil {
-		err = k.cmd.Start()
+		err = startKeeper(k.cmd)
 	}
 	if err != nil {
 		r.Close()
@@ -171,7 +173,9 @@ func (k *Keeper) Sweep() error {
 func (k *Keeper) end(spared map[process]bool) error {
 	patience, cancel := context.WithTimeout(k.hurried, grace)
 	defer cancel()
-	return endTree(patience, k.cmd.Process.Pid, spared)
+	return endAll(patience, func() []process {
+		return slices.DeleteFunc(descendants(k.cmd.Process.Pid), func(p process) bool { return spared[p] })
+	})
 }
 
 // Processes returns the ids of the tree's living processes, parents first.
@@ -198,7 +202,7 @@ func (k *Keeper) Hurry() { k.hurry() }
 func (k *Keeper) Close() error {
 	k.hurry()
 	k.requests.Close()
-	err := k.cmd.Wait()
+	err := waitKeeper(k.cmd)
 	k.output.close()
 	return err
 }

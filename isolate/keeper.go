@@ -1,7 +1,6 @@
 package isolate
 
 import (
-	"context"
 	"encoding/gob"
 	"errors"
 	"fmt"
@@ -62,9 +61,7 @@ func awaitHangup() {
 }
 
 func quit() {
-	now, cancel := context.WithCancel(context.Background())
-	cancel()
-	if endTree(now, os.Getpid(), nil) != nil {
+	if killAll(func() []process { return descendants(os.Getpid()) }) != nil {
 		os.Exit(1)
 	}
 	reap(unix.WNOHANG)

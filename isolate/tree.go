@@ -39,8 +39,9 @@ func inspect(pid int) (p process, parent int, alive bool) {
 	return process{pid, fields[startField]}, parent, !dead
 }
 
-// descendants lists the living processes below root, parents first.
-func descendants(root int) []process {
+// descendants lists the living processes below root, parents first, less the
+// branches of those children that are to be left out.
+func descendants(root int, leaveOut ...func(child process) bool) []process {
 	entries, _ := os.ReadDir("/proc")
 	children := map[int][]process{}
 	for _, entry := range entries {
@@ -51,6 +52,9 @@ func descendants(root int) []process {
 		}
 	}
 	tree := children[root]
+	for _, out := range leaveOut {
+		tree = slices.DeleteFunc(tree, out)
+	}
 	for i := 0; i < len(tree); i++ {
 		tree = append(tree, children[tree[i].pid]...)
 		delete(children, tree[i].pid)
@@ -72,15 +76,15 @@ func (p process) signal(signals ...os.Signal) {
 	}
 }
 
-// endTree sends root's descendants TERM, and KILL once patience has run out,
-// until none is left but the spared.
-func endTree(patience context.Context, root int, spared map[process]bool) error {
+// endAll sends the listed processes TERM, and KILL once patience has run out,
+// until none is left.
+func endAll(patience context.Context, list func() []process) error {
 	asked := map[process]bool{}
 	deadline := time.Now().Add(grace + killWait)
 	// A scan can miss a process whose parent exits meanwhile, so it takes two
 	// empty ones in a row to be sure.
 	for pause, empty := time.Millisecond, 0; empty < 2; {
-		tree := slices.DeleteFunc(descendants(root), func(p process) bool { return spared[p] })
+		tree := list()
 		if len(tree) == 0 {
 			empty++
 			continue
@@ -100,4 +104,10 @@ func endTree(patience context.Context, root int, spared map[process]bool) error 
 		pause, empty = min(2*pause, 50*time.Millisecond), 0
 	}
 	return nil
+}
+
+func killAll(list func() []process) error {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	return endAll(now, list)
 }

@@ -35,7 +35,7 @@ func (r *rule) keys() []key {
 		{"size", &r.Size, false, field(sizeOf)},
 		{"origin", &r.Origin, true, field(func(f finding) string { return f.Origin })},
 		{"race", &r.Race, true, frames(true, func(f finding) []result.Access { return f.Race })},
-		{"device_stack", &r.DeviceStack, true, stack(true, func(f finding) []result.Access { return sequence(f.Device) })},
+		{"device-stack", &r.DeviceStack, true, stack(true, func(f finding) []result.Access { return sequence(f.Device) })},
 		{"stack", &r.Stack, true, stack(false, func(f finding) []result.Access { return sequence(f.Host) })},
 		{"backtrace", &r.Backtrace, true, stack(false, func(f finding) []result.Access { return sequence(f.Runtime, f.Host) })},
 	}

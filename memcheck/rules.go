@@ -47,7 +47,7 @@ type rule struct {
 	Size        yamlfile.Value `yaml:"size"`
 	Origin      yamlfile.Value `yaml:"origin"`
 	Race        yamlfile.Value `yaml:"race"`
-	DeviceStack yamlfile.Value `yaml:"device_stack"`
+	DeviceStack yamlfile.Value `yaml:"device-stack"`
 	Stack       yamlfile.Value `yaml:"stack"`
 	Backtrace   yamlfile.Value `yaml:"backtrace"`
 	Tests       yamlfile.Value `yaml:"tests"`

@@ -65,7 +65,7 @@ func TestMatchers(t *testing.T) {
 		{long, `file: demo/faults.cu, space: global`, `file: aults.cu`},
 		{long, `origin: faults, stack: main`, `origin: libcuda.so*`},
 		{long, `stack: func=main module=faults file=*.cu`, `stack: func=main module=other`},
-		{long, `device_stack: [demo::fetch, read_past_end]`, `device_stack: read_past_end`},
+		{long, `device-stack: [demo::fetch, read_past_end]`, `device-stack: read_past_end`},
 		{long, `backtrace: [libcuda.so*, "*", cudaLaunchKernel]`, `backtrace: main`},
 		{race, `race: [access=write func=race, access=read], level: error`, `race: access=write func=race`},
 		{race, `race: [demo::race, "..."]`, `kind: race, level: warning`},

@@ -139,6 +139,8 @@ func ofOption(o config.Option) node {
 		return anyOf(count, ref("switch"))
 	case o.Switch():
 		return ref("switch")
+	case o.Name == "jobs":
+		return anyOf(count, node{"const": "auto"})
 	case o.Number():
 		return count
 	case o.Choices != nil && o.Commas:

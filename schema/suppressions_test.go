@@ -34,7 +34,7 @@ func suppressionsSchema(t *testing.T) node {
 		"size":         about("The bytes accessed or leaked."),
 		"origin":       about("The file name of the library or program that made the CUDA call."),
 		"race":         about("Every side of a race, as the report lists them."),
-		"device_stack": about(`Device frames, from the access outwards. "..." is any number of frames.`),
+		"device-stack": about(`Device frames, from the access outwards. "..." is any number of frames.`),
 		"stack":        about(`Host frames, from the origin outwards. "..." is any number of frames.`),
 		"backtrace":    about(`Host frames, from the driver outwards. "..." is any number of frames.`),
 		"tests":        about("The tests that the rule is for, as for --filter."),

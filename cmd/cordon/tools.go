@@ -60,13 +60,10 @@ func (a *app) findings(*cli.Context) error {
 		}
 	}
 	c := a.console(a.stdout, a.stdout, &cfg.Settings)
-	c.Findings(j.Findings, j.Rules)
 	for _, w := range j.Warnings {
 		c.Notice("warning: " + w)
 	}
-	for _, why := range j.Unchecked {
-		c.Notice("not checked: " + why)
-	}
+	c.Findings(j.Findings, j.Rules, j.Unchecked...)
 	if !j.Clean() {
 		return exitCode(result.ExitFailed)
 	}

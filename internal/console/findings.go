@@ -8,8 +8,9 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// Findings shows the findings of saved sanitizer output, and the use of each rule.
-func (c *Console) Findings(findings []result.Finding, rules []result.Rule) {
+// Findings shows the findings of saved sanitizer output, the use of each rule,
+// and why any of the logs can't clear its program.
+func (c *Console) Findings(findings []result.Finding, rules []result.Rule, unchecked ...string) {
 	c.update(func() {
 		open := result.Open(findings)
 		for _, f := range open {
@@ -22,6 +23,9 @@ func (c *Console) Findings(findings []result.Finding, rules []result.Rule) {
 			}
 		}
 		c.ruleSection(rules)
+		for _, why := range unchecked {
+			c.line(span{boldRed, "not checked: " + explain.Name(why)})
+		}
 
 		color, tally := boldGreen, "no findings"
 		if len(open) > 0 {
@@ -29,6 +33,9 @@ func (c *Console) Findings(findings []result.Finding, rules []result.Rule) {
 		}
 		if excused := len(findings) - len(open); excused > 0 {
 			tally += fmt.Sprintf(", %d suppressed", excused)
+		}
+		if len(unchecked) > 0 {
+			color, tally = boldRed, tally+", "+explain.Count(len(unchecked), "log")+" not checked"
 		}
 		c.banner(color, "=", tally)
 	})

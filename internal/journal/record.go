@@ -180,9 +180,9 @@ func (r *Record) resume(info *result.Info) {
 	clear(r.Running)
 	r.Info.GPUs = appendNew(r.Info.GPUs, info.GPUs...)
 	for i := range r.Results {
-		// Attempts that proved something stand. The rest are made again.
+		// A verdict stands. Without one, only failures are kept, to be explained.
 		if t := r.standing(r.Results[i]); t.Status == result.NotRun {
-			r.Results[i] = result.Result{Test: t.Test}
+			r.Results[i] = result.Result{Test: t.Test, Attempts: result.Failures(t.Attempts)}
 		} else {
 			r.Results[i] = t
 		}

@@ -37,7 +37,7 @@ func (r repro) line(t *Test) string {
 		words = append(words, "--memcheck=false")
 	}
 	for _, o := range reproOptions {
-		if o.Name == "marker" && t.Kind != suites.Pytest {
+		if o.Group == config.Select && t.Kind != suites.Pytest {
 			continue // only in pytest does it replace a selection of the project's
 		}
 		for _, value := range r.cfg.Given[o.Name] {

@@ -58,6 +58,16 @@ func (a Attempt) Red() bool {
 	return a.Status.Red() || len(Open(a.Findings)) > 0
 }
 
+// Failures returns the attempts at a verdict that ran to an end and failed.
+func Failures(attempts []Attempt) (failures []Attempt) {
+	for _, a := range attempts {
+		if a.Status.Red() && a.Void == "" && a.Purpose != Probe && a.Purpose != Diagnose {
+			failures = append(failures, a)
+		}
+	}
+	return failures
+}
+
 // A device assert, which tests provoke on purpose, is the one fault that does
 // not fail a test that passes.
 const (

@@ -22,6 +22,8 @@ const (
 	unknownLength = 10 * time.Millisecond
 	// maxBatch bounds the work that one failure throws away.
 	maxBatch = 1000
+	// maxWasted bounds how often it can do so to the same tests.
+	maxWasted = 3
 )
 
 // batchKey is what tests must have in common to share a process.
@@ -90,7 +92,7 @@ func (l *loop) divide(units []*unit) (parts [][]*unit) {
 
 // batch returns one job for the units, or one each if batching them has not paid.
 func (l *loop) batch(units []*unit, c result.Conditions) (jobs []*job) {
-	if c.Batch = len(units) > 1 && l.batchesLeft[keyOf(units[0].Test)] > 0; c.Batch {
+	if c.Batch = len(units) > 1 && l.batchesLeft[keyOf(units[0].Test)] > 0 && units[0].wasted < maxWasted; c.Batch {
 		return []*job{{units: units, Conditions: c}}
 	}
 	c.Solo = false
@@ -107,7 +109,7 @@ func (l *loop) finishBatch(r report) {
 	c, half := j.Conditions, len(j.units)/2
 	failed := slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.Status.Red() || a.Fault != "" })
 	found := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal || !f.Excused() })
-	l.noteBatch(j, a)
+	l.noteBatch(j, a, r.Suspect < 0)
 	var parts [][]*unit
 	switch {
 	case a.Void != "":
@@ -118,7 +120,10 @@ func (l *loop) finishBatch(r report) {
 	case failed && r.Suspect >= 0:
 		l.batchesLeft[keyOf(j.units[0].Test)]--
 		c.Solo, parts = false, [][]*unit{j.units[:r.Suspect], j.units[r.Suspect+1:]}
-		a.After, a.Findings = ids(parts[0]), nil
+		a.After, a.Findings = ids(parts[0]), slices.DeleteFunc(a.Findings, func(f result.Finding) bool { return !f.Excused() })
+		for _, u := range parts[0] {
+			u.wasted++
+		}
 		l.advance(j.units[r.Suspect], a)
 	case !failed && !found && a.Overflow && !c.AllReports:
 		c.AllReports, parts = true, [][]*unit{j.units}
@@ -147,7 +152,7 @@ func (l *loop) clearBatch(r report) {
 }
 
 // noteBatch keeps the evidence of a shared process, in case no test shows it alone.
-func (l *loop) noteBatch(j *job, a result.Attempt) {
+func (l *loop) noteBatch(j *job, a result.Attempt, noSuspect bool) {
 	if a.Void != "" {
 		return
 	}
@@ -161,6 +166,9 @@ func (l *loop) noteBatch(j *job, a result.Attempt) {
 	case a.Fault != "" && len(a.Findings) == 0:
 		s.Fault, s.Assert = true, a.Fault == result.AssertFault
 		s.Message = fmt.Sprintf("a batch ended with %s, and none of its tests does alone", a.Fault)
+	case noSuspect && a.Status.Red():
+		s.Failure, s.Warning = true, !l.Config.FailFlaky
+		s.Message = "a batch failed, and none of its tests does alone: " + strings.SplitN(a.Message, "\n", 2)[0]
 	default:
 		return
 	}
@@ -171,7 +179,7 @@ func (l *loop) noteBatch(j *job, a result.Attempt) {
 func (l *loop) finishProbe(r report) {
 	last := len(r.Attempts) - 1
 	a := r.Attempts[last]
-	l.noteBatch(r.job, a)
+	l.noteBatch(r.job, a, false)
 	if a.Findings = nil; a.Status.Red() && r.Suspect != last {
 		a.Status, a.Message = result.Skipped, cmp.Or(a.Void, "the process did not get as far as this test, or failed after it")
 	}

@@ -88,6 +88,8 @@ func (l *loop) suspect(e gpu.Event) {
 	for _, j := range l.running {
 		switch {
 		case j == nil || !j.on(e.Device):
+		case j.units[0].ExpectFault:
+			return // it is alone there
 		case j.work.Sanitized():
 			checked = true // its own report will tell
 			s.Suspects = append(s.Suspects, ids(j.units)...)
@@ -96,9 +98,6 @@ func (l *loop) suspect(e gpu.Event) {
 				j.xids = append(j.xids, e.Xid)
 			}
 			s.Suspects = append(slices.Concat(s.Suspects, j.After), ids(j.units)...)
-			if j.units[0].ExpectFault {
-				return
-			}
 		}
 	}
 	uuid := l.machine.Devices[e.Device].UUID
@@ -225,9 +224,12 @@ func (l *loop) measure(s sample) {
 			j.peak = max(j.peak, bound)
 		}
 	}
-	if l.pidsMatch && used >= foreignNoise {
+	if l.pidsMatch && l.pool.Jobs(s.gpu) > 0 {
+		if used < foreignNoise {
+			used = 0
+		}
+		// It may count a job that has since ended, so an idle GPU is surveyed anew.
 		l.pool.SetForeign(s.gpu, used)
-	} else if l.pidsMatch {
-		l.pool.SetForeign(s.gpu, 0)
+		l.gpus[s.gpu].surveyed = time.Time{}
 	}
 }

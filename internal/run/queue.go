@@ -19,10 +19,11 @@ type entry struct {
 	*plan.Test
 	expected   time.Duration
 	done       bool
-	failed     bool // it has been counted towards --maxfail
-	waiting    int  // for this many other tests to end
-	dependents []*entry
-	units      []*unit // those that have no verdict yet
+	failed     bool     // it has been counted towards --maxfail
+	waiting    int      // for this many other tests to end
+	dependents []*entry // that still wait for it
+	shared     bool     // other tests wait for it
+	units      []*unit  // those that have no verdict yet
 	repeats    *repeats
 }
 
@@ -30,6 +31,7 @@ type entry struct {
 type unit struct {
 	*entry
 	attempts []result.Attempt
+	wasted   int // times that it has run in a batch that was then dropped
 }
 
 // job is the next attempt at one unit, or at a batch of them.
@@ -63,7 +65,7 @@ func (l *loop) admit(tests []*plan.Test) {
 		for _, t := range e.After {
 			if before := l.byID[t.ID]; !before.done && !e.done {
 				e.waiting++
-				before.dependents = append(before.dependents, e)
+				before.dependents, before.shared = append(before.dependents, e), true
 			}
 		}
 		if l.pace.expect(e, l.history); !e.done && e.waiting == 0 {
@@ -94,7 +96,9 @@ func (l *loop) enqueue(ready []*entry) {
 		if r, settled := l.withoutRunning(e); settled {
 			l.conclude(e, r)
 		} else {
-			units = append(units, e.newUnit())
+			u := e.newUnit()
+			u.attempts = result.Failures(l.record.Result(e.ID).Attempts) // from before a resume
+			units = append(units, u)
 		}
 	}
 	jobs := l.group(units)
@@ -180,7 +184,7 @@ func (l *loop) need(j *job) schedule.Need {
 				n.Claims = append(n.Claims, schedule.Claim{Share: share, Alone: share == 1})
 			}
 		}
-		if l.byID[t.ID].dependents != nil {
+		if j.units[0].shared {
 			// Under two tools a fixture is set up twice, but not at once.
 			n.Locks = append(slices.Clip(n.Locks), "\x00"+t.BaseID())
 		}

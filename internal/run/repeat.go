@@ -11,6 +11,7 @@ import (
 // repeats is the state of a test under --repeat or --until-fail.
 type repeats struct {
 	started int
+	futile  bool // a copy was skipped, or could not be run
 	sum     result.Result
 }
 
@@ -37,8 +38,7 @@ func (l *loop) planRepeats() {
 // wantsCopy reports whether a test that has begun to repeat should go on.
 func (l *loop) wantsCopy(e *entry) bool {
 	r := e.repeats
-	skipped := r.sum.Status == result.Skipped
-	return !skipped && !l.sawFailure && l.stopped == nil && (l.Config.Repeat == 0 || r.started < l.Config.Repeat)
+	return !r.futile && !l.sawFailure && l.stopped == nil && (l.Config.Repeat == 0 || r.started < l.Config.Repeat)
 }
 
 // addRepeats keeps the queue just long enough for every slot, a copy of each
@@ -67,9 +67,22 @@ func (l *loop) settleCopy(u *unit, r result.Result) {
 		// The failure outlives this process, even if the repeats never end.
 		l.emit(journal.Event{ID: u.ID, Attempt: &r.Attempts[len(r.Attempts)-1]})
 	}
-	l.sawFailure = l.sawFailure || l.Config.UntilFail && sum.Repeats.Failures > 0
-	if len(u.units) == 0 && !l.wantsCopy(u.entry) {
-		l.concludeRepeats(u.entry)
+	u.repeats.futile = u.repeats.futile || r.Status == result.Skipped || r.Status == result.NotRun
+	if sum.Repeats.Failures > 0 {
+		l.countFailure(u.entry)
+	}
+	ending := []*entry{u.entry}
+	if l.Config.UntilFail {
+		// Tests that merely come after it can't wait for an end that may never come.
+		l.release(u.entry, func(d *entry) bool { return d.repeats != nil })
+		if sum.Repeats.Failures > 0 && !l.sawFailure {
+			l.sawFailure, ending = true, l.entries
+		}
+	}
+	for _, e := range ending {
+		if !e.done && e.repeats != nil && e.repeats.started > 0 && len(e.units) == 0 && !l.wantsCopy(e) {
+			l.concludeRepeats(e)
+		}
 	}
 }
 

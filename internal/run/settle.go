@@ -117,19 +117,28 @@ func (l *loop) conclude(e *entry, r result.Result) {
 	if l.record.Info.Fails(r.Status) {
 		l.countFailure(e)
 	}
+	l.release(e, func(*entry) bool { return true })
+}
+
+// release lets some of the tests that wait for e stop waiting.
+func (l *loop) release(e *entry, which func(*entry) bool) {
 	var ready []*entry
-	for _, d := range e.dependents {
+	e.dependents = slices.DeleteFunc(e.dependents, func(d *entry) bool {
+		if !which(d) {
+			return false
+		}
 		if d.waiting--; d.waiting == 0 && !d.done && l.stopped == nil {
 			ready = append(ready, d)
 		}
-	}
+		return true
+	})
 	if len(ready) > 0 {
 		l.enqueue(ready)
 	}
 }
 
 func (l *loop) countFailure(e *entry) {
-	if e.failed || e.repeats != nil && !e.done {
+	if e.failed {
 		return
 	}
 	e.failed = true

@@ -32,11 +32,15 @@ func Conclude(run *result.Run, g Gates, sightings []Sighting) {
 	for i := range run.Tests {
 		results[run.Tests[i].ID] = &run.Tests[i]
 	}
+	excused := map[string]bool{}
+	for _, f := range run.Unattributed {
+		excused[f.Signature] = true
+	}
 	for _, s := range sightings {
 		repeated := slices.ContainsFunc(run.Incidents, func(i result.Incident) bool {
 			return i.Message == s.Message && !slices.ContainsFunc(s.Suspects, func(id string) bool { return !slices.Contains(i.Suspects, id) })
 		})
-		if !repeated && !s.explainedBy(results) {
+		if !repeated && !s.explainedBy(results, excused) {
 			run.Incidents = append(run.Incidents, s.Incident)
 		}
 	}

@@ -205,7 +205,7 @@ func (h history) doubt(last result.Attempt) (*result.Conditions, string) {
 	case last.Overflow && !last.AllReports:
 		next.AllReports = true
 		return next, "the sanitizer left reports out"
-	case last.FaultXid() != 0 && !h.ExpectFault && last.Fault == "":
+	case last.FaultXid() != 0 && !h.ExpectFault && last.Fault == "" && excusedFatal(last) == nil:
 		next.Solo = true
 		return next, fmt.Sprintf("its GPU raised Xid %d", last.FaultXid())
 	case failed && last.OutOfMemory && last.Crowded:

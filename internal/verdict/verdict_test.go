@@ -78,6 +78,7 @@ func TestDecide(t *testing.T) {
 		{Policy{}, "first: passed unchecked", result.Error, "not checked: no summary"},
 		{Policy{}, "first: passed overflow, confirm: passed", result.Passed, ""},
 		{Policy{}, "first: passed excused", result.Error, "use action: skip-kernel"},
+		{Policy{}, "first: passed excused xid", result.Error, "use action: skip-kernel"},
 		{Policy{SkipKernels: skipVendor}, "first: failed excused, confirm: passed", result.Passed, ""},
 		{Policy{}, "first: passed xid, confirm: passed", result.Passed, ""},
 		{Policy{}, "first: passed xid, confirm: passed xid", result.Failed, "alone on its GPU"},
@@ -137,9 +138,6 @@ func play(t *rapid.T, check func(Policy, result.Result)) {
 		a := attempt(*next, story[min(i, len(story)-1)]+mode)
 		if a.Batch {
 			a.Findings = nil // no one test owns them
-		}
-		if excusedFatal(a) != nil {
-			a.Xids = nil // not covered: with both each time, Decide asks for attempts without end
 		}
 		r, next = Decide(p, append(r.Attempts, a))
 		check(p, r)

@@ -58,7 +58,9 @@ func (s *Shop) launch(j Job, scratch string) suites.Launch {
 // place gives a command its GPUs, its TMPDIR and its suite's prefix.
 func (s *Shop) place(j Job, c isolate.Command, scratch string) isolate.Command {
 	c.Args = slices.Concat(j.Tests[0].Source.Group.Wrap, c.Args)
-	c.Env = append(s.Mask(c.Env, j.GPUs), "TMPDIR="+filepath.Join(scratch, tmpName))
+	tmp := filepath.Join(scratch, tmpName)
+	// gtest's TempDir reads the second, and callers append names to it.
+	c.Env = append(s.Mask(c.Env, j.GPUs), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/")
 	if j.Tests[0].GPU.None {
 		c.Env = append(c.Env, visibleDevices)
 	}

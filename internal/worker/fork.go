@@ -24,9 +24,11 @@ import (
 
 var errParentLost = errors.New("the process that it was forked from died")
 
-// parentWait is how long a parent may take over what needs no work: to tell of
-// a killed child, or to exit.
-const parentWait = 5 * time.Second
+// How long a parent may take over what needs no work.
+const (
+	parentWait    = 5 * time.Second  // to tell of a killed child
+	sanitizerWait = 30 * time.Second // to exit, with the sanitizer's summary
+)
 
 // parentKey is what a child can't change, having been forked.
 type parentKey struct {
@@ -46,6 +48,7 @@ type parent struct {
 	requests *os.File
 	replies  chan string
 	ready    bool
+	killed   bool
 	kill     func()
 	gone     chan struct{}
 
@@ -245,6 +248,7 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 	}
 	code, err := strconv.Atoi(reply)
 	if err != nil || p.keeper.Sweep() != nil {
+		p.killed = true
 		p.kill()
 		<-p.gone
 		return isolate.Exit{}, errors.Join(cause, errParentLost)
@@ -271,13 +275,15 @@ func (p *parent) noteStrays(ended bool) {
 	report := p.unread()
 	if ended { // the summary is of the whole log
 		whole, _ := p.check.read(0)
-		report.Problems = whole.Problems
+		if report.Problems = whole.Problems; whole.Unchecked() != "" && p.printed < p.check.options.PrintLimit {
+			report.Problems = []string{whole.Unchecked()}
+		}
 	}
 	stray := result.Incident{Findings: result.Open(p.slot.shop.excuse(p.lastJob, report.Findings))}
 	if len(stray.Findings) == 0 && len(report.Problems) == 0 {
 		return
 	}
-	stray.Message = strings.Join(append(report.Problems, "the sanitizer reported this outside any forked test; try --no-fork"), "; ")
+	stray.Message = strings.Join(append(report.Problems, "the sanitizer left this outside any forked test; try --no-fork"), "; ")
 	for _, t := range p.lastJob.Tests {
 		stray.Suspects = append(stray.Suspects, t.ID)
 	}
@@ -297,10 +303,12 @@ func (s *Slot) dropParent() {
 		p.requests.Close()
 		select {
 		case <-p.gone:
+			p.noteStrays(!p.killed)
 		case <-s.shop.Hurry.Done():
-		case <-time.After(parentWait):
+			p.noteStrays(false)
+		case <-time.After(sanitizerWait):
+			p.noteStrays(true)
 		}
-		p.noteStrays(true)
 	}
 	p.keeper.Hurry()
 	p.kill()

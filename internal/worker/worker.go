@@ -202,10 +202,15 @@ func (s *Slot) attempt(ctx context.Context, j Job, a *result.Attempt, suspect *i
 		outcomes = everyTest(j, result.Timeout, hang)
 	case errors.Is(cause, errDropped):
 		outcomes = everyTest(j, result.Failed, cause.Error())
+		// The framework may have recorded why, before it could print that.
+		remains.Exit = isolate.Exit{}
+		if o := program.Judge(l, remains)[w.current]; o.Finished && (o.Status.Red() || o.Fault != 0) {
+			outcomes[w.current] = o
+		}
 	case ctx.Err() != nil:
 		a.Unchecked = ""
 		return nil, context.Cause(ctx)
-	case errors.Is(cause, isolate.ErrLost), errors.Is(cause, errParentLost):
+	case (errors.Is(cause, isolate.ErrLost) || errors.Is(cause, errParentLost)) && len(result.Open(a.Findings)) == 0:
 		a.Void = cause.Error()
 		return everyTest(j, result.NotRun, a.Void), nil
 	default:

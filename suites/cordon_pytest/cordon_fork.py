@@ -86,9 +86,10 @@ def _undoes_setup(plugin: object) -> bool:
 def _temporary_files() -> set[str]:
     found = set()
     for folder, folders, files in os.walk(STARTING_ENVIRONMENT["TMPDIR"]):
-        # A folder with a name of its own is a cache, such as PyTorch makes.
-        names = files + [name for name in folders if name.startswith(("tmp", "pytest-"))]
-        found.update(os.path.join(folder, name) for name in names)
+        found.update(os.path.join(folder, name) for name in files)
+        # mkdtemp's folders are private. Others are caches, such as PyTorch makes.
+        paths = (os.path.join(folder, name) for name in folders)
+        found.update(path for path in paths if os.lstat(path).st_mode & 0o077 == 0)
     return found
 
 
