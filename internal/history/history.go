@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -35,9 +36,17 @@ type History struct {
 
 // Test is how a test last behaved.
 type Test struct {
-	Duration result.Seconds `json:"s"`
-	Startup  result.Seconds `json:"startup_s,omitempty"`
-	Memory   int64          `json:"gpu_bytes,omitempty"`
+	Duration result.Seconds  `json:"s,omitempty"`         // in a process of its own
+	Batched  *result.Seconds `json:"batched_s,omitempty"` // in a batch, if it has been in one
+	Memory   int64           `json:"gpu_bytes,omitempty"`
+}
+
+// Length returns how long the test takes, in a batch or not, as far as is known.
+func (t Test) Length(batched bool) time.Duration {
+	if t.Batched != nil && (batched || t.Duration == 0) {
+		return t.Batched.Duration()
+	}
+	return t.Duration.Duration()
 }
 
 // Size is how much a run did.
@@ -118,9 +127,10 @@ func (h *History) add(tests []result.Result) {
 			if a.Purpose == result.Diagnose || a.Purpose == result.Probe {
 				continue
 			}
-			t.Duration, t.Startup = a.Duration, a.Startup
-			if !a.Batch {
-				peak = max(peak, a.PeakMemory)
+			if a.Batch {
+				t.Batched = &a.Duration
+			} else {
+				t.Duration, peak = a.Duration, max(peak, a.PeakMemory)
 			}
 		}
 		switch {

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -53,7 +54,7 @@ func TestWhatIsLearntOfATest(t *testing.T) {
 		want     Test
 	}{
 		"the latest use":         {[]result.Attempt{used(5, plain)}, Test{Duration: 2, Memory: 5}},
-		"not a batch's memory":   {[]result.Attempt{used(99, result.Conditions{Batch: true})}, Test{Duration: 2, Memory: 10}},
+		"not a batch's memory":   {[]result.Attempt{used(99, result.Conditions{Batch: true})}, Test{Duration: 1, Batched: new(result.Seconds(2)), Memory: 10}},
 		"nothing of a diagnosis": {[]result.Attempt{used(99, result.Conditions{Purpose: result.Diagnose})}, Test{Duration: 1, Memory: 10}},
 		"starved, then measured": {[]result.Attempt{starved, used(50, plain)}, Test{Duration: 2, Memory: 50}},
 		"starved unaccountably":  {[]result.Attempt{starved, used(10, plain)}, Test{Duration: 2, Memory: WholeGPU}},
@@ -61,7 +62,7 @@ func TestWhatIsLearntOfATest(t *testing.T) {
 		h := after(t, t.TempDir(),
 			[]result.Result{test("a", result.Passed, result.Attempt{Duration: 1, PeakMemory: 10})},
 			[]result.Result{test("a", result.Passed, c.attempts...)})
-		if got := h.Tests["a"]; got != c.want {
+		if got := h.Tests["a"]; !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
 		}
 	}

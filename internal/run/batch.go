@@ -18,8 +18,10 @@ import (
 const (
 	// batchWorth is the work that pays for one more process, beyond its start.
 	batchWorth = 2 * time.Second
-	// unknownLength is the guess for a test in a batch that has never run.
+	// unknownLength is the guess for a test that has never been in a batch.
 	unknownLength = 10 * time.Millisecond
+	// maxStartup is the longest that a process waits for its context on a busy GPU.
+	maxStartup = 5 * time.Second
 	// maxBatch bounds the work that one failure throws away.
 	maxBatch = 1000
 	// maxWasted bounds how often it can do so to the same tests.
@@ -69,11 +71,20 @@ func (l *loop) group(units []*unit) (jobs []*job) {
 
 // divide cuts units into runs of about equal length, as many as are worth it.
 func (l *loop) divide(units []*unit) (parts [][]*unit) {
+	// A test's time in its own process is mostly the wait for a context, which
+	// varies. Only what is well beyond the usual can be work of its own.
+	var alone []time.Duration
+	for _, u := range units {
+		alone = append(alone, l.history.Tests[u.ID].Duration.Duration())
+	}
+	slices.Sort(alone)
+	usual := alone[len(alone)/2]
 	length := func(u *unit) time.Duration {
-		if t, ok := l.history.Tests[u.ID]; ok {
-			return (t.Duration - t.Startup).Duration() + time.Millisecond
+		t := l.history.Tests[u.ID]
+		if t.Batched != nil {
+			return t.Length(true) + time.Millisecond
 		}
-		return time.Duration(float64(unknownLength) * l.Config.Slowdown(u.Tool))
+		return max(t.Length(false)-min(2*usual, maxStartup), time.Duration(float64(unknownLength)*l.Config.Slowdown(u.Tool)))
 	}
 	var total time.Duration
 	for _, u := range units {

@@ -18,14 +18,14 @@ type pace struct {
 }
 
 // expect counts a test in.
-func (p *pace) expect(e *entry, h *history.History) {
+func (p *pace) expect(e *entry, h *history.History, batched bool) {
 	if p.began = time.Now(); e.done {
 		p.done++
 		return
 	}
 	e.expected = time.Second
 	if t, ok := h.Tests[e.ID]; ok {
-		e.expected = t.Duration.Duration() + time.Millisecond
+		e.expected = t.Length(batched) + time.Millisecond
 	}
 	p.left += e.expected
 }

@@ -68,7 +68,7 @@ func (l *loop) admit(tests []*plan.Test) {
 				before.dependents, before.shared = append(before.dependents, e), true
 			}
 		}
-		if l.pace.expect(e, l.history); !e.done && e.waiting == 0 {
+		if l.pace.expect(e, l.history, l.Config.Isolate == "batch"); !e.done && e.waiting == 0 {
 			ready = append(ready, e)
 		}
 	}
@@ -139,7 +139,7 @@ func (l *loop) order(jobs []*job) {
 		r := rank{lateness: 1, familyOrder: i}
 		var length time.Duration
 		for _, u := range j.units {
-			length += l.history.Tests[u.ID].Duration.Duration()
+			length += l.history.Tests[u.ID].Length(j.Batch)
 			if l.Config.FailedFirst && l.history.Failed[u.BaseID()] {
 				r.lateness = 0
 			}
