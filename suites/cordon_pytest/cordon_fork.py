@@ -84,7 +84,7 @@ def _undoes_setup(plugin: object) -> bool:
 
 
 def _temporary_files() -> set[str]:
-    found = set()
+    found: set[str] = set()
     for folder, folders, files in os.walk(STARTING_ENVIRONMENT["TMPDIR"]):
         found.update(os.path.join(folder, name) for name in files)
         # mkdtemp's folders are private. Others are caches, such as PyTorch makes.
