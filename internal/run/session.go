@@ -77,7 +77,12 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 	if err := plan.Open(s.sources, scratch); err != nil {
 		return nil, err
 	}
-	s.shop.Jobs = s.jobs()
+	var fewer string
+	if s.shop.Jobs, fewer, err = worker.Fit(s.jobs()); err != nil {
+		return nil, err
+	} else if fewer != "" {
+		s.warnings = append(s.warnings, fewer)
+	}
 	for i := range s.shop.Jobs {
 		s.slots = append(s.slots, s.shop.NewSlot(i))
 	}
