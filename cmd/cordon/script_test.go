@@ -53,11 +53,14 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "xsd" {
-				return false, fmt.Errorf("unknown condition %q", name)
+			switch name {
+			case "xsd":
+				_, err := os.Stat(filepath.Join(root, "../shared/public/junit-10.xsd"))
+				return err == nil, nil
+			case "mounts":
+				return exec.Command("unshare", "-Urm", "true").Run() == nil, nil
 			}
-			_, err := os.Stat(filepath.Join(root, "../shared/public/junit-10.xsd"))
-			return err == nil, nil
+			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "statuses": statuses, "paste": paste, "await": await, "gone": gone,

@@ -1,10 +1,12 @@
 package worker
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // tmpName is the TMPDIR within a scratch folder.
@@ -48,6 +50,17 @@ func reset(scratch string) bool {
 		}
 	}
 	return err == nil
+}
+
+// checkRoom returns an error if the folder's disk is full, so that a test had
+// nowhere to leave its record.
+func checkRoom(scratch string) error {
+	const room = 256 << 10 // more than the files that a framework deletes as it exits
+	err := os.WriteFile(filepath.Join(scratch, "room"), make([]byte, room), 0o600)
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return fmt.Errorf("keep a test's record: %w; free some space, or set TMPDIR", err)
+	}
+	return nil
 }
 
 // RemoveAll deletes a folder in which a test may have taken permissions away.

@@ -216,6 +216,13 @@ func (s *Slot) attempt(ctx context.Context, j Job, a *result.Attempt, suspect *i
 	default:
 		outcomes = everyTest(j, result.Error, cause.Error())
 	}
+	red := slices.ContainsFunc(outcomes, func(o suites.Outcome) bool { return o.Status.Red() })
+	if (red || a.Unchecked != "") && len(result.Open(a.Findings)) == 0 {
+		if err := checkRoom(scratch); err != nil {
+			a.Unchecked = ""
+			return nil, err
+		}
+	}
 	if *suspect = w.current; !w.failed && *suspect >= 0 && outcomes[*suspect].Finished {
 		*suspect = -1 // whatever went wrong came after the last test
 	}
