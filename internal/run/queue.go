@@ -1,9 +1,7 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"math/bits"
 	"slices"
 	"time"
 
@@ -11,7 +9,6 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/schedule"
 	"github.com/cordon-ci/cordon/internal/worker"
-	"github.com/cordon-ci/cordon/suites"
 )
 
 // entry is a test of the plan, on its way to a verdict.
@@ -128,45 +125,6 @@ func (l *loop) withoutRunning(e *entry) (result.Result, bool) {
 		return result.Result{Status: result.Skipped, Message: why}, true
 	}
 	return result.Result{}, false
-}
-
-// order puts last time's failures first, if asked, and then the longest jobs.
-// Jobs that one parent could fork stay together.
-func (l *loop) order(jobs []*job) {
-	type rank struct{ lateness, family, familyOrder, length int }
-	ranks, families := make(map[*job]rank, len(jobs)), map[batchKey]rank{}
-	for i, j := range jobs {
-		r := rank{lateness: 1, familyOrder: i}
-		var length time.Duration
-		for _, u := range j.units {
-			length += l.history.Tests[u.ID].Length(j.Batch)
-			if l.Config.FailedFirst && l.history.Failed[u.BaseID()] {
-				r.lateness = 0
-			}
-		}
-		// In powers of two from two seconds up, so that noise reorders nothing.
-		r.length = bits.Len(uint(length / (2 * time.Second)))
-		r.family = r.length
-		ranks[j] = r
-		if _, forks := j.units[0].Case.Program.(suites.Forker); forks {
-			key := keyOf(j.units[0].Test)
-			f, ok := families[key]
-			if !ok {
-				f = r
-			}
-			f.family = max(f.family, r.length)
-			families[key] = f
-		}
-	}
-	for _, j := range jobs {
-		if f, ok := families[keyOf(j.units[0].Test)]; ok {
-			ranks[j] = rank{ranks[j].lateness, f.family, f.familyOrder, ranks[j].length}
-		}
-	}
-	slices.SortStableFunc(jobs, func(a, b *job) int {
-		x, y := ranks[a], ranks[b]
-		return cmp.Or(x.lateness-y.lateness, y.family-x.family, x.familyOrder-y.familyOrder, y.length-x.length)
-	})
 }
 
 // need returns the resources that a job holds.
