@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
@@ -155,7 +156,9 @@ func (s *session) begin(p *plan.Plan, checks *checks) (*loop, error) {
 }
 
 func (l *loop) create(h journal.Header, p *plan.Plan) (err error) {
-	if l.journal, err = journal.Create(l.Config.Out); err != nil {
+	if l.journal, err = journal.Create(l.Config.Out); errors.Is(err, syscall.ENOSPC) {
+		return err
+	} else if err != nil {
 		return usage(err)
 	}
 	l.record = journal.NewRecord(l.journal.Dir, h)
