@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/console"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 	"github.com/cordon-ci/cordon/schema"
 )
@@ -83,7 +84,7 @@ func (a *app) main(args []string) error {
 	}
 	var err error
 	if a.line, err = parse(program.Commands, args); err != nil {
-		return a.forBisect(usage(err))
+		return a.forBisect(result.Usage(err))
 	}
 	return program.Run(append([]string{"cordon"}, a.line.canonical()...))
 }
@@ -106,7 +107,7 @@ func flags(namesAndGroups ...string) (all []cli.Flag) {
 func (a *app) config() (*config.Resolved, error) {
 	cfg, err := config.Resolve(a.line.values(), os.Getenv)
 	if err != nil {
-		return nil, usage(err)
+		return nil, result.Usage(err)
 	}
 	return cfg, nil
 }

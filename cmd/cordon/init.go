@@ -9,13 +9,14 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/scaffold"
 	"github.com/cordon-ci/cordon/internal/shell"
 )
 
 func (a *app) initConfig(*cli.Context) error {
 	if len(a.line.operands) > 0 {
-		return usage(errors.New("init takes no argument; run it at the top of the tree"))
+		return result.Usage(errors.New("init takes no argument; run it at the top of the tree"))
 	}
 	here, err := os.Getwd()
 	if err != nil {
@@ -23,7 +24,7 @@ func (a *app) initConfig(*cli.Context) error {
 	}
 	draft := scaffold.New(here)
 	if err := create(config.FileName, draft.Text()); errors.Is(err, fs.ErrExist) {
-		return usage(fmt.Errorf("%s is here already; move it away to have a new one written", config.FileName))
+		return result.Usage(fmt.Errorf("%s is here already; move it away to have a new one written", config.FileName))
 	} else if err != nil {
 		return err
 	}
@@ -66,5 +67,5 @@ func (a *app) printer(name, help, text string) *cli.Command {
 // needsSubcommand stands in for the cli package's default, which would send
 // help to where the output is meant to go, and exit 0.
 func needsSubcommand(c *cli.Context) error {
-	return usage(fmt.Errorf("usage: cordon %s %s", c.Command.Name, c.Command.ArgsUsage))
+	return result.Usage(fmt.Errorf("usage: cordon %s %s", c.Command.Name, c.Command.ArgsUsage))
 }

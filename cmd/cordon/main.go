@@ -36,8 +36,6 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-func usage(err error) error { return result.Problemf(result.ExitUsage, "%v", err) }
-
 // release is set by the linker in a packaged build.
 var release string
 

@@ -95,12 +95,12 @@ func (a *app) resumed(cfg *config.Resolved) (*config.Resolved, error) {
 	if dir == "" {
 		var err error
 		if dir, err = journal.Last(); err != nil {
-			return nil, usage(fmt.Errorf("--resume: %w with --out", err))
+			return nil, result.Usage(fmt.Errorf("--resume: %w with --out", err))
 		}
 	}
 	earlier, err := a.earlierLine(dir)
 	if err != nil {
-		return nil, usage(fmt.Errorf("--resume: %w", err))
+		return nil, result.Usage(fmt.Errorf("--resume: %w", err))
 	}
 	a.line.flags = append(a.line.flags, flagValue{"out", dir})
 	a.line = a.line.over(earlier)
@@ -148,19 +148,19 @@ func (a *app) report(*cli.Context) error {
 	// No profile applies: a run's own reports must not be overwritten by a look at it.
 	cfg, err := config.FromFlags(a.line.values(), os.Getenv)
 	if err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
 	dirs := a.line.operands
 	if len(dirs) == 0 {
 		last, err := journal.Last()
 		if err != nil {
-			return usage(err)
+			return result.Usage(err)
 		}
 		dirs = []string{last}
 	}
 	report, err := journal.Load(dirs...)
 	if err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
 	c := a.console(newStopper().watch(a.stdout), a.stdout, cfg)
 	c.Header(report.Info, len(report.Tests))
@@ -174,7 +174,7 @@ func (a *app) report(*cli.Context) error {
 
 func (a *app) debug(*cli.Context) error {
 	if len(a.line.operands) == 0 {
-		return usage(errors.New("debug needs a test's id; `cordon list` prints them"))
+		return result.Usage(errors.New("debug needs a test's id; `cordon list` prints them"))
 	}
 	id := a.line.operands[0]
 	a.line.operands = a.line.operands[1:]

@@ -32,11 +32,11 @@ func (a *app) findings(*cli.Context) error {
 		return err
 	}
 	if len(a.line.operands) == 0 {
-		return usage(errors.New("findings needs a log, or - for standard input"))
+		return result.Usage(errors.New("findings needs a log, or - for standard input"))
 	}
 	rules, err := memcheck.LoadRules(cfg.Suppressions, time.Now())
 	if err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
 	tool := ""
 	if given := a.line.values()["tool"]; given != nil && len(cfg.Tools) == 1 {
@@ -44,19 +44,19 @@ func (a *app) findings(*cli.Context) error {
 	}
 	j, err := saved.Judge(a.line.operands, a.stdin, tool, rules)
 	if err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
 	if cfg.Baseline != "" {
 		baseline, err := result.ReadJSON(cfg.Baseline)
 		if err != nil {
-			return usage(fmt.Errorf("--baseline: %w", err))
+			return result.Usage(fmt.Errorf("--baseline: %w", err))
 		}
 		result.Compare(j.Findings, baseline.Signatures(), cfg.OnlyNew)
 	}
 	// A profile's path is for a run's report.
 	if a.line.values()["json"] != nil {
 		if err := atomicfile.Write(cfg.JSON, j.WriteJSON); err != nil {
-			return usage(err)
+			return result.Usage(err)
 		}
 	}
 	c := a.console(a.stdout, a.stdout, &cfg.Settings)
@@ -78,12 +78,12 @@ func (a *app) checkRules(*cli.Context) error {
 			return err
 		}
 		if paths = cfg.Suppressions; len(paths) == 0 {
-			return usage(errors.New("name a suppressions file, or a profile that has one"))
+			return result.Usage(errors.New("name a suppressions file, or a profile that has one"))
 		}
 	}
 	rules, err := memcheck.LoadRules(paths, time.Now())
 	if err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
 	complaints := rules.Lint()
 	for _, complaint := range complaints {
@@ -101,7 +101,7 @@ func (a *app) draftRules(*cli.Context) error {
 	if len(paths) == 0 {
 		last, err := journal.Last()
 		if err != nil {
-			return usage(err)
+			return result.Usage(err)
 		}
 		paths = []string{last}
 	}
@@ -109,7 +109,7 @@ func (a *app) draftRules(*cli.Context) error {
 	for _, path := range paths {
 		more, err := saved.Collect(path, a.stdin)
 		if err != nil {
-			return usage(err)
+			return result.Usage(err)
 		}
 		findings = append(findings, more...)
 	}
@@ -121,16 +121,16 @@ func (a *app) draftRules(*cli.Context) error {
 
 func (a *app) importRules(*cli.Context) error {
 	if len(a.line.operands) != 1 {
-		return usage(errors.New("import needs one XML file"))
+		return result.Usage(errors.New("import needs one XML file"))
 	}
 	f, err := os.Open(a.line.operands[0])
 	if err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
 	defer f.Close()
 	skipped, err := memcheck.Import(a.stdout, f)
 	if err != nil {
-		return usage(fmt.Errorf("%s: %w", f.Name(), err))
+		return result.Usage(fmt.Errorf("%s: %w", f.Name(), err))
 	}
 	for _, why := range skipped {
 		a.warn("%s: %s", f.Name(), why)

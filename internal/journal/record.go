@@ -131,6 +131,14 @@ func (r *Record) fits(e Event) bool {
 	return true
 }
 
+// Resumable says why a run with this header can't continue the record, if it can't.
+func (r *Record) Resumable(h Header) error {
+	if r.Digest == h.Digest {
+		return nil
+	}
+	return fmt.Errorf("can't resume %s: its tests or their files have changed since (it had %d tests, and there are %d); start a new run", r.Dir, r.Tests, h.Tests)
+}
+
 // Result returns what is known of the test with this id, or nil.
 func (r *Record) Result(id string) *result.Result {
 	if i, ok := r.index[id]; ok {

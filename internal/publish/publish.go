@@ -23,7 +23,7 @@ func Check(s *config.Settings) error {
 		}
 	}
 	if err := errors.Join(errs...); err != nil {
-		return result.Problemf(result.ExitUsage, "%v", err)
+		return result.Usage(err)
 	}
 	return nil
 }

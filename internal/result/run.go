@@ -77,6 +77,9 @@ func Problemf(code ExitCode, format string, args ...any) error {
 	return Problem{code, fmt.Sprintf(format, args...)}
 }
 
+// Usage marks err as a mistake in the flags or the config.
+func Usage(err error) error { return Problemf(ExitUsage, "%v", err) }
+
 // ProblemOf returns the Problem in err. Any other error is the environment's fault.
 func ProblemOf(err error) Problem {
 	p := Problem{Code: ExitEnvironment}

@@ -21,12 +21,12 @@ type checks struct {
 func loadChecks(cfg *config.Resolved) (*checks, error) {
 	rules, err := memcheck.LoadRules(cfg.Suppressions, time.Now())
 	if err != nil {
-		return nil, usage(err)
+		return nil, result.Usage(err)
 	}
 	c := &checks{rules: rules}
 	if cfg.Baseline != "" {
 		if c.baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
-			return nil, usage(fmt.Errorf("--baseline: %w", err))
+			return nil, result.Usage(fmt.Errorf("--baseline: %w", err))
 		}
 	}
 	return c, nil

@@ -108,7 +108,7 @@ func (s *session) warm() {
 	if len(cfg.Tools) > 0 {
 		t.Tool = cfg.Tools[0]
 	}
-	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(), GPUs: s.uuids()[:min(1, len(s.machine.Devices))]}
+	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(), GPUs: s.firstGPUs(1)}
 	slots := s.slots
 	if cfg.Isolate == "batch" {
 		slots = slots[:1]
@@ -159,7 +159,7 @@ func (l *loop) create(h journal.Header, p *plan.Plan) (err error) {
 	if l.journal, err = journal.Create(l.Config.Out); errors.Is(err, syscall.ENOSPC) {
 		return err
 	} else if err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
 	l.record = journal.NewRecord(l.journal.Dir, h)
 	var tests []*result.Test
@@ -175,27 +175,33 @@ func (l *loop) create(h journal.Header, p *plan.Plan) (err error) {
 
 func (l *loop) reopen(h journal.Header) (err error) {
 	if l.journal, l.record, err = journal.Reopen(l.Config.Out); err != nil {
-		return usage(err)
+		return result.Usage(err)
 	}
-	if l.record.Digest != h.Digest {
+	if err := l.record.Resumable(h); err != nil {
 		l.journal.Close()
-		return result.Problemf(result.ExitUsage, "can't resume %s: its tests or their files have changed since (it had %d tests, and there are %d); start a new run",
-			l.Config.Out, l.record.Tests, h.Tests)
+		return result.Usage(err)
 	}
 	l.emit(journal.Event{Resumed: &h.Info})
 	return nil
 }
 
-func (s *session) info(p *plan.Plan) result.Info {
+// Info returns what is known of a run of p before it is given a machine.
+func (r *Request) Info(p *plan.Plan) result.Info {
 	info := result.Info{
-		Cordon: s.Version, Started: s.Started, Profile: s.Config.Profile, Jobs: s.shop.Jobs, Deselected: p.Deselected,
-		Driver: s.machine.Driver, Tools: s.Config.Tools, FlakyFails: s.Config.FailFlaky, Shard: p.Shard,
+		Cordon: r.Version, Started: r.Started, Profile: r.Config.Profile, Deselected: p.Deselected,
+		Tools: r.Config.Tools, FlakyFails: r.Config.FailFlaky, Shard: p.Shard,
 	}
 	info.Host, _ = os.Hostname()
 	info.Root, _ = os.Getwd()
 	if commit, err := exec.Command("git", "rev-parse", "HEAD").Output(); err == nil {
 		info.Commit = strings.TrimSpace(string(commit))
 	}
+	return info
+}
+
+func (s *session) info(p *plan.Plan) result.Info {
+	info := s.Info(p)
+	info.Jobs, info.Driver = s.shop.Jobs, s.machine.Driver
 	for _, d := range s.machine.Devices {
 		info.GPUs = append(info.GPUs, d.GPU)
 	}

@@ -33,14 +33,12 @@ type session struct {
 	warnings []string
 }
 
-func usage(err error) error { return result.Problemf(result.ExitUsage, "%v", err) }
-
 // open builds and finds the suites. The caller closes the session.
 func open(ctx context.Context, req Request) (_ *session, err error) {
 	cfg := req.Config
 	groups, err := plan.Groups(&cfg.File, req.Targets)
 	if err != nil {
-		return nil, usage(err)
+		return nil, result.Usage(err)
 	}
 	scratch, err := os.MkdirTemp("", "cordon")
 	if err != nil {
@@ -66,13 +64,13 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		}
 		sources, err := g.Sources(cfg, req.Args, suites.Inherit(os.Environ()))
 		if err != nil {
-			return nil, usage(err)
+			return nil, result.Usage(err)
 		}
 		s.sources = append(s.sources, sources...)
 	}
 	for _, source := range s.sources {
 		// Listing sees what a test will: one GPU.
-		source.Env = s.shop.Mask(source.Env, s.uuids()[:min(1, len(s.machine.Devices))])
+		source.Env = s.shop.Mask(source.Env, s.firstGPUs(1))
 	}
 	if err := plan.Open(s.sources, scratch); err != nil {
 		return nil, err
@@ -105,6 +103,9 @@ func (s *session) uuids() (uuids []string) {
 	}
 	return uuids
 }
+
+// firstGPUs returns the UUIDs of up to n GPUs.
+func (s *session) firstGPUs(n int) []string { return s.uuids()[:min(n, len(s.machine.Devices))] }
 
 // jobs chooses how many tests run at a time.
 func (s *session) jobs() int {
@@ -185,14 +186,14 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 		return nil, context.Cause(ctx)
 	}
 	if i := slices.IndexFunc(errs, func(err error) bool { return errors.Is(err, suites.ErrUsage) }); i >= 0 {
-		return nil, usage(errs[i])
+		return nil, result.Usage(errs[i])
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
 	p, err := plan.Build(s.Config, s.sources, s.Args, s.history.Failed)
 	if err != nil {
-		return nil, usage(err)
+		return nil, result.Usage(err)
 	}
 	return p, nil
 }

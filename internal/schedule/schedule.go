@@ -67,9 +67,6 @@ func (p *Pool) SetForeign(gpu int, bytes int64) { p.devices[gpu].foreign = bytes
 // Retire gives out no more of a GPU.
 func (p *Pool) Retire(gpu int) { p.devices[gpu].retired = true }
 
-// Retired reports whether Retire was called for the GPU.
-func (p *Pool) Retired(gpu int) bool { return p.devices[gpu].retired }
-
 // Jobs returns how many jobs hold a part of the GPU.
 func (p *Pool) Jobs(gpu int) int { return p.devices[gpu].jobs }
 

@@ -27,8 +27,6 @@ import (
 	"github.com/cordon-ci/cordon/memcheck"
 )
 
-func usage(err error) error { return result.Problemf(result.ExitUsage, "%v", err) }
-
 // Run is [run.Run] on a cluster. The arguments are what each task gives to
 // `cordon run`, and name no shard, folder or timings.
 func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run, error) {
@@ -49,7 +47,7 @@ func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run,
 		w, err = create(ctx, cfg, h, p)
 	}
 	if err != nil {
-		return nil, usage(err)
+		return nil, result.Usage(err)
 	}
 	defer w.Close()
 
@@ -90,16 +88,16 @@ func check(cfg *config.Resolved) (baseline *result.Earlier, err error) {
 		_, err = memcheck.LoadRules(cfg.Suppressions, time.Now())
 	}
 	if err := errors.Join(err, checkOptions(c.Options)); err != nil {
-		return nil, usage(err)
+		return nil, result.Usage(err)
 	}
 	if cfg.Baseline != "" {
 		if baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
-			return nil, usage(fmt.Errorf("--baseline: %w", err))
+			return nil, result.Usage(fmt.Errorf("--baseline: %w", err))
 		}
 	}
 	if cfg.Timings != "" && !cfg.Resume {
 		if _, err := result.ReadJSON(cfg.Timings); err != nil {
-			return nil, usage(fmt.Errorf("--timings: %w", err))
+			return nil, result.Usage(fmt.Errorf("--timings: %w", err))
 		}
 	}
 	if _, err := exec.LookPath("sbatch"); err != nil {
@@ -121,19 +119,11 @@ func header(req run.Request, p *plan.Plan, baseline *result.Earlier) journal.Hea
 	h := journal.Header{
 		Command: req.Command, Digest: p.Digest(), Tests: len(p.Tests), Gates: p.Gates(cfg, baseline),
 		Array: &journal.Array{Name: "cordon-" + strings.ToLower(rand.Text()[:12]), Shards: max(1, cfg.Cluster.Shards)},
-		Info: result.Info{
-			Cordon: req.Version, Started: req.Started, Profile: cfg.Profile,
-			Deselected: p.Deselected, Tools: cfg.Tools, FlakyFails: cfg.FailFlaky,
-		},
+		Info:  req.Info(p),
 	}
 	// No node is asked for in vain. But what is settled here may be many tests there.
 	if !slices.ContainsFunc(p.Tests, func(t *plan.Test) bool { return t.Case.Settled != nil }) {
 		h.Array.Shards = min(h.Array.Shards, len(p.Tests))
-	}
-	h.Info.Host, _ = os.Hostname()
-	h.Info.Root, _ = os.Getwd()
-	if commit, err := exec.Command("git", "rev-parse", "HEAD").Output(); err == nil {
-		h.Info.Commit = strings.TrimSpace(string(commit))
 	}
 	return h
 }
@@ -189,9 +179,7 @@ func reopen(dir string, h *journal.Header) (*journal.Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if earlier.Digest != h.Digest {
-		err = fmt.Errorf("can't resume %s: its tests or their files have changed since (it had %d tests, and there are %d); start a new run", dir, earlier.Tests, h.Tests)
-	} else {
+	if err = earlier.Resumable(*h); err == nil {
 		h.Array, err = earlier.Array, w.Append(journal.Event{Resumed: &h.Info})
 	}
 	if err != nil {

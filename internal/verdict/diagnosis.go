@@ -64,7 +64,7 @@ func (h history) applyDiagnosis(r *result.Result) {
 	case !a.Status.Red() && a.Fault == "" && a.FaultXid() == 0:
 		r.Diagnosis = "the fault did not recur when it was run again under " + how
 	case a.Blocking:
-		r.Diagnosis = "under " + how + ", where a fault shows at its own launch, it ended with: " + headline(a.Message+"\n")
+		r.Diagnosis = "under " + how + ", where a fault shows at its own launch, it ended with: " + headline(a.Message)
 		if a.Message == "" {
 			r.Diagnosis = "the fault recurred under " + how + "; install compute-sanitizer to have its kernel named"
 		}

@@ -24,6 +24,9 @@ import (
 // takes a millisecond, and one bad kernel makes a report for every thread.
 const firstLimit = 500
 
+// A shell tells of a signal by an exit code of signalBase plus its number.
+const signalBase, lastSignal = 128, 64
+
 // check is one run of the sanitizer.
 type check struct {
 	sanitizer  *memcheck.Sanitizer
@@ -80,7 +83,6 @@ func (k *check) whole(exit isolate.Exit) ending {
 	if e.overflow && k.options.PrintLimit > firstLimit {
 		e.unchecked += "; raise --max-reports, or quiet a noisy kernel with action: skip-kernel"
 	}
-	const signalBase, lastSignal = 128, 64 // how a shell tells of a signal
 	text, _ := os.ReadFile(k.statusFile)
 	switch code, err := strconv.Atoi(strings.TrimSpace(string(text))); {
 	case err != nil:

@@ -236,9 +236,8 @@ func (s *Slot) attempt(ctx context.Context, j Job, a *result.Attempt, suspect *i
 // toldToStop reports whether a process ended as it would if the whole job, and
 // cordon with it, were being cancelled.
 func toldToStop(exit isolate.Exit) bool {
-	const shellBase = 128
 	return slices.ContainsFunc([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, func(s syscall.Signal) bool {
-		return exit.Signal == s || exit.Code == shellBase+int(s)
+		return exit.Signal == s || exit.Code == signalBase+int(s)
 	})
 }
 
