@@ -37,13 +37,18 @@ func TestMain(m *testing.M) {
 //	await FILE...            wait until the files have content
 //	gone FILE...             the processes whose ids are in the files have ended
 func TestScripts(t *testing.T) {
+	p := scriptParams(t)
+	p.Dir = "testdata/script"
+	testscript.Run(t, p)
+}
+
+func scriptParams(t *testing.T) testscript.Params {
 	root, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
 	}
 	f := newFixtures(t.TempDir(), root)
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+	return testscript.Params{
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
@@ -65,7 +70,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "statuses": statuses, "paste": paste, "await": await, "gone": gone,
 		},
-	})
+	}
 }
 
 // fixtures compiles each program the first time that a script needs it.

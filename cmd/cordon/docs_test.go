@@ -1,0 +1,241 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"gopkg.in/yaml.v3"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/memcheck"
+	"github.com/cordon-ci/cordon/schema"
+)
+
+// excuses say why a command that holds these words is not run. Its flags are
+// still checked.
+var excuses = map[string]string{
+	"--slurm":       "it needs a cluster, which TestSlurm has",
+	"/usr/bin/time": "it is a benchmark, and needs GNU time",
+}
+
+// foreignFlags are those of other programs that the prose names.
+var foreignFlags = map[string]string{
+	"Catch2":         "--reporter",
+	"gtest":          "--gtest_filter --gtest_output --gtest_repeat",
+	"gtest-parallel": "-w4",
+	"nvcc and cmake": "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
+	"pytest":         "-n --basetemp --cov-fail-under --forked --sw",
+	"sbatch":         "--array --clusters --gres --job-name --output --partition --test-only --wait --wrap",
+}
+
+var (
+	fence      = regexp.MustCompile("(?ms)^ *```(\\w*)\n(.*?)^ *```$")
+	codeSpan   = regexp.MustCompile("`([^`]+)`")
+	link       = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`) // a URL has a colon
+	heading    = regexp.MustCompile(`(?m)^#+ (.*)`)
+	notInSlug  = regexp.MustCompile(`[^\pL\pN_ -]`)
+	peersTable = regexp.MustCompile(`(?m)^\|.*\| cordon \|\n(\|.*\n)+`)
+	peersCells = regexp.MustCompile(`(?m)^\|.* \| `)
+	cordonCall = regexp.MustCompile(`(?m)(?:^|[ (])cordon +([^#|;&>)\n]*)`)
+)
+
+// page is a file of the manual.
+type page struct {
+	path   string
+	prose  string              // all but the code blocks
+	blocks map[string][]string // by language
+}
+
+func readPage(t *testing.T, path string) page {
+	text, err := os.ReadFile(path)
+	must(t, err)
+	p := page{path, fence.ReplaceAllString(string(text), ""), map[string][]string{}}
+	for _, m := range fence.FindAllStringSubmatch(string(text), -1) {
+		p.blocks[m[1]] = append(p.blocks[m[1]], m[2])
+	}
+	return p
+}
+
+func manual(t *testing.T) (pages []page) {
+	docs, err := filepath.Glob("../../docs/*.md")
+	must(t, err)
+	for _, path := range append(docs, "../../README.md", "../../kernels/README.md") {
+		pages = append(pages, readPage(t, path))
+	}
+	return pages
+}
+
+// commands returns the shell lines that call cordon.
+func (p page) commands() (lines []string) {
+	for _, block := range slices.Concat(p.blocks["sh"], p.blocks["bash"]) {
+		lines = append(lines, strings.Split(strings.ReplaceAll(block, "\\\n", ""), "\n")...)
+	}
+	for _, block := range p.blocks["console"] {
+		for line := range strings.SplitSeq(block, "\n") {
+			if command, ok := strings.CutPrefix(line, "$ "); ok {
+				lines = append(lines, command)
+			}
+		}
+	}
+	return slices.DeleteFunc(lines, func(line string) bool {
+		command, _, _ := strings.Cut(line, "#")
+		return !cordonCall.MatchString(command)
+	})
+}
+
+// checkUsage has cordon's own parser read each call of it in a shell line.
+func (p page) checkUsage(t *testing.T, line string) {
+	for _, call := range cordonCall.FindAllStringSubmatch(line, -1) {
+		if _, err := parse(new(app).commands(), strings.Fields(strings.TrimSuffix(call[1], `\`))); err != nil {
+			t.Errorf("%s: %s: %v", p.path, line, err)
+		}
+	}
+}
+
+// TestDocsCommands runs the manual's commands in the tree of testdata/docs.txtar.
+// Every test there passes, so every command must exit with 0.
+func TestDocsCommands(t *testing.T) {
+	// In a loop or a pipeline, the line's exit code need not be cordon's.
+	const watched = `cordon() { command cordon "$@" || echo "cordon exited with $?" >> "$WORK/exits"; }` + "\n"
+	params := scriptParams(t)
+	params.Files = []string{"testdata/docs.txtar"}
+	pages := manual(t)
+	params.Cmds["examples"] = func(ts *testscript.TestScript, _ bool, _ []string) {
+		for _, p := range pages {
+			for _, line := range p.commands() {
+				p.checkUsage(t, line)
+				if why := excuse(line); why != "" {
+					ts.Logf("not run, as %s: %s", why, line)
+					continue
+				}
+				ts.Check(os.WriteFile(ts.MkAbs("exits"), nil, 0o666))
+				ts.Logf("$ %s", line)
+				if err := ts.Exec("sh", "-c", watched+line); err != nil || ts.ReadFile("exits") != "" {
+					ts.Fatalf("%s: %s\n%s(sh: %v)", p.path, line, ts.ReadFile("exits"), err)
+				}
+			}
+		}
+	}
+	testscript.Run(t, params)
+}
+
+func excuse(line string) string {
+	for words, why := range excuses {
+		if strings.Contains(line, words) {
+			return why
+		}
+	}
+	return ""
+}
+
+func TestDocsYAML(t *testing.T) {
+	for _, p := range manual(t) {
+		for i, block := range p.blocks["yaml"] {
+			path := filepath.Join(t.TempDir(), fmt.Sprintf("block-%d.yaml", i+1))
+			must(t, os.WriteFile(path, []byte(block), 0o666))
+			var err error
+			switch {
+			case cordonCall.MatchString(block): // a CI system's file
+				p.checkUsage(t, block)
+				err = yaml.Unmarshal([]byte(block), new(any))
+			case strings.Contains("\n"+block, "\nsuppressions:"):
+				_, err = memcheck.LoadRules([]string{path}, time.Now())
+			default:
+				_, err = config.Resolve(map[string][]string{"config": {path}}, func(string) string { return "" })
+			}
+			if err != nil {
+				t.Errorf("%s: %v", p.path, err)
+			}
+		}
+	}
+}
+
+func TestDocsInlineCode(t *testing.T) {
+	var foreign []string
+	for _, flags := range foreignFlags {
+		foreign = append(foreign, strings.Fields(flags)...)
+	}
+	for _, p := range manual(t) {
+		// Of a table that ends in a column for cordon, the others are its peers'.
+		prose := peersTable.ReplaceAllStringFunc(p.prose, func(table string) string { return peersCells.ReplaceAllString(table, "") })
+		for _, span := range codeSpan.FindAllStringSubmatch(prose, -1) {
+			p.checkUsage(t, span[1])
+			name, _, _ := strings.Cut(strings.ReplaceAll(span[1], "=", " "), " ")
+			if !strings.HasPrefix(name, "-") || slices.Contains(foreign, name) {
+				continue
+			}
+			// run has every flag; the last word is for one that lacks its value.
+			if _, err := parse(new(app).commands(), strings.Fields("run "+span[1]+" VALUE")); err != nil {
+				t.Errorf("%s: %v; if it is another program's, add it to foreignFlags", p.path, err)
+			}
+		}
+	}
+}
+
+func TestDocsLinks(t *testing.T) {
+	for _, p := range manual(t) {
+		for _, m := range link.FindAllStringSubmatch(p.prose, -1) {
+			target, anchor := p.path, m[2]
+			if m[1] != "" {
+				target = filepath.Join(filepath.Dir(p.path), m[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", p.path, err)
+			} else if anchor != "" && !slices.Contains(readPage(t, target).anchors(), anchor) {
+				t.Errorf("%s: %s has no heading for #%s", p.path, target, anchor)
+			}
+		}
+	}
+}
+
+// anchors names the headings as GitHub does.
+func (p page) anchors() (anchors []string) {
+	for _, m := range heading.FindAllStringSubmatch(p.prose, -1) {
+		anchors = append(anchors, strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
+	}
+	return anchors
+}
+
+func TestDocsNameEveryFlagAndKey(t *testing.T) {
+	var text string
+	for _, p := range manual(t) {
+		text += p.prose + strings.Join(p.blocks["yaml"], "")
+	}
+	patterns := map[string]string{}
+	for _, source := range []string{schema.Config, schema.Suppressions} {
+		var root map[string]any
+		must(t, json.Unmarshal([]byte(source), &root))
+		for _, key := range keys(root) {
+			patterns[key] = fmt.Sprintf("`(--)?%[1]s[ `]|\\s%[1]s:", key) // a profile's keys are flags
+		}
+	}
+	for _, o := range config.Options() {
+		patterns["--"+o.Name] = "[ `]--" + o.Name + "[ `=]"
+	}
+	for name, pattern := range patterns {
+		if !regexp.MustCompile(pattern).MatchString(text) {
+			t.Errorf("the manual never names %s", name)
+		}
+	}
+}
+
+// keys returns the properties that a JSON Schema defines, at any depth.
+func keys(node map[string]any) []string {
+	properties, _ := node["properties"].(map[string]any)
+	names := slices.Collect(maps.Keys(properties))
+	for _, value := range node {
+		if child, ok := value.(map[string]any); ok {
+			names = append(names, keys(child)...)
+		}
+	}
+	return names
+}
