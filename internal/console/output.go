@@ -25,17 +25,15 @@ type output struct{ c *Console }
 func (o output) Write(p []byte) (int, error) {
 	c := o.c
 	c.update(func() {
-		if end := bytes.LastIndexByte(p, '\n') + 1; end > 0 {
+		end := bytes.LastIndexByte(p, '\n') + 1
+		if end > 0 {
 			c.partial = append(c.partial, p[:end]...)
 			c.endOutput()
-			c.partial = append(c.partial, p[end:]...)
-			c.partialAt = time.Now()
-			return
 		}
 		if len(c.partial) == 0 {
 			c.partialAt = time.Now()
 		}
-		if c.partial = append(c.partial, p...); len(c.partial) > maxPartial {
+		if c.partial = append(c.partial, p[end:]...); len(c.partial) > maxPartial {
 			c.endOutput()
 		}
 	})

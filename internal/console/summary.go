@@ -46,7 +46,7 @@ func (c *Console) Summary(run *result.Run) {
 		}
 		groups := explain.ByCause(run)
 		c.failureSection(groups)
-		c.flakySection(run)
+		c.flakySection(explain.Flaky(run))
 		c.incidentSection(run.Incidents)
 		c.slowestSection(run)
 		c.ruleSection(run.Rules)
@@ -110,13 +110,7 @@ func (c *Console) repros(tests []*result.Result) {
 	c.blank()
 }
 
-func (c *Console) flakySection(run *result.Run) {
-	var flaky []*result.Result
-	for i := range run.Tests {
-		if run.Tests[i].Status == result.Flaky && !run.FlakyFails {
-			flaky = append(flaky, &run.Tests[i])
-		}
-	}
+func (c *Console) flakySection(flaky []*result.Result) {
 	if len(flaky) == 0 {
 		return
 	}

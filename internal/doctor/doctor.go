@@ -20,6 +20,9 @@ import (
 	"github.com/cordon-ci/cordon/suites"
 )
 
+// importWait is many times what importing pytest takes from a cold network disk.
+const importWait = time.Minute
+
 type doctor struct {
 	w    io.Writer
 	cfg  *config.Resolved
@@ -41,8 +44,10 @@ func Check(ctx context.Context, w io.Writer, cfg *config.Resolved, cfgErr error)
 }
 
 func (d *doctor) print(mark, topic, format string, args ...any) {
-	text := strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", "\n"+strings.Repeat(" ", 17))
-	fmt.Fprintf(d.w, "%-5s %-10s %s\n", mark, topic, text)
+	for line := range strings.SplitSeq(fmt.Sprintf(format, args...), "\n") {
+		fmt.Fprintf(d.w, "%-5s %-11s %s\n", mark, topic, line)
+		mark, topic = "", ""
+	}
 }
 
 func (d *doctor) ok(topic, format string, args ...any) { d.print("ok", topic, format, args...) }
@@ -148,7 +153,7 @@ func (d *doctor) python(ctx context.Context, needed bool) {
 		d.lack(needed, "python", "%v", err)
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	ctx, cancel := context.WithTimeout(ctx, importWait)
 	defer cancel()
 	version, err := exec.CommandContext(ctx, python, "-c", "import pytest; print(pytest.__version__)").Output()
 	if err != nil {

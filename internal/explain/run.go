@@ -36,6 +36,16 @@ func ByCause(run *result.Run) []Group {
 	return groups
 }
 
+// Flaky returns the flaky tests that ByCause leaves out, as they don't fail the run.
+func Flaky(run *result.Run) (tests []*result.Result) {
+	for i := range run.Tests {
+		if r := &run.Tests[i]; r.Status == result.Flaky && !run.Fails(r.Status) {
+			tests = append(tests, r)
+		}
+	}
+	return tests
+}
+
 // Bug is a finding and the tests that have it. Its Count covers them all.
 type Bug struct {
 	result.Finding

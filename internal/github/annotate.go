@@ -3,6 +3,7 @@
 package github
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -44,10 +45,7 @@ type annotator struct {
 // points at the faulty kernel if that lies in workspace, the folder of the
 // checkout, and otherwise at the test.
 func Annotate(w io.Writer, run *result.Run, workspace string) error {
-	a := &annotator{root: run.Root, workspace: workspace, counts: map[string]int{}}
-	if workspace == "" {
-		a.workspace = run.Root
-	}
+	a := &annotator{root: run.Root, workspace: cmp.Or(workspace, run.Root), counts: map[string]int{}}
 	detail := explain.Detail{Output: annotationOutput}
 	for _, p := range explain.Problems(run) {
 		a.add("error", place{}, "cordon: "+explain.Exit(p.Code), p.Message)
@@ -71,10 +69,9 @@ func Annotate(w io.Writer, run *result.Run, workspace string) error {
 		}
 		a.add(level, a.locate(in.Findings, result.Test{}), "cordon: incident", explain.Incident(in, detail).String())
 	}
-	for i := range run.Tests {
-		if r := &run.Tests[i]; r.Status == result.Flaky && !run.FlakyFails && a.counts["warning"] < maxAnnotations {
-			a.add("warning", a.locate(nil, r.Test), "flaky: "+r.ID, explain.Failure(r, detail).String())
-		}
+	flaky := explain.Flaky(run)
+	for _, r := range flaky[:min(len(flaky), maxAnnotations)] {
+		a.add("warning", a.locate(nil, r.Test), "flaky: "+r.ID, explain.Failure(r, detail).String())
 	}
 	for _, rule := range run.Rules {
 		if rule.Expired || rule.Soon {

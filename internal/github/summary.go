@@ -41,12 +41,7 @@ func Summary(w io.Writer, run *result.Run) error {
 		in := run.Incidents[i]
 		return details(!in.Warning, line(in.Message), block(explain.Incident(in, explain.Detail{Output: maxBlock / 2}).String()))
 	})
-	var flaky []*result.Result
-	for i := range run.Tests {
-		if run.Tests[i].Status == result.Flaky && !run.FlakyFails {
-			flaky = append(flaky, &run.Tests[i])
-		}
-	}
+	flaky := explain.Flaky(run)
 	section(&out, "Flaky tests", len(flaky), func(i int) string {
 		return failure(explain.Group{Cause: explain.Headline(flaky[i]), Tests: flaky[i : i+1]}, false)
 	})

@@ -1,0 +1,89 @@
+package explain
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// maxLogs is how many failing attempts show their logs: enough to compare.
+const maxLogs = 3
+
+// Log is what one process printed.
+type Log struct {
+	Title string `json:"title"`
+	Text  string `json:"text"`
+}
+
+// ReadLog returns about limit bytes of a log as readable text, or why it can't.
+func ReadLog(path string, limit int) string {
+	if path == "" || limit <= 0 {
+		return ""
+	}
+	s, err := clip.File(path, limit)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "[the log " + Name(path) + " is gone]"
+	case err != nil:
+		return "[cannot read the log: " + Name(err.Error()) + "]"
+	}
+	return Readable(s)
+}
+
+// Logs returns the output worth showing for r, about limit bytes in all: that
+// of its first failing attempts if it was repeated or flaky, and otherwise
+// that of the attempt which decided its verdict.
+func Logs(r *result.Result, limit int) []Log {
+	var paths, titles []string
+	for i, a := range r.Attempts {
+		counts := a.Void == "" && a.Purpose != result.Diagnose && a.Purpose != result.Probe
+		if (r.Repeats != nil || r.Status == result.Flaky) && counts && a.Red() && a.Log != "" && len(paths) < maxLogs {
+			paths = append(paths, a.Log)
+			titles = append(titles, fmt.Sprintf("output of failing attempt %d of %d", i+1, len(r.Attempts)))
+		}
+	}
+	if len(paths) == 0 {
+		title := "output"
+		if slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.Batch && a.Log == r.Log }) {
+			if !r.Status.Red() {
+				return nil
+			}
+			title = "output, shared with the other tests of its batch"
+		}
+		paths, titles = []string{r.Log}, []string{title}
+	}
+	var logs []Log
+	for i, path := range paths {
+		if text := ReadLog(path, limit/len(paths)); text != "" {
+			logs = append(logs, Log{titles[i], text})
+		}
+	}
+	return logs
+}
+
+// Message returns about limit bytes of r's message. If one of the logs already
+// shows the framework's failure text, only the first line is left.
+func Message(r *result.Result, logs []Log, limit int) string {
+	first, rest, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
+	rest = Readable(clip.String(rest, limit))
+	if rest == "" || slices.ContainsFunc(logs, func(log Log) bool { return holds(log.Text, rest) }) {
+		return Readable(clip.String(first, limit))
+	}
+	return Readable(clip.String(first, limit)) + "\n" + rest
+}
+
+// holds reports whether log has each line of text, in order.
+func holds(log, text string) bool {
+	for line := range strings.Lines(text) {
+		var found bool
+		if _, log, found = strings.Cut(log, strings.TrimSpace(line)); !found {
+			return false
+		}
+	}
+	return true
+}
