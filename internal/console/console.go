@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 
 	"github.com/cordon-ci/cordon/internal/explain"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -130,10 +131,23 @@ func (c *Console) Result(r result.Result) {
 			{faint, fmt.Sprintf(" (%.2fs)", r.Duration)},
 		}
 		if why := explain.Headline(&r); why != "" && r.Status != result.Passed {
-			spans = append(spans, span{plain, " - " + explain.Shorten(why, maxReason)})
+			spans = append(spans, span{plain, " - " + explain.Shorten(why, c.reasonRoom(&r, spans))})
 		}
 		c.line(spans...)
 	})
+}
+
+// reasonRoom keeps a failure to one row of a terminal, where that leaves enough
+// of its reason to read. The summary has all of it.
+func (c *Console) reasonRoom(r *result.Result, before []span) int {
+	room := c.width() - len(" - ")
+	for _, s := range before {
+		room -= utf8.RuneCountInString(s.text)
+	}
+	if c.opts.Live && r.Status.Red() && room >= minReason {
+		return room
+	}
+	return maxReason
 }
 
 func (c *Console) shows(r *result.Result) bool {

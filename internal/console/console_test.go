@@ -174,3 +174,21 @@ func TestConcurrentCallsKeepLinesWhole(t *testing.T) {
 		t.Errorf("%d whole lines in:\n%s", n, out.String())
 	}
 }
+
+func TestKnownFindingsAreNotCalledSuppressed(t *testing.T) {
+	got := findingsTally([]result.Finding{{Tolerated: true}, {SuppressedBy: "rule"}}, 1)
+	if want := "no new findings, 1 known, 1 suppressed, 1 log not checked"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFailureFitsOneRowOfATerminal(t *testing.T) {
+	r := result.Result{Test: result.Test{ID: "a::b"}, Status: result.Failed, Message: strings.Repeat("x", 100)}
+	for _, live := range []bool{false, true} {
+		var out strings.Builder
+		New(&out, Options{Live: live}).Result(r)
+		if line := strings.TrimSpace(out.String()); (len(line) == defaultWidth) != live || strings.HasSuffix(line, r.Message) == live {
+			t.Errorf("live: %v: %q", live, line)
+		}
+	}
+}

@@ -27,18 +27,44 @@ func (c *Console) Findings(findings []result.Finding, rules []result.Rule, unche
 			c.line(span{boldRed, "not checked: " + explain.Name(why)})
 		}
 
-		color, tally := boldGreen, "no findings"
-		if len(open) > 0 {
-			color, tally = boldRed, explain.Count(len(open), "finding")
+		color := boldGreen
+		if len(open)+len(unchecked) > 0 {
+			color = boldRed
 		}
-		if excused := len(findings) - len(open); excused > 0 {
-			tally += fmt.Sprintf(", %d suppressed", excused)
-		}
-		if len(unchecked) > 0 {
-			color, tally = boldRed, tally+", "+explain.Count(len(unchecked), "log")+" not checked"
-		}
-		c.banner(color, "=", tally)
+		c.banner(color, "=", findingsTally(findings, len(unchecked)))
 	})
+}
+
+func findingsTally(findings []result.Finding, unchecked int) string {
+	var open, known, suppressed int
+	for _, f := range findings {
+		switch {
+		case f.SuppressedBy != "":
+			suppressed++
+		case f.Tolerated:
+			known++
+		default:
+			open++
+		}
+	}
+	noun := "finding"
+	if known > 0 {
+		noun = "new finding"
+	}
+	tally := "no " + noun + "s"
+	if open > 0 {
+		tally = explain.Count(open, noun)
+	}
+	if known > 0 {
+		tally += fmt.Sprintf(", %d known", known)
+	}
+	if suppressed > 0 {
+		tally += fmt.Sprintf(", %d suppressed", suppressed)
+	}
+	if unchecked > 0 {
+		tally += ", " + explain.Count(unchecked, "log") + " not checked"
+	}
+	return tally
 }
 
 // findingSection lists each bug with the tests that have it. Suppressed ones

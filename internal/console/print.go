@@ -13,6 +13,8 @@ const (
 	defaultWidth = 80
 	// maxReason keeps a verdict to a few lines; the summary has the rest.
 	maxReason = 300
+	// minReason holds a finding's kind and the start of its kernel.
+	minReason = 30
 )
 
 // style is the parameters of an ANSI colour sequence.
