@@ -55,17 +55,3 @@ func create(path, text string) error {
 	}
 	return err
 }
-
-// printer returns a command that prints text.
-func (a *app) printer(name, help, text string) *cli.Command {
-	return &cli.Command{Name: name, Usage: help, Action: func(*cli.Context) error {
-		_, err := a.stdout.WriteString(text)
-		return err
-	}}
-}
-
-// needsSubcommand stands in for the cli package's default, which would send
-// help to where the output is meant to go, and exit 0.
-func needsSubcommand(c *cli.Context) error {
-	return result.Usage(fmt.Errorf("usage: cordon %s %s", c.Command.Name, c.Command.ArgsUsage))
-}

@@ -1,16 +1,13 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/console"
-	"github.com/cordon-ci/cordon/internal/explain"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/publish"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -63,22 +60,6 @@ func (a *app) run(*cli.Context) error {
 	return code
 }
 
-// publish writes the reports, then the summary unless c is nil. It is how every
-// run ends.
-func (a *app) publish(report *result.Run, s *config.Settings, c *console.Console) exitCode {
-	if err := publish.Files(report, s); err != nil {
-		p := result.ProblemOf(err)
-		report.Problems, report.ExitCode = append(report.Problems, p), report.ExitCode.Worse(p.Code)
-	}
-	if err := publish.GitHub(a.stdout, report); err != nil {
-		a.warn("report to GitHub: %v", err)
-	}
-	if c != nil {
-		c.Summary(report)
-	}
-	return exitCode(report.ExitCode)
-}
-
 // forBisect keeps git bisect from taking a mistake in the flags or the config
 // for a bad commit.
 func (a *app) forBisect(err error) error {
@@ -114,83 +95,4 @@ func (a *app) earlierLine(dir string) (commandLine, error) {
 		return commandLine{}, err
 	}
 	return parse(a.commands(), record.Command)
-}
-
-func (a *app) list(*cli.Context) error {
-	cfg, err := a.config()
-	if err != nil {
-		return err
-	}
-	s := newStopper()
-	p, err := run.List(s.ctx, a.request(cfg, s, a.console(a.stderr, a.stderr, &cfg.Settings)))
-	if err != nil {
-		return err
-	}
-	code := exitCode(0)
-	for _, t := range p.Tests {
-		fmt.Fprintln(a.stdout, explain.Name(t.ID))
-		if t.Case.Unlisted() {
-			a.warn("%s: %s", explain.Name(t.ID), t.Case.Settled.Message)
-			code = exitCode(result.ExitFailed)
-		}
-	}
-	return errors.Join(p.Empty(), code.orNil())
-}
-
-func (c exitCode) orNil() error {
-	if c == 0 {
-		return nil
-	}
-	return c
-}
-
-func (a *app) report(*cli.Context) error {
-	// No profile applies: a run's own reports must not be overwritten by a look at it.
-	cfg, err := config.FromFlags(a.line.values(), os.Getenv)
-	if err != nil {
-		return result.Usage(err)
-	}
-	dirs := a.line.operands
-	if len(dirs) == 0 {
-		last, err := journal.Last()
-		if err != nil {
-			return result.Usage(err)
-		}
-		dirs = []string{last}
-	}
-	report, err := journal.Load(dirs...)
-	if err != nil {
-		return result.Usage(err)
-	}
-	c := a.console(newStopper().watch(a.stdout), a.stdout, cfg)
-	c.Header(report.Info, len(report.Tests))
-	if cfg.Verbose > 0 {
-		for _, t := range report.Tests {
-			c.Result(t)
-		}
-	}
-	return a.publish(report, cfg, c)
-}
-
-func (a *app) debug(*cli.Context) error {
-	if len(a.line.operands) == 0 {
-		return result.Usage(errors.New("debug needs a test's id; `cordon list` prints them"))
-	}
-	id := a.line.operands[0]
-	a.line.operands = a.line.operands[1:]
-	if last, err := journal.Last(); err == nil && len(a.line.operands) == 0 {
-		if earlier, err := a.earlierLine(last); err == nil {
-			// Keep what finds and sets up tests, and drop what selected among them.
-			kept := []string{"config", "profile", "python", "gpus", "marker"}
-			earlier.flags = slices.DeleteFunc(earlier.flags, func(f flagValue) bool { return !slices.Contains(kept, f.name) })
-			a.line = a.line.over(earlier)
-		}
-	}
-	cfg, err := a.config()
-	if err != nil {
-		return err
-	}
-	cfg.SelectOnly(id)
-	s := newStopper() // from here on, Ctrl-C is the debugger's
-	return run.Debug(s.ctx, a.request(cfg, s, a.console(a.stderr, a.stderr, &cfg.Settings)), a.stdin, a.stdout, a.stderr)
 }

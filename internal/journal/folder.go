@@ -12,7 +12,7 @@ import (
 )
 
 // Home is where cordon keeps runs and history, in the caller's folder.
-var Home = ".cordon"
+const Home = ".cordon"
 
 // What a run's folder holds.
 const (
@@ -25,30 +25,11 @@ func lastLink() string { return filepath.Join(Home, "last") }
 
 var runName = regexp.MustCompile(`^\d{8}-\d{6}\.\d{3}-\d+$`)
 
-// BorrowHome makes Home a temporary copy of its files, for a process that may
-// use the history but must not add to it, prune, or become the last run.
-func BorrowHome() (release func(), err error) {
-	private, err := os.MkdirTemp("", "cordon-home")
-	if err != nil {
-		return nil, fmt.Errorf("make a temporary folder: %w; check TMPDIR", err)
-	}
-	entries, _ := os.ReadDir(Home)
-	for _, e := range entries {
-		// History only steers, so a run can do without.
-		if data, err := os.ReadFile(filepath.Join(Home, e.Name())); err == nil {
-			_ = os.WriteFile(filepath.Join(private, e.Name()), data, 0o666)
-		}
-	}
-	shared := Home
-	Home = private
-	return func() { Home = shared; os.RemoveAll(private) }, nil
-}
-
 // ErrBusy means that another cordon is writing the journal.
 var ErrBusy = errors.New("another cordon is still running there")
 
 // Create begins a run in dir, replacing an earlier run there; or, if dir is
-// empty, in a new folder under Home. It becomes the last run.
+// empty, in a new folder under Home.
 func Create(dir string) (*Writer, error) {
 	// A read-only checkout is fine if the run's folder is elsewhere.
 	if os.Mkdir(Home, 0o777) == nil {
@@ -73,7 +54,6 @@ func Create(dir string) (*Writer, error) {
 		w.Close()
 		return nil, fmt.Errorf("clear the run's folder: %w", err)
 	}
-	markLast(dir)
 	return w, nil
 }
 
@@ -91,7 +71,6 @@ func Reopen(dir string) (*Writer, *Record, error) {
 		w.Close()
 		return nil, nil, err
 	}
-	markLast(dir)
 	return w, r, nil
 }
 
@@ -108,8 +87,10 @@ func lock(dir string, flags int) (*Writer, error) {
 	return &Writer{Dir: dir, file: f}, nil
 }
 
-// markLast is a convenience, and fails quietly.
-func markLast(dir string) {
+// MarkLast makes this the run that Last returns. That is a convenience, and
+// fails quietly.
+func (w *Writer) MarkLast() {
+	dir := w.Dir
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join("..", dir)
 	}

@@ -46,8 +46,6 @@ type Event struct {
 	// stopped the last one no longer count.
 	Resumed *result.Info    `json:"resumed,omitempty"`
 	Ended   *result.Seconds `json:"ended,omitempty"` // after this long
-	// SignedOff follows Ended in a task's journal, once the task stands by its verdicts.
-	SignedOff bool `json:"signed_off,omitempty"`
 }
 
 // Writer appends to a journal, which it holds locked.

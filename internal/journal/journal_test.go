@@ -182,19 +182,3 @@ func TestPruneSparesWhatIsNotOursOrInUse(t *testing.T) {
 		t.Errorf("left %q, want %q", left, want)
 	}
 }
-
-func TestBorrowedHomeLeavesNoTrace(t *testing.T) {
-	t.Chdir(t.TempDir())
-	write(t, "submitter", Header{}, ab)
-	must(t, os.WriteFile(Home+"/history.json", []byte("old"), 0o666))
-	release, err := BorrowHome()
-	must(t, err)
-	borrowed, _ := os.ReadFile(Home + "/history.json")
-	must(t, os.WriteFile(Home+"/history.json", []byte("new"), 0o666))
-	write(t, "task", Header{}, ab)
-	release()
-	kept, _ := os.ReadFile(Home + "/history.json")
-	if last, _ := Last(); last != "submitter" || string(borrowed) != "old" || string(kept) != "old" {
-		t.Errorf("the last run is %s; the borrower saw %q, and left %q", last, borrowed, kept)
-	}
-}

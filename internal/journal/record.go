@@ -22,9 +22,7 @@ type Record struct {
 	Results []result.Result // in the plan's order; Status is empty until there is a verdict
 	Running map[string]bool // by id
 	Ended   bool
-	// SignedOff is set when a task on Slurm has written its last line.
-	SignedOff bool
-	Resumes   int
+	Resumes int
 
 	index     map[string]int
 	run       result.Run // its lists and duration
@@ -177,13 +175,11 @@ func (r *Record) Apply(e Event) {
 	case e.Ended != nil:
 		r.Ended = true
 		r.run.Duration += *e.Ended
-	case e.SignedOff:
-		r.SignedOff = true
 	}
 }
 
 func (r *Record) resume(info *result.Info) {
-	r.Ended, r.SignedOff, r.run.Problems = false, false, slices.DeleteFunc(r.run.Problems, stops)
+	r.Ended, r.run.Problems = false, slices.DeleteFunc(r.run.Problems, stops)
 	r.Resumes++
 	clear(r.Running)
 	r.Info.GPUs = appendNew(r.Info.GPUs, info.GPUs...)

@@ -1,3 +1,5 @@
+// Package plan turns what the user asked for into the list of tests to run:
+// targets to suites, suites to cases, cases to a selection.
 package plan
 
 import (
@@ -92,6 +94,14 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 
 // Empty returns a [result.Problem] if nothing was selected, for any shard.
 func (p *Plan) Empty() error { return p.empty }
+
+// Entries returns the tests as journals and reports know them.
+func (p *Plan) Entries() (entries []*result.Test) {
+	for _, t := range p.Tests {
+		entries = append(entries, &t.Test)
+	}
+	return entries
+}
 
 // tests returns a test for each case and tool, and enters their base ids in taken.
 func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Test) {

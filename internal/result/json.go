@@ -58,14 +58,21 @@ type Earlier struct {
 	Findings  []Finding  `json:"findings"`
 }
 
+// maxJSON is the size of a report of two million tests.
+const maxJSON = 1 << 30
+
 // ReadJSON reads a report that cordon wrote.
 func ReadJSON(path string) (*Earlier, error) {
-	data, err := os.ReadFile(path)
+	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
+	defer f.Close()
+	if info, err := f.Stat(); err == nil && info.Size() > maxJSON {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a report", path, maxJSON>>20)
+	}
 	var e Earlier
-	switch err := json.Unmarshal(data, &e); {
+	switch err := json.NewDecoder(io.LimitReader(f, maxJSON)).Decode(&e); {
 	case err != nil:
 		return nil, fmt.Errorf("%s is not a report from --json: %w", path, err)
 	case e.Version == 0:

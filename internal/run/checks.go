@@ -12,20 +12,21 @@ import (
 	"github.com/cordon-ci/cordon/memcheck"
 )
 
-// checks is what findings are judged against.
-type checks struct {
-	rules    *memcheck.Rules
-	baseline *result.Earlier // or nil
+// Checks is what findings are judged against.
+type Checks struct {
+	Rules    *memcheck.Rules
+	Baseline *result.Earlier // or nil
 }
 
-func loadChecks(cfg *config.Resolved) (*checks, error) {
+// LoadChecks reads the suppressions and the baseline.
+func LoadChecks(cfg *config.Resolved) (*Checks, error) {
 	rules, err := memcheck.LoadRules(cfg.Suppressions, time.Now())
 	if err != nil {
 		return nil, result.Usage(err)
 	}
-	c := &checks{rules: rules}
+	c := &Checks{Rules: rules}
 	if cfg.Baseline != "" {
-		if c.baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
+		if c.Baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
 			return nil, result.Usage(fmt.Errorf("--baseline: %w", err))
 		}
 	}
@@ -33,11 +34,11 @@ func loadChecks(cfg *config.Resolved) (*checks, error) {
 }
 
 // equip makes sure that the machine has what the request needs.
-func (s *session) equip(ctx context.Context, c *checks) error {
+func (s *session) equip(ctx context.Context, c *Checks) error {
 	cfg := s.Config
-	s.shop.Rules = c.rules
-	if c.baseline != nil {
-		s.shop.Known = c.baseline.Signatures()
+	s.shop.Rules = c.Rules
+	if c.Baseline != nil {
+		s.shop.Known = c.Baseline.Signatures()
 	}
 	if cfg.ShowOutput {
 		s.shop.Echo = s.Console.Output()

@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/console"
@@ -56,46 +55,4 @@ func (l *loop) progress() console.Progress {
 		p.Running = append(p.Running, console.Running{ID: id, Since: j.since})
 	}
 	return p
-}
-
-// What docs/performance.md measures: the time that a GPU spends on each new
-// context, and the part of it that one device connection saves.
-const (
-	contextCost     = 200 * time.Millisecond
-	fastStartSaving = 0.6
-)
-
-// startupHint says what the faster modes would save, if the run was mostly start-up.
-func (l *loop) startupHint() string {
-	const fewTests, shortRun = 20, 5 * time.Second
-	var attempts []result.Attempt
-	var lengths []result.Seconds
-	for _, r := range l.record.Results {
-		if len(r.Attempts) > 0 && r.Kind != "command" {
-			attempts, lengths = append(attempts, r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
-		}
-	}
-	wall := time.Since(l.pace.began)
-	if l.Config.Isolate == "batch" || l.Config.Repeating() || len(attempts) < fewTests || wall < shortRun {
-		return ""
-	}
-	// A test makes its context in its own time, so that part is inferred: it is
-	// at most what nearly all tests took, and what queueing for a GPU can cost.
-	var context, startup, contexts, total result.Seconds
-	if slices.Sort(lengths); l.shop.HasGPUs {
-		context = min(lengths[len(lengths)/4], result.SecondsOf(contextCost*time.Duration(len(l.slots))/time.Duration(len(l.gpus))))
-	}
-	for _, a := range attempts {
-		total += a.Duration
-		startup += min(a.Duration, max(a.Startup, context))
-		contexts += min(a.Duration, context)
-	}
-	if 2*startup < total {
-		return ""
-	}
-	hint := fmt.Sprintf("most of this run was start-up: --isolate batch would save about %.0fs", wall.Seconds()*float64(startup/total))
-	if contexts > 0 && !l.Config.FastStart {
-		hint += fmt.Sprintf(", --fast-start about %.0fs", wall.Seconds()*fastStartSaving*float64(contexts/total))
-	}
-	return hint
 }

@@ -45,7 +45,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		return nil, fmt.Errorf("make a temporary folder: %w; check TMPDIR", err)
 	}
 	s := &session{Request: req, machine: gpu.Open(os.LookupEnv)}
-	s.shop = &worker.Shop{Config: cfg, Scratch: scratch, Hurry: req.Hurry}
+	s.shop = &worker.Shop{Config: cfg, Scratch: scratch, Hurry: req.Hurry, Preemptible: req.Task}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -196,14 +196,4 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 		return nil, result.Usage(err)
 	}
 	return p, nil
-}
-
-// List returns the tests that a request selects.
-func List(ctx context.Context, req Request) (*plan.Plan, error) {
-	s, err := open(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-	defer s.close()
-	return s.plan(ctx)
 }

@@ -2,7 +2,6 @@ package slurm
 
 import (
 	"os"
-	"slices"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/explain"
@@ -21,8 +20,6 @@ type shard struct {
 	spent int
 
 	shown   map[string]bool
-	held    []string // failures not yet shown, by id
-	heldAt  time.Time
 	running map[string]time.Time
 }
 
@@ -36,7 +33,7 @@ func newShard(index int, dir string) *shard {
 		}
 	}
 	// What --maxfail left is for a resumed run to do.
-	if s.over = s.finished() && len(s.shown) == len(s.record.Results); s.signedOff() {
+	if s.over = s.finished() && len(s.shown) == len(s.record.Results); s.ended() {
 		s.spend()
 	}
 	return s
@@ -53,46 +50,23 @@ func (s *shard) follow() []string {
 	return judged
 }
 
-// signedOff reports whether the journal ends in a sign-off that is not spent.
-func (s *shard) signedOff() bool { return s.record.SignedOff && s.record.Resumes >= s.spent }
+// ended reports whether the journal's latest try has ended, and is not spent.
+func (s *shard) ended() bool { return s.record.Ended && s.record.Resumes >= s.spent }
 
 func (s *shard) spend() { s.spent = s.record.Resumes + 1 }
 
 // writing reports whether a task has begun the journal and has more to add.
-func (s *shard) writing() bool { return s.queued && s.record.Planned() && !s.record.SignedOff }
+func (s *shard) writing() bool { return s.queued && s.record.Planned() && !s.record.Ended }
 
-func (s *shard) finished() bool { return s.signedOff() && !s.record.Stopped() }
+func (s *shard) finished() bool { return s.ended() && !s.record.Stopped() }
 
-// news returns the verdicts that are ready to be shown. A failure waits until
-// it is clear that its task will not take it back.
+// news returns the verdicts that have yet to be shown.
 func (s *shard) news() (verdicts []result.Result) {
-	show := func(id string) {
+	for _, id := range s.follow() {
 		if t := s.record.Result(id); t.Status != "" && t.Status != result.NotRun && !s.shown[id] {
 			s.shown[id], verdicts = true, append(verdicts, *t)
 		}
 	}
-	var failures []string
-	for _, id := range s.follow() {
-		if s.record.Result(id).Status.Red() {
-			failures = append(failures, id)
-		} else {
-			show(id)
-		}
-	}
-	if len(s.held) == 0 {
-		s.heldAt = time.Now()
-	}
-	s.held = append(s.held, failures...)
-	ready := 0
-	if s.signedOff() || !s.queued {
-		ready = len(s.held)
-	} else if !s.record.Stopped() && !s.record.Ended && time.Since(s.heldAt) > signalSpread {
-		ready, s.heldAt = len(s.held)-len(failures), time.Now()
-	}
-	for _, id := range s.held[:ready] {
-		show(id)
-	}
-	s.held = slices.Delete(s.held, 0, ready)
 	return verdicts
 }
 

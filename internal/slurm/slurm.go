@@ -19,19 +19,17 @@ import (
 	"github.com/cordon-ci/cordon/internal/atomicfile"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/explain"
-	"github.com/cordon-ci/cordon/internal/history"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // Run is [run.Run] on a cluster. The arguments are what each task gives to
 // `cordon run`, and name no shard, folder or timings.
 func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run, error) {
 	cfg := req.Config
-	baseline, err := check(cfg)
+	checks, err := check(cfg)
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +37,7 @@ func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run,
 	if err != nil {
 		return nil, err
 	}
-	h := header(req, p, baseline)
+	h := header(req, p, checks.Baseline)
 	var w *journal.Writer
 	if cfg.Resume {
 		w, err = reopen(cfg.Out, &h)
@@ -50,6 +48,7 @@ func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run,
 		return nil, result.Usage(err)
 	}
 	defer w.Close()
+	w.MarkLast()
 
 	h.Info.Notes = []string{fmt.Sprintf("slurm: %s, named %s", explain.Count(h.Array.Shards, "shard"), h.Array.Name)}
 	req.Console.Header(h.Info, len(p.Tests))
@@ -68,32 +67,26 @@ func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run,
 	if ended != nil {
 		report.Problems, report.ExitCode = append(report.Problems, result.ProblemOf(ended)), report.ExitCode.Worse(result.ExitEnvironment)
 	}
-	if err := history.Update(journal.Home, report.Tests, ""); err != nil && cfg.Out == "" {
-		report.Warnings = append(report.Warnings, "history was not saved: "+err.Error())
-	}
-	journal.Prune(max(1, cfg.KeepRuns))
+	req.Remember(report, "")
 	return report, nil
 }
 
 // check finds the mistakes that every task would, after its wait in the queue.
-// It returns the baseline, if there is one.
-func check(cfg *config.Resolved) (baseline *result.Earlier, err error) {
+func check(cfg *config.Resolved) (*run.Checks, error) {
 	c := cfg.Cluster
+	var err error
 	switch {
 	case cfg.Shard.Count > 0:
 		err = errors.New("--slurm makes its own shards; drop --shard, and set shards under slurm: in cordon.yaml")
 	case c.Shards < 0 || c.GPUs < 0 || c.Resubmits != nil && *c.Resubmits < 0:
 		err = fmt.Errorf("%s: slurm: shards, gpus and resubmits can't be negative", cfg.Path)
-	default:
-		_, err = memcheck.LoadRules(cfg.Suppressions, time.Now())
 	}
 	if err := errors.Join(err, checkOptions(c.Options)); err != nil {
 		return nil, result.Usage(err)
 	}
-	if cfg.Baseline != "" {
-		if baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
-			return nil, result.Usage(fmt.Errorf("--baseline: %w", err))
-		}
+	checks, err := run.LoadChecks(cfg)
+	if err != nil {
+		return nil, err
 	}
 	if cfg.Timings != "" && !cfg.Resume {
 		if _, err := result.ReadJSON(cfg.Timings); err != nil {
@@ -103,7 +96,7 @@ func check(cfg *config.Resolved) (baseline *result.Earlier, err error) {
 	if _, err := exec.LookPath("sbatch"); err != nil {
 		return nil, fmt.Errorf("--slurm: %w; run this where jobs are submitted", err)
 	}
-	return baseline, nil
+	return checks, nil
 }
 
 // list builds, and plans the whole selection.
@@ -138,11 +131,7 @@ func create(ctx context.Context, cfg *config.Resolved, h journal.Header, p *plan
 	if err != nil {
 		return nil, err
 	}
-	var tests []*result.Test
-	for _, t := range p.Tests {
-		tests = append(tests, &t.Test)
-	}
-	err = errors.Join(keepTimings(cfg.Timings, w.Dir), w.Begin(h, tests))
+	err = errors.Join(keepTimings(cfg.Timings, w.Dir), w.Begin(h, p.Entries()))
 	for _, t := range p.Tests {
 		if o := t.Case.Settled; o != nil && err == nil {
 			err = w.Append(journal.Event{ID: t.ID, Result: &result.Result{Status: o.Status, Message: o.Message}})

@@ -5,13 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
-	"slices"
-	"syscall"
-	"time"
 
-	"github.com/cordon-ci/cordon/internal/explain"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
@@ -45,65 +40,12 @@ cd %s && exec %s run --shard="$shard"/%d --out=%s"$shard" %s
 }
 
 // Task runs one shard, or what an earlier task left of it; so Slurm may also
-// requeue it. It leaves history and reports to the submitter.
+// requeue it.
 func Task(ctx context.Context, req run.Request) (*result.Run, error) {
-	terminated, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM)
-	defer stop()
-	when := make(chan time.Time, 1)
-	context.AfterFunc(terminated, func() { when <- time.Now() })
-
-	release, err := journal.BorrowHome()
-	if err != nil {
-		return nil, err
-	}
-	defer release()
 	cfg := req.Config
-	_, err = journal.Read(cfg.Out)
-	cfg.Resume, cfg.NoBuild = err == nil, true
+	_, err := journal.Read(cfg.Out)
+	req.Task, cfg.Resume, cfg.NoBuild = true, err == nil, true
 	// On a node whose GPU is broken, tests that skip without one would look well.
 	cfg.RequireGPU = cfg.RequireGPU || cfg.Cluster.GPUs > 0 && len(cfg.GPUs) == 0
-	report, err := run.Run(ctx, req)
-	if err != nil {
-		return nil, err
-	}
-
-	var events []journal.Event
-	if report.ExitCode != result.ExitOK {
-		select {
-		case t := <-when:
-			events = retract(report.Tests, t)
-		case <-time.After(signalSpread):
-		}
-	}
-	w, _, err := journal.Reopen(cfg.Out)
-	if err != nil {
-		return nil, err
-	}
-	for _, e := range append(events, journal.Event{SignedOff: true}) {
-		err = w.Append(e)
-	}
-	return report, errors.Join(err, w.Close())
-}
-
-// signalSpread is ample for Slurm to send SIGTERM to each process of a job, on
-// a busy node. It may reach a test first, which then seems to fail.
-const signalSpread = 500 * time.Millisecond
-
-// retract returns the events that take back the failures which a SIGTERM at
-// this time may have caused. A finding or a GPU fault is no signal's doing.
-func retract(tests []result.Result, terminated time.Time) []journal.Event {
-	const why = "Slurm ended its task"
-	stands := func(a result.Attempt) bool {
-		early := a.Start.Add(a.Duration.Duration()).Before(terminated.Add(-signalSpread))
-		return a.Red() && early || a.Status == result.Timeout || len(result.Open(a.Findings)) > 0 || a.Fault != "" || a.FaultXid() != 0
-	}
-	events := []journal.Event{{Problem: &result.Problem{Code: result.ExitInterrupted, Message: "interrupted by SIGTERM"}}}
-	for _, t := range tests {
-		if t.Status.Red() && len(t.Attempts) > 0 && !slices.ContainsFunc(t.Attempts, stands) {
-			events = append(events,
-				journal.Event{ID: t.ID, Result: &result.Result{Status: result.NotRun, Message: why}},
-				journal.Event{Warning: fmt.Sprintf("%s failed just as %s, which is not held against it: %s", t.ID, why, explain.Headline(&t))})
-		}
-	}
-	return events
+	return run.Run(ctx, req)
 }

@@ -137,7 +137,7 @@ func (a *array) read() {
 				a.failures++
 			}
 		}
-		if s.over = s.finished(); !s.over && s.signedOff() {
+		if s.over = s.finished(); !s.over && s.ended() {
 			s.spend()
 			a.changed = time.Now() // it is about to leave the queue
 		}

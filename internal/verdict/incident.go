@@ -53,10 +53,3 @@ func (s Sighting) faultExplainedBy(r *result.Result, a result.Attempt) bool {
 	}
 	return faulted(a) && (a.Fault != "" || excusedFatal(a) != nil) // and the config excuses it
 }
-
-// faulted reports whether the attempt shows a GPU fault that can only be its
-// own test's.
-func faulted(a result.Attempt) bool {
-	fatal := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal })
-	return !a.Batch && a.Void == "" && (a.Fault != "" || fatal || a.Solo && a.FaultXid() != 0)
-}

@@ -127,62 +127,8 @@ func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
 	return &result.Conditions{Purpose: purpose, Solo: a.Solo && !a.Batch, Afresh: a.Afresh || purpose == result.Retry, AllReports: a.AllReports, SkipKernels: a.SkipKernels}
 }
 
-// evidence finds a finding or GPU fault that is surely this test's. No later
-// attempt can take that back.
-func (h history) evidence() (r result.Result, found bool) {
-	xids := 0
-	for _, a := range h.trials {
-		if a.FaultXid() != 0 {
-			xids++
-		}
-		if a.Batch {
-			continue
-		}
-		status, message := result.Failed, ""
-		if a.Status.Red() {
-			message = a.Message
-		}
-		if a.Status == result.Crashed || a.Status == result.Timeout {
-			status = a.Status
-		}
-		switch open := result.Open(a.Findings); {
-		case len(open) > 0:
-			return from(a, status, lines(describe(open), message, a.Unchecked)), true
-		case h.ExpectFault, excusedFatal(a) != nil:
-		case a.Fault != "" && a.Status.Red():
-			return from(a, status, message), true
-		case a.Fault != "" && a.Fault != result.AssertFault:
-			return from(a, status, "a kernel faulted with "+a.Fault+", which the test never checked for"), true
-		case a.Solo && a.FaultXid() != 0 && xids > 1:
-			fault := fmt.Sprintf("a kernel faulted (Xid %d, raised again with the test alone on its GPU)", a.FaultXid())
-			if message == "" {
-				fault += ", which the test never checked for"
-			}
-			return from(a, status, lines(message, fault)), true
-		}
-	}
-	return result.Result{}, false
-}
-
-func describe(open []result.Finding) string {
-	s := open[0].Tool + ": " + open[0].String()
-	if len(open) > 1 {
-		s += fmt.Sprintf(", and %d more", len(open)-1)
-	}
-	return s
-}
-
 func lines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
-}
-
-func excusedFatal(a result.Attempt) *result.Finding {
-	for i, f := range a.Findings {
-		if f.Fatal && f.Excused() {
-			return &a.Findings[i]
-		}
-	}
-	return nil
 }
 
 // maxSkipKernels bounds the reruns that skip-kernel rules can cause.

@@ -1,33 +1,13 @@
 package worker
 
 import (
-	"bufio"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/internal/verdict"
-	"github.com/cordon-ci/cordon/isolate"
-	"github.com/cordon-ci/cordon/memcheck"
 	"github.com/cordon-ci/cordon/suites"
-)
-
-var errParentLost = errors.New("the process that it was forked from died")
-
-// How long a parent may take over what needs no work.
-const (
-	parentWait    = 5 * time.Second  // to tell of a killed child
-	sanitizerWait = 30 * time.Second // to exit, with the sanitizer's summary
 )
 
 // parentKey is what a child can't change, having been forked.
@@ -36,26 +16,6 @@ type parentKey struct {
 	how    string
 	env    string
 	noGPU  bool
-}
-
-// parent launches jobs by forking, as [suites.Forker] describes.
-type parent struct {
-	slot     *Slot
-	key      parentKey
-	keeper   *keeper
-	scratch  string
-	limit    time.Duration // on getting ready
-	requests *os.File
-	replies  chan string
-	ready    bool
-	killed   bool
-	kill     func()
-	gone     chan struct{}
-
-	check   *check // nil without the sanitizer
-	offset  int64  // of the first report that no child has answered for
-	printed int
-	lastJob Job
 }
 
 // forbidsFork says why the run can't fork the source's tests, or "".
@@ -120,174 +80,26 @@ func (s *Slot) parentFor(j Job) *parent {
 	return p
 }
 
-func (p *parent) start(j Job) error {
-	shop := p.slot.shop
-	scratch, err := shop.newScratch()
-	if err != nil {
-		return err
+// readyParent is parentFor, once that parent is ready. If it never is, this job
+// and all like it start afresh.
+func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
+	p := s.parentFor(j)
+	if p == nil {
+		return nil
 	}
-	l := shop.launch(j, scratch)
-	p.scratch, p.limit, l.Cases = l.Scratch, shop.ListLimit(), j.Tests[0].Source.Selected
-	c, err := p.key.forker.Parent(l)
-	if err != nil {
-		return err
+	err := p.await(ctx)
+	if err == nil {
+		p.noteStrays(false)
+		p.lastJob = j
+		return p
 	}
-	if c = shop.place(j, c, l.Scratch); j.Sanitized() {
-		p.check = shop.newCheck(j, l.Scratch)
-		c = p.check.wrap(c)
+	if s.dropParent(); ctx.Err() != nil {
+		return nil
 	}
-	// Opened for both reading and writing, a FIFO waits for no other end.
-	var fifos [2]*os.File
-	for i, name := range []string{"requests", "replies"} {
-		path := filepath.Join(l.Scratch, name)
-		if err = syscall.Mkfifo(path, 0o600); err == nil {
-			fifos[i], err = os.OpenFile(path, os.O_RDWR, 0)
-		}
-		if err != nil {
-			fifos[0].Close()
-			return err
-		}
+	if _, known := s.shop.unforkable.LoadOrStore(p.key, true); !known {
+		s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
 	}
-	if p.keeper, err = shop.newKeeper(); err != nil {
-		return errors.Join(err, fifos[0].Close(), fifos[1].Close())
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	p.requests, p.kill = fifos[0], cancel
-	go func() {
-		for lines := bufio.NewScanner(fifos[1]); lines.Scan(); {
-			select {
-			case p.replies <- lines.Text():
-			case <-p.gone:
-			}
-		}
-	}()
-	go func() {
-		_, _ = p.keeper.Run(ctx, c) // however it ends, it is gone
-		close(p.gone)
-		fifos[0].Close()
-		fifos[1].Close()
-	}()
 	return nil
-}
-
-// ListLimit is how long listing or collecting a suite may take.
-func (s *Shop) ListLimit() time.Duration {
-	// A short timeout is meant for tests, not for importing PyTorch.
-	const least = time.Minute
-	if limit := s.Config.Timeout.Duration; limit > 0 {
-		return max(limit, least)
-	}
-	return time.Hour
-}
-
-func (p *parent) await(ctx context.Context) error {
-	if p.ready {
-		return nil
-	}
-	select {
-	case reply := <-p.replies:
-		if reply != "ready" {
-			return errors.New(reply)
-		}
-		p.ready = true
-		p.keeper.Spare()
-		return nil
-	case <-p.gone:
-		return errors.New("the process to fork them from ended")
-	case <-time.After(p.limit):
-		return fmt.Errorf("the process to fork them from was not ready after %s", p.limit)
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// spent reports whether the parent is dead, or too near the print limit, which
-// all of its children share.
-func (p *parent) spent() bool {
-	select {
-	case <-p.gone:
-		return p.ready
-	default:
-		return p.check != nil && p.printed > p.check.options.PrintLimit/2
-	}
-}
-
-func (p *parent) processes() []int { return p.keeper.Processes() }
-
-func (p *parent) launch(ctx context.Context, c isolate.Command, output io.Writer) (ending, error) {
-	p.keeper.Capture(output)
-	defer p.keeper.Capture(io.Discard)
-	exit, err := p.fork(ctx, c)
-	e := ending{exit: exit}
-	if p.check != nil {
-		report := p.unread()
-		e.findings, e.unchecked = report.Findings, strings.Join(report.Problems, "; ")
-		if e.overflow = p.printed >= p.check.options.PrintLimit; e.overflow {
-			e.unchecked = "the sanitizer reached its print limit"
-		}
-	}
-	return e, err
-}
-
-func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, error) {
-	if err := json.NewEncoder(p.requests).Encode(c); err != nil {
-		return isolate.Exit{}, errParentLost
-	}
-	var reply string
-	var cause error
-	select {
-	case reply = <-p.replies:
-	case <-p.gone:
-	case <-ctx.Done():
-		cause = errors.Join(context.Cause(ctx), p.keeper.Sweep())
-		select {
-		case reply = <-p.replies:
-		case <-p.gone:
-		case <-time.After(parentWait):
-		}
-	}
-	code, err := strconv.Atoi(reply)
-	if err != nil || p.keeper.Sweep() != nil {
-		p.killed = true
-		p.kill()
-		<-p.gone
-		return isolate.Exit{}, errors.Join(cause, errParentLost)
-	}
-	if code < 0 {
-		return isolate.Exit{Signal: syscall.Signal(-code)}, cause
-	}
-	return isolate.Exit{Code: code}, cause
-}
-
-// unread returns the reports that have come since the last call.
-func (p *parent) unread() memcheck.Report {
-	report, end := p.check.read(p.offset)
-	p.offset, p.printed = end, p.printed+report.Printed
-	return report
-}
-
-// noteStrays makes sure that no report goes unjudged for having come before
-// the first child, between two, or after the last.
-func (p *parent) noteStrays(ended bool) {
-	if p.check == nil {
-		return
-	}
-	report := p.unread()
-	if ended { // the summary is of the whole log
-		whole, _ := p.check.read(0)
-		if report.Problems = whole.Problems; whole.Unchecked() != "" && p.printed < p.check.options.PrintLimit {
-			report.Problems = []string{whole.Unchecked()}
-		}
-	}
-	stray := result.Incident{Findings: result.Open(p.slot.shop.excuse(p.lastJob, report.Findings))}
-	if len(stray.Findings) == 0 && len(report.Problems) == 0 {
-		return
-	}
-	stray.Message = strings.Join(append(report.Problems, "the sanitizer left this outside any forked test; try --no-fork"), "; ")
-	for _, t := range p.lastJob.Tests {
-		stray.Suspects = append(stray.Suspects, t.ID)
-	}
-	p.slot.strays = append(p.slot.strays, verdict.Sighting{Incident: stray})
 }
 
 func (s *Slot) dropParent() {
@@ -295,24 +107,7 @@ func (s *Slot) dropParent() {
 	p := s.parent
 	s.parent = nil
 	s.mu.Unlock()
-	if p == nil {
-		return
+	if p != nil {
+		p.close()
 	}
-	if p.check != nil && p.ready {
-		// Let the sanitizer finish its log.
-		p.requests.Close()
-		select {
-		case <-p.gone:
-			p.noteStrays(!p.killed)
-		case <-s.shop.Hurry.Done():
-			p.noteStrays(false)
-		case <-time.After(sanitizerWait):
-			p.noteStrays(true)
-		}
-	}
-	p.keeper.Hurry()
-	p.kill()
-	<-p.gone
-	p.keeper.close()
-	RemoveAll(p.scratch)
 }

@@ -33,14 +33,19 @@ type watcher struct {
 	timer   *time.Timer
 	line    []byte
 
-	mu      sync.Mutex
-	current int // the last test known to have started, or -1
-	failed  bool
-	hang    string
+	mu sync.Mutex
+	progress
+}
+
+// progress is how far a process got.
+type progress struct {
+	current int    // the last test known to have started, or -1
+	failed  bool   // and it is known to have failed
+	hang    string // the message for a timeout
 }
 
 func (s *Shop) watch(ctx context.Context, j Job, l launcher) *watcher {
-	w := &watcher{shop: s, job: j, current: -1}
+	w := &watcher{shop: s, job: j, progress: progress{current: -1}}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	if len(j.Tests) > 1 {
 		w.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
@@ -78,7 +83,7 @@ func (w *watcher) Write(p []byte) (int, error) {
 		}
 		if line, whole := bytes.CutSuffix(w.line, []byte("\n")); whole {
 			if name, failed, ok := w.batcher.Progress(string(line)); ok {
-				w.progress(name, failed)
+				w.advance(name, failed)
 			}
 			w.line = w.line[:0]
 		}
@@ -86,9 +91,9 @@ func (w *watcher) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// progress believes only news that moves forward, so no output can keep a
+// advance believes only news that moves forward, so no output can keep a
 // batch alive beyond the sum of its timeouts.
-func (w *watcher) progress(name string, failed bool) {
+func (w *watcher) advance(name string, failed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	from := max(w.current, 0)
@@ -104,11 +109,11 @@ func (w *watcher) progress(name string, failed bool) {
 	}
 }
 
-// stop ends the watch. If time ran out, it returns the message for that.
-func (w *watcher) stop() string {
+// stop ends the watch.
+func (w *watcher) stop() progress {
 	w.timer.Stop()
 	w.cancel(nil)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.hang
+	return w.progress
 }

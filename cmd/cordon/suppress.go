@@ -9,66 +9,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cordon-ci/cordon/internal/atomicfile"
-	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/internal/doctor"
-	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/saved"
 	"github.com/cordon-ci/cordon/memcheck"
 )
-
-func (a *app) doctor(*cli.Context) error {
-	cfg, err := a.config()
-	if err != nil {
-		cfg = &config.Resolved{}
-	}
-	return exitCode(doctor.Check(newStopper().ctx, a.stdout, cfg, err))
-}
-
-func (a *app) findings(*cli.Context) error {
-	cfg, err := a.config()
-	if err != nil {
-		return err
-	}
-	if len(a.line.operands) == 0 {
-		return result.Usage(errors.New("findings needs a log, or - for standard input"))
-	}
-	rules, err := memcheck.LoadRules(cfg.Suppressions, time.Now())
-	if err != nil {
-		return result.Usage(err)
-	}
-	tool := ""
-	if given := a.line.values()["tool"]; given != nil && len(cfg.Tools) == 1 {
-		tool = cfg.Tools[0]
-	}
-	j, err := saved.Judge(a.line.operands, a.stdin, tool, rules)
-	if err != nil {
-		return result.Usage(err)
-	}
-	if cfg.Baseline != "" {
-		baseline, err := result.ReadJSON(cfg.Baseline)
-		if err != nil {
-			return result.Usage(fmt.Errorf("--baseline: %w", err))
-		}
-		result.Compare(j.Findings, baseline.Signatures(), cfg.OnlyNew)
-	}
-	// A profile's path is for a run's report.
-	if a.line.values()["json"] != nil {
-		if err := atomicfile.Write(cfg.JSON, j.WriteJSON); err != nil {
-			return result.Usage(err)
-		}
-	}
-	c := a.console(a.stdout, a.stdout, &cfg.Settings)
-	for _, w := range j.Warnings {
-		c.Notice("warning: " + w)
-	}
-	c.Findings(j.Findings, j.Rules, j.Unchecked...)
-	if !j.Clean() {
-		return exitCode(result.ExitFailed)
-	}
-	return nil
-}
 
 func (a *app) checkRules(*cli.Context) error {
 	paths := a.line.operands
@@ -97,13 +41,9 @@ func (a *app) checkRules(*cli.Context) error {
 }
 
 func (a *app) draftRules(*cli.Context) error {
-	paths := a.line.operands
-	if len(paths) == 0 {
-		last, err := journal.Last()
-		if err != nil {
-			return result.Usage(err)
-		}
-		paths = []string{last}
+	paths, err := a.operandsOrLastRun()
+	if err != nil {
+		return err
 	}
 	var findings []result.Finding
 	for _, path := range paths {

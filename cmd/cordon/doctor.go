@@ -1,0 +1,16 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/doctor"
+)
+
+func (a *app) doctor(*cli.Context) error {
+	cfg, err := a.config()
+	if err != nil {
+		cfg = &config.Resolved{}
+	}
+	return exitCode(doctor.Check(newStopper().ctx, a.stdout, cfg, err))
+}

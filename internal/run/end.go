@@ -1,0 +1,74 @@
+package run
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/history"
+	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// end does what follows the last attempt, and closes the journal's account.
+func (s *session) end(ctx context.Context, l *loop, p *plan.Plan) {
+	if l.stopped == nil {
+		exec := s.execer(ctx, s.shop.ListLimit())
+		for _, source := range s.sources {
+			l.finishSuite(source, exec(source))
+		}
+	}
+	l.closeSlots()
+	if p.Digest() != l.record.Digest {
+		l.emit(journal.Event{Warning: "test files changed during the run, so its results may be of two versions"})
+	}
+	if l.stopped == nil {
+		if w := s.history.Collapse(s.selection(nil), history.SizeOf(l.record.Results)); w != "" {
+			l.emit(journal.Event{Warning: w})
+		}
+		l.emit(journal.Event{Hint: l.startupHint()})
+	}
+	l.emit(journal.Event{Ended: new(result.SecondsOf(time.Since(s.Started)))})
+}
+
+func (l *loop) finishSuite(source *plan.Source, exec suites.Exec) {
+	finisher, ok := source.Adapter.(suites.Finisher)
+	if !ok {
+		return
+	}
+	report, passed, err := finisher.Finish(exec)
+	if report != "" {
+		fmt.Fprintln(l.Console.Output(), report)
+	}
+	if err == nil && !passed {
+		err = result.Problemf(result.ExitFailed, "suite %s failed as a whole: %s", source.Name, report[strings.LastIndexByte(report, '\n')+1:])
+	}
+	if err != nil {
+		l.emit(journal.Event{Problem: new(result.ProblemOf(err))})
+	}
+}
+
+// Remember adds a finished run to the history, under the name of its selection
+// if it has one, and deletes the oldest runs.
+func (r *Request) Remember(report *result.Run, selection string) {
+	// With --out, the checkout may well be read-only.
+	if err := history.Update(journal.Home, report.Tests, selection); err != nil && r.Config.Out == "" {
+		report.Warnings = append(report.Warnings, "history was not saved: "+err.Error())
+	}
+	journal.Prune(max(1, r.Config.KeepRuns))
+}
+
+// selection names what was asked for, so that runs of the same can be compared.
+// It is empty if the report, which may be nil, is no fair measure of that.
+func (s *session) selection(report *result.Run) string {
+	c := s.Config
+	if c.LastFailed || c.Repeating() || report != nil && report.Counts()[result.NotRun] > 0 {
+		return ""
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []any{s.Targets, s.Args, c.Filter, c.Keyword, c.Marker, c.Tools, c.Isolate, c.Path, fmt.Sprint(c.Shard)}))
+	return fmt.Sprintf("%x", sum[:8])
+}
