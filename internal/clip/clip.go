@@ -5,7 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"regexp"
 )
+
+// Mark matches what stands for the middle of a text that was cut.
+var Mark = regexp.MustCompile(`\n\[\.\.\. cordon cut \d+ bytes here \.\.\.\]\n`)
 
 func gap(bytes int64) string {
 	return fmt.Sprintf("\n[... cordon cut %d bytes here ...]\n", bytes)

@@ -69,3 +69,9 @@ func TestWriterKeepsAnErrorForFlush(t *testing.T) {
 		t.Errorf("Flush: %v", err)
 	}
 }
+
+func TestMarkMatchesJustTheGap(t *testing.T) {
+	if got := Mark.ReplaceAllString(String("head, middle, tail", 8), "|"); got != "head|tail" {
+		t.Errorf("got %q", got)
+	}
+}

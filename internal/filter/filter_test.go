@@ -1,9 +1,12 @@
 package filter
 
 import (
+	"cmp"
 	"flag"
+	"go/build/constraint"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -120,4 +123,53 @@ func TestNearest(t *testing.T) {
 			t.Errorf("%q resembles timeout: %t", typed, got)
 		}
 	}
+}
+
+func FuzzFilter(f *testing.F) {
+	f.Add("a.*:b.*-a.slow*", "a.slow")
+	f.Add("t.py::f[1-2:?]", "t.py::f[1-2:3]")
+	f.Add("*é?*a*a*a*a*b", "é\naaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa")
+	f.Fuzz(func(t *testing.T, pattern, name string) {
+		pasted := New(pattern).Resolve(func(s string) bool { return s == pattern })
+		if !New(pattern).Match(name, pattern) || !pasted.Match(pattern) {
+			t.Errorf("%q does not select the test of that name", pattern)
+		}
+		if pattern != "" && pasted.Match(name) != (name == pattern) {
+			t.Errorf("%q, a test's name, selects %q", pattern, name)
+		}
+		if name != pattern && name != "-*" && New(pattern, "-*").Match(name) {
+			t.Errorf("%q selects %q, which is excluded", pattern, name)
+		}
+		expr := strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern))
+		if re, err := regexp.Compile(`(?s)^` + expr + `$`); err == nil && Glob(pattern, name) != re.MatchString(name) {
+			t.Errorf("glob %q and %q differ on %q", pattern, re, name)
+		}
+	})
+}
+
+// FuzzExpr holds an expression against Go's build constraints, whose operators bind alike.
+func FuzzExpr(f *testing.F) {
+	f.Add("a and not (b or c)", uint8(1))
+	f.Add("not not a or b and(c)", uint8(4))
+	f.Add("a and or )", uint8(0))
+	f.Fuzz(func(t *testing.T, text string, truths uint8) {
+		line, has := "", func(word string) bool { return truths>>(word[0]%8)&1 == 1 }
+		for _, word := range token.FindAllString(text, -1) {
+			operator := map[string]string{"and": "&&", "or": "||", "not": "!", "(": "(", ")": ")"}[word]
+			line += " " + cmp.Or(operator, strconv.FormatBool(has(word)))
+		}
+		e, err := ParseExpr(text)
+		if line == "" || len(line) > 1000 { // Go takes neither
+			return
+		}
+		// Nor a double negation.
+		want, wantErr := constraint.Parse("//go:build" + strings.NewReplacer(" ! ! t", " t", " ! ! f", " f", " ! ! (", " (").Replace(line))
+		switch {
+		case strings.Contains(line, "! ! !"):
+		case (err == nil) != (wantErr == nil):
+			t.Errorf("%q: got %v, want %v", text, err, wantErr)
+		case err == nil && e(has) != want.Eval(func(tag string) bool { return tag == "true" }):
+			t.Errorf("%q, which is%s, gives %t", text, line, e(has))
+		}
+	})
 }

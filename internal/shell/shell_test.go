@@ -51,3 +51,26 @@ func TestBashReadsBackTheSameWords(t *testing.T) {
 		}
 	})
 }
+
+// FuzzJoin also asks sh, of the lines that need no $'...', which POSIX has only had since 2024.
+func FuzzJoin(f *testing.F) {
+	for _, word := range []string{"", "it's \"$HOME\" `x` \\", "~ *?[a] {a,b} !! #", "a\n\x1b7", "é\u202e\xff", "A=b"} {
+		f.Add(word, "-x")
+	}
+	f.Fuzz(func(t *testing.T, a, b string) {
+		if strings.Contains(a+b, "\x00") || len(a+b) > 10_000 {
+			t.Skip("no argument can hold it")
+		}
+		line, dir := Join(a, b), t.TempDir()
+		for _, shell := range []string{"bash", "sh"} {
+			if _, err := exec.LookPath(shell); err != nil || shell == "sh" && strings.Contains(line, "$'") {
+				continue
+			}
+			cmd := exec.Command(shell, "-c", `printf '%s\0' `+line)
+			cmd.Dir, cmd.Env = dir, []string{"PATH=" + dir}
+			if got, err := cmd.Output(); err != nil || string(got) != a+"\x00"+b+"\x00" {
+				t.Errorf("%s read %s as %q: %v", shell, line, got, err)
+			}
+		}
+	})
+}

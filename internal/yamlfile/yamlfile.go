@@ -23,6 +23,8 @@ const (
 	maxBytes  = 4 << 20
 	maxValues = 1_000_000 // with aliases expanded
 	maxDepth  = 32
+	// valueBytes of text count as one more value, since aliases repeat text too.
+	valueBytes = 64
 )
 
 // Pos is a place in a file. Load fills in a struct's field of this type with
@@ -164,7 +166,7 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string, depth int) e
 }
 
 func (d *decoder) spend(n *yaml.Node, depth int) error {
-	if d.values++; d.values > maxValues || depth > maxDepth {
+	if d.values += 1 + len(n.Value)/valueBytes; d.values > maxValues || depth > maxDepth {
 		return d.pos(n).Errorf("over the limit of %d values or %d levels, with aliases expanded", maxValues, maxDepth)
 	}
 	return nil
@@ -265,6 +267,9 @@ func (d *decoder) pairs(n *yaml.Node, key string, depth int, visit func(k, value
 	seen := map[string]int{}
 	for _, pair := range own {
 		k := pair[0]
+		if k.Kind != yaml.ScalarNode {
+			return d.pos(k).Errorf("%s: a key must be plain text; put it in quotes", key)
+		}
 		if line, twice := seen[k.Value]; twice {
 			return d.pos(k).Errorf("key %q is also on line %d", k.Value, line)
 		}

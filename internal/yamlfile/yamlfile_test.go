@@ -5,10 +5,12 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
+	"gopkg.in/yaml.v3"
 )
 
 type sample struct {
@@ -94,6 +96,9 @@ func TestLoadNamesTheMistake(t *testing.T) {
 		{"text: caf\xe9\n", "save the file as UTF-8"},
 		{"text:\u00a0a\ncount: 1", "line 1 has a no-break space"},
 		{"```yaml\ntext: a\n```", "remove the ``` lines"},
+		{"text: &a A\nenv: {*a : 1}", "f:2: env: a key must be plain text"},
+		{"env: {[A]: 1}", "f:1: env: a key must be plain text"},
+		{"text: &a " + strings.Repeat("a", 1<<20) + "\nlist: [" + strings.Repeat("*a,", 100) + "]", "with aliases expanded"},
 		{"parts: &p [{more: *p}]", "with aliases expanded"},
 		{strings.Repeat("#", maxBytes+1), "larger than the limit"},
 	} {
@@ -101,4 +106,46 @@ func TestLoadNamesTheMistake(t *testing.T) {
 			t.Errorf("%.40q: got %v, want %s", c.text, err, c.want)
 		}
 	}
+}
+
+// FuzzLoad checks that a file reads the same however it is saved, and that a
+// mistake is told with the file's name.
+func FuzzLoad(f *testing.F) {
+	f.Add("text: ! a?\nlist: [a, 'b']\nargs: a b\non: yes\nlimit: 1\nenv: {A: 1}\n")
+	f.Add("parts:\n- &p {a: 1, more: {b: 2}}\n- {b: 3, <<: [*p]}\nvalue: |\n  x\n---\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		want, wantErr := load(t, text)
+		if wantErr != nil && !strings.HasPrefix(wantErr.Error(), "f:") {
+			t.Errorf("the error names no file: %v", wantErr)
+		}
+		if !utf8.ValidString(text) || strings.ContainsAny(text, "\r\uFEFF") {
+			return
+		}
+		utf16, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().String(text)
+		for _, saved := range []string{"\uFEFF" + text, strings.ReplaceAll(text, "\n", "\r\n"), utf16} {
+			got, err := load(t, saved)
+			if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.Addr{})); (err == nil) != (wantErr == nil) || err == nil && diff != "" {
+				t.Errorf("%q: got %v, want %v\n%s", saved, err, wantErr, diff)
+			}
+		}
+	})
+}
+
+// FuzzRoundTrip checks that whatever yaml.v3 writes is read back.
+func FuzzRoundTrip(f *testing.F) {
+	for _, text := range []string{"", "~", "null", "? a", "! a", "a: b #c", "*a", "a\n b\n", "<<"} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		want := sample{Text: text, List: []string{text, text}, Env: map[string]string{"A": text}}
+		data, err := yaml.Marshal(map[string]any{"text": want.Text, "list": want.List, "env": want.Env})
+		var back struct{ List []string }
+		if err != nil || yaml.Unmarshal(data, &back) != nil || back.List[0] != text || !utf8.ValidString(text) || strings.ContainsAny(text, "\uFDD0\uFDD1") {
+			t.Skip("it is not text that YAML can hold")
+		}
+		got, err := load(t, string(data))
+		if diff := cmp.Diff(want, got, cmpopts.EquateComparable(netip.Addr{})); err != nil || diff != "" {
+			t.Errorf("%q: %v\n%s", data, err, diff)
+		}
+	})
 }
