@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	schema "github.com/jstemmer/go-junit-report/v2/junit"
+	gojunit "github.com/jstemmer/go-junit-report/v2/junit"
 
 	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/explain"
@@ -23,7 +23,7 @@ const (
 
 type testcase struct {
 	XMLName xml.Name `xml:"testcase"`
-	schema.Testcase
+	gojunit.Testcase
 	File  string        `xml:"file,attr,omitempty"`
 	Line  int           `xml:"line,attr,omitempty"`
 	Flaky *flakyFailure `xml:"flakyFailure"`
@@ -31,9 +31,9 @@ type testcase struct {
 
 // flakyFailure is Surefire's element for a failure that a rerun didn't repeat.
 type flakyFailure struct {
-	Message string        `xml:"message,attr"`
-	Type    string        `xml:"type,attr"`
-	Trace   schema.Output `xml:"stackTrace"`
+	Message string         `xml:"message,attr"`
+	Type    string         `xml:"type,attr"`
+	Trace   gojunit.Output `xml:"stackTrace"`
 }
 
 // outcome is which element a case holds. It is never two: Jenkins lets
@@ -116,11 +116,11 @@ func (e *entry) wantsText() bool {
 
 // render makes the case, with about limit bytes of text.
 func (e *entry) render(limit int, located bool) testcase {
-	tc := testcase{Testcase: schema.Testcase{Name: e.name, Classname: e.class, Time: seconds(e.Duration)}}
+	tc := testcase{Testcase: gojunit.Testcase{Name: e.name, Classname: e.class, Time: seconds(e.Duration)}}
 	if located && e.file != "" {
 		tc.File, tc.Line = e.file, e.Line
 	}
-	res := &schema.Result{Type: string(e.Status)}
+	res := &gojunit.Result{Type: string(e.Status)}
 	if limit > 0 {
 		res.Message = explain.Shorten(e.headline(), min(limit/2, maxMessage))
 		// GitLab shows an element's text, and never its message.
@@ -129,10 +129,10 @@ func (e *entry) render(limit int, located bool) testcase {
 	switch e.outcome {
 	case passed:
 		if res.Data != "" {
-			tc.SystemOut = &schema.Output{Data: res.Data}
+			tc.SystemOut = &gojunit.Output{Data: res.Data}
 		}
 	case flaky:
-		tc.Flaky = &flakyFailure{res.Message, res.Type, schema.Output{Data: res.Data}}
+		tc.Flaky = &flakyFailure{res.Message, res.Type, gojunit.Output{Data: res.Data}}
 	case skipped:
 		tc.Skipped = res
 	case failed:

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	schema "github.com/jstemmer/go-junit-report/v2/junit"
+	gojunit "github.com/jstemmer/go-junit-report/v2/junit"
 
 	"github.com/cordon-ci/cordon/internal/explain"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -20,12 +20,12 @@ import (
 const ownSuite = "cordon"
 
 type testsuites struct {
-	schema.Testsuites
+	gojunit.Testsuites
 	Suites []*testsuite `xml:"testsuite"`
 }
 
 type testsuite struct {
-	schema.Testsuite
+	gojunit.Testsuite
 	Cases cases `xml:"testcase"`
 }
 
@@ -79,7 +79,7 @@ func newEncoder(w io.Writer) *xml.Encoder {
 
 // arrange sorts the run's entries into suites, and counts them.
 func arrange(run *result.Run, b *budget) *testsuites {
-	root := &testsuites{Testsuites: schema.Testsuites{Name: "cordon", Time: seconds(run.Duration)}}
+	root := &testsuites{Testsuites: gojunit.Testsuites{Name: "cordon", Time: seconds(run.Duration)}}
 	byName := map[string]*testsuite{}
 	suite := func(name string) *testsuite {
 		if byName[name] == nil {

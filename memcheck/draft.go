@@ -32,7 +32,7 @@ func Draft(w io.Writer, findings []result.Finding, today time.Time) error {
 			continue
 		}
 		r := draftRule(f)
-		if len(r.places()) == 0 {
+		if len(r.places()) == 0 || !r.wouldHide(f) {
 			notes = append(notes, "No rule for "+f.String()+": its report names no code to tie one to.")
 			continue
 		}
@@ -53,6 +53,13 @@ func Draft(w io.Writer, findings []result.Finding, today time.Time) error {
 		}
 	}
 	return writeRules(w, rules, slices.Compact(notes))
+}
+
+// wouldHide tries a draft out, since a garbled log can hold names that no
+// pattern says.
+func (r *rule) wouldHide(f result.Finding) bool {
+	trial := *r
+	return trial.compile(time.Time{}) == nil && trial.matches(&f)
 }
 
 // draftRule returns the rule for f, less its id, expiry and size.

@@ -20,7 +20,8 @@ const maxImport = 16 << 20
 
 // Import converts a suppressions file in NVIDIA's XML, with its comments as
 // reasons. No rule matches more than its record did: a record that can't be
-// said exactly is left out, and named in skipped and in a comment.
+// said exactly is left out, and named in skipped and in a comment. XML that is
+// malformed or over 16 MiB is an error, and then nothing is written.
 func Import(w io.Writer, nvidiaXML io.Reader) (skipped []string, err error) {
 	data, err := io.ReadAll(io.LimitReader(utf8Reader(nvidiaXML), maxImport+1))
 	if err != nil {
@@ -201,13 +202,4 @@ func importPattern(expr string) string {
 		return expr
 	}
 	return regexpPrefix + expr
-}
-
-// comments returns those within e, at any depth.
-func (e element) comments() string {
-	all := []string{e.Comment}
-	for _, c := range e.Children {
-		all = append(all, c.comments())
-	}
-	return strings.Join(all, " ")
 }

@@ -19,13 +19,14 @@ const (
 
 // Report is what a log says. One log may hold the output of several runs of the sanitizer.
 type Report struct {
-	Findings  []result.Finding
-	Printed   int      // reports read
-	Unprinted int      // reports beyond the print limit
-	Complete  bool     // there was a run, and every run that began reached its summary
-	NoCUDA    bool     // the target ended before its first CUDA call, which the sanitizer was told to allow
-	Crashed   bool     // the target was ended by a signal
-	Problems  []string // reasons to doubt that everything was checked, or understood
+	Findings  []result.Finding // one for each bug, in the order of their first reports
+	Printed   int              // reports read
+	Unprinted int              // reports beyond the print limit
+	Crashed   bool             // the target was ended by a signal
+	Problems  []string         // reasons to doubt that everything was checked, or understood
+
+	complete bool // there was a run, and every run that began reached its summary
+	noCUDA   bool // the target ended before its first CUDA call, which the sanitizer was told to allow
 }
 
 // Unchecked returns why the report can't clear a test, or "" if it can. It
@@ -36,7 +37,7 @@ func (r Report) Unchecked() string {
 		return strings.Join(r.Problems, "; ")
 	case r.Unprinted > 0:
 		return fmt.Sprintf("%d reports were beyond the sanitizer's print limit, and any of them may be another bug", r.Unprinted)
-	case r.Complete || r.NoCUDA:
+	case r.complete || r.noCUDA:
 		return ""
 	case r.Printed > 0:
 		return "the sanitizer's report is cut short: it has no summary"
@@ -47,7 +48,8 @@ func (r Report) Unchecked() string {
 
 // Read reads the sanitizer's text or XML, alone or among other output, in
 // bounded memory. If tool is empty, each finding's is inferred from its kind.
-// What is wrong with the log is in the Report; an error is one of reading.
+// What is wrong with the log is in the Report; an error is one of reading, or
+// says that tool is none of Tools.
 func Read(r io.Reader, tool string) (Report, error) {
 	if tool != "" && !slices.Contains(Tools(), tool) {
 		return Report{}, yamlfile.Unknown("sanitizer tool", tool, Tools())
@@ -128,10 +130,10 @@ func (p *parser) endRecord() {
 // shows up a report that was lost or misread.
 func (p *parser) reconcile() {
 	r := &p.report
-	r.Complete = p.summaries+p.idle > 0 && p.running == 0 && !p.loose && !p.cut
-	r.NoCUDA = r.Complete && p.summaries == 0
+	r.complete = p.summaries+p.idle > 0 && p.running == 0 && !p.loose && !p.cut
+	r.noCUDA = r.complete && p.summaries == 0
 	printed := p.claimed - r.Unprinted
-	if r.Complete && len(r.Problems) == 0 && (printed > r.Printed || printed < r.Printed-p.optional) {
+	if r.complete && len(r.Problems) == 0 && (printed > r.Printed || printed < r.Printed-p.optional) {
 		p.problem("the sanitizer's summary counts %d printed reports, but the log holds %d", printed, r.Printed)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"testing"
 	"testing/iotest"
+	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
@@ -73,7 +74,7 @@ func TestGolden(t *testing.T) {
 	var out strings.Builder
 	for _, path := range logs(t, "*.[tx][xm][tl]") {
 		r := read(t, readFile(t, path))
-		fmt.Fprintf(&out, "%s: printed=%d complete=%t nocuda=%t crashed=%t %q\n", filepath.Base(path), r.Printed, r.Complete, r.NoCUDA, r.Crashed, r.Unchecked())
+		fmt.Fprintf(&out, "%s: printed=%d complete=%t nocuda=%t crashed=%t %q\n", filepath.Base(path), r.Printed, r.complete, r.noCUDA, r.Crashed, r.Unchecked())
 		for _, f := range r.Findings {
 			fmt.Fprintf(&out, "  %s: %s %s count=%d size=%d origin=%s fatal=%t warning=%t\n", f, f.Signature, f.Tool, f.Count, f.Size, f.Origin, f.Fatal, f.Warning)
 		}
@@ -114,7 +115,7 @@ func TestLogsAsTheyAreSaved(t *testing.T) {
 	} {
 		for _, file := range []string{"memcheck-read-long.txt", "racecheck-race.txt", "memcheck-assert.xml"} {
 			log := capture(t, file)
-			if diff := cmp.Diff(read(t, log), read(t, save(log))); diff != "" {
+			if diff := cmp.Diff(read(t, log), read(t, save(log)), cmp.AllowUnexported(Report{})); diff != "" {
 				t.Errorf("%s with %s:\n%s", file, name, diff)
 			}
 		}
@@ -159,7 +160,7 @@ func TestNeverClearedUnchecked(t *testing.T) {
 func TestSeveralRuns(t *testing.T) {
 	write := capture(t, "memcheck-write.txt")
 	r := read(t, write+capture(t, "no-cuda-allowed.txt")+capture(t, "memcheck-api.xml")+write)
-	if r.Unchecked() != "" || r.NoCUDA || len(r.Findings) != 2 || r.Findings[0].Count != 12 {
+	if r.Unchecked() != "" || r.noCUDA || len(r.Findings) != 2 || r.Findings[0].Count != 12 {
 		t.Errorf("got %+v", r)
 	}
 }
@@ -173,7 +174,7 @@ func reports(t *testing.T, name string) []string {
 
 func TestSliceOfALog(t *testing.T) {
 	for want, slice := range []string{"", reports(t, "memcheck-write.txt")[0]} {
-		if r := read(t, slice); len(r.Problems) > 0 || r.Printed != want || len(r.Findings) != want || r.Complete {
+		if r := read(t, slice); len(r.Problems) > 0 || r.Printed != want || len(r.Findings) != want || r.complete {
 			t.Errorf("slice of %d reports: %+v", want, r)
 		}
 	}
@@ -271,6 +272,7 @@ func FuzzRead(f *testing.F) {
 			f.Add(log)
 		}
 	}
+	f.Add(strings.Replace(capture(f, "racecheck-race.txt"), "Read access at demo::race", "Read access at demo::", 1))
 	f.Fuzz(func(t *testing.T, log string) {
 		r, folded := read(t, log), 0
 		for _, f := range r.Findings {
@@ -280,5 +282,38 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("%d reports were read, but the findings hold %d", r.Printed, folded)
 		}
 		load(t, draft(t, r.Findings))
+		for i, f := range r.Findings {
+			text := draft(t, r.Findings[i:i+1])
+			if load(t, text).Apply(r.Findings[i : i+1]); !r.Findings[i].Excused() && !strings.Contains(text, "# No rule") && utf8.ValidString(log) {
+				t.Errorf("%+v is not hidden by its draft:\n%s", f, text)
+			}
+		}
+	})
+}
+
+// FuzzFrame checks that a frame's parts come back from each release's layout,
+// whatever the function's template arguments and parameters.
+func FuzzFrame(f *testing.F) {
+	f.Add("ns::f", "int, a<b>", "int *, void (*)(int)", "/src/my dir/a.cu", uint16(12))
+	f.Add("f", "(bool)1", "", "a.cu", uint16(1))
+	f.Add("_ZN4demo4copyEPiPKi", "", "{lambda(", "C:/a (1).cu", uint16(0))
+	function := regexp.MustCompile(`^[a-n]\w*(::[a-n]\w*)*$`)
+	types := regexp.MustCompile(`^([a-z]+(::[a-z]+)?|[ *&,]|<[a-z]+>|\([a-z*]+\))*$`)
+	path := regexp.MustCompile(`^[\w/][\w/ .+-]*\.cu$`)
+	f.Fuzz(func(t *testing.T, name, arguments, parameters, file string, line uint16) {
+		full := fmt.Sprintf("void %s<%s>(%s)", name, arguments, parameters)
+		for _, layout := range []string{
+			"%s+0x10 in %s:%d", "%s in %s:%d [0x1f] in libx.so", "%[2]s:%[3]d:%[1]s [0x1f]", "0x10 in %[2]s:%[3]d:%[1]s",
+		} {
+			text := fmt.Sprintf(layout, full, file, line)
+			got := parseFrame(text)
+			if !function.MatchString(name) || !types.MatchString(arguments) || !types.MatchString(parameters) || !path.MatchString(file) ||
+				strings.Contains(full, "in ") || strings.Contains(full, "operator") || strings.Contains(file, " in ") {
+				continue // it need only not panic
+			}
+			if bareName(got.Func) != name || got.File != file || got.Line != int(line) {
+				t.Errorf("%q: got %+v", text, got)
+			}
+		}
 	})
 }

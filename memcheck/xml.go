@@ -12,31 +12,8 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-const (
-	xmlRoot = "ComputeSanitizerOutput"
-	// defaultPrintLimit is where the sanitizer stops, of which XML shows no sign.
-	defaultPrintLimit = 100
-)
-
-// element is any part of a record.
-type element struct {
-	XMLName  xml.Name
-	Text     string    `xml:",chardata"`
-	Comment  string    `xml:",comment"`
-	Children []element `xml:",any"`
-}
-
-// child returns the first child of this name, or an empty element.
-func (e element) child(name string) element {
-	for _, c := range e.Children {
-		if c.XMLName.Local == name {
-			return c
-		}
-	}
-	return element{}
-}
-
-func (e element) value(name string) string { return strings.TrimSpace(e.child(name).Text) }
+// defaultPrintLimit is where the sanitizer stops, of which XML shows no sign.
+const defaultPrintLimit = 100
 
 func (e element) frame() result.Frame {
 	return tidy(result.Frame{Func: e.value("func"), File: e.value("path"), Line: int(number(e.value("line"))), Module: e.value("module")})
@@ -115,37 +92,6 @@ func (p *parser) xmlDocument() {
 		p.problem("the XML has exactly %d records, the default print limit, so it is presumed cut short; save it again with --print-limit 0", records)
 	}
 	p.summary(int64(records))
-}
-
-// eachRecord visits the records of one document, each with the comments before it.
-func eachRecord(d *xml.Decoder, visit func(e element, comment string)) error {
-	inRoot := false
-	var comment strings.Builder
-	for {
-		token, err := d.Token()
-		if err != nil {
-			return err
-		}
-		switch t := token.(type) {
-		case xml.Comment:
-			comment.Write(t)
-			comment.WriteByte(' ')
-		case xml.EndElement:
-			return nil
-		case xml.StartElement:
-			if inRoot {
-				var e element
-				if err := d.DecodeElement(&e, &t); err != nil {
-					return err
-				}
-				visit(e, comment.String())
-			} else if t.Name.Local != xmlRoot {
-				return fmt.Errorf("its root is <%s>, not <%s>", t.Name.Local, xmlRoot)
-			}
-			inRoot = true
-			comment.Reset()
-		}
-	}
 }
 
 // xmlRecord returns what the text report would have given.
