@@ -1,7 +1,7 @@
 package suites
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -30,16 +30,10 @@ func (c *catch2) List(exec Exec) (Listing, error) {
 	if err != nil {
 		return c.choose([]Case{unlisted(c.Name, last.Exit, last.Output, err)})
 	}
-	// Tests may share a name if their fixtures or tags differ. They run as one.
-	seen := map[string]bool{}
-	cases = slices.DeleteFunc(cases, func(test Case) bool {
-		twice := seen[test.Name]
-		seen[test.Name] = true
-		return twice
-	})
+	cases = distinct(cases) // tests may share a name if their fixtures or tags differ
+	c.names = namesOf(cases)
 	for i := range cases {
 		cases[i].Program = c
-		c.names = append(c.names, cases[i].Name)
 	}
 	return c.choose(cases)
 }
@@ -72,9 +66,12 @@ func listCatch2V3(ask catch2Asker, file string) ([]Case, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := os.ReadFile(file)
-	if err != nil || !r.Exit.OK() {
+	data, err := readBounded("Catch2's listing", file, maxListing)
+	switch {
+	case errors.Is(err, os.ErrNotExist) || !r.Exit.OK():
 		return nil, fmt.Errorf("%s, and no listing", r.Exit)
+	case err != nil:
+		return nil, err
 	}
 	var doc struct {
 		XMLName xml.Name `xml:"MatchingTests"`
@@ -84,7 +81,7 @@ func listCatch2V3(ask catch2Asker, file string) ([]Case, error) {
 			Line       int    `xml:"SourceInfo>Line"`
 		} `xml:"TestCase"`
 	}
-	if err := xml.Unmarshal(bytes.ToValidUTF8(data, []byte("\uFFFD")), &doc); err != nil {
+	if err := decodeXML(data).Decode(&doc); err != nil {
 		return nil, fmt.Errorf("read Catch2's listing: %w", err)
 	}
 	var cases []Case
@@ -108,7 +105,7 @@ var (
 // Both exit with the number of tests, so each vouches for the other instead.
 func listCatch2V2(ask catch2Asker) ([]Case, error) {
 	r, err := ask("--list-tests", "--order", "decl")
-	if err != nil {
+	if err = cmp.Or(err, checkUncut(r.Output)); err != nil {
 		return nil, err
 	}
 	text := catch2TextList.FindStringSubmatch(r.Output)
@@ -116,7 +113,8 @@ func listCatch2V2(ask catch2Asker) ([]Case, error) {
 		return nil, fmt.Errorf("%s, and no listing", r.Exit)
 	}
 	entries := catch2TextEntry.FindAllStringSubmatch(text[1], -1)
-	if r, err = ask("--list-test-names-only", "--order", "decl", "--verbosity", "high"); err != nil {
+	r, err = ask("--list-test-names-only", "--order", "decl", "--verbosity", "high")
+	if err = cmp.Or(err, checkUncut(r.Output)); err != nil {
 		return nil, err
 	}
 	names := catch2NameLine.FindAllStringSubmatch(r.Output, -1)

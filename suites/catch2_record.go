@@ -3,9 +3,8 @@ package suites
 import (
 	"cmp"
 	"encoding/xml"
+	"errors"
 	"fmt"
-	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,13 +14,9 @@ import (
 	"github.com/cordon-ci/cordon/isolate"
 )
 
-const (
-	// catch2Record is the XML report in a launch's scratch folder. Catch2's
-	// JUnit report would misstate results.
-	catch2Record = "catch2.xml"
-	// maxCatch2Record holds some 200,000 failed assertions.
-	maxCatch2Record = 64 << 20
-)
+// catch2Record is the XML report in a launch's scratch folder. Catch2's JUnit
+// report would misstate results.
+const catch2Record = "catch2.xml"
 
 // catch2Node is a TestCase, or any element inside one.
 type catch2Node struct {
@@ -37,15 +32,14 @@ type catch2Node struct {
 	Children []catch2Node `xml:",any"`
 }
 
-// readCatch2Record returns the tests that ended, and the name of the one that
-// began and did not, if any. The file is written as the tests go.
-func readCatch2Record(scratch string) (ended []catch2Node, unfinished string) {
-	f, err := os.Open(filepath.Join(scratch, catch2Record))
-	if err != nil {
-		return nil, ""
-	}
-	defer f.Close()
-	for decoder := xml.NewDecoder(io.LimitReader(f, maxCatch2Record)); ; {
+func readCatch2Record(l Launch) ([]byte, error) {
+	return readBounded("Catch2's record", filepath.Join(l.Scratch, catch2Record), maxRecord)
+}
+
+// parseCatch2Record returns the tests that ended, and the name of the one that
+// began and did not, if any. The record is written as the tests go.
+func parseCatch2Record(data []byte) (ended []catch2Node, unfinished string) {
+	for decoder := decodeXML(data); ; {
 		token, err := decoder.Token()
 		if err != nil {
 			return ended, ""
@@ -61,21 +55,23 @@ func readCatch2Record(scratch string) (ended []catch2Node, unfinished string) {
 }
 
 func (c *catch2) Judge(l Launch, r Remains) []Outcome {
-	ended, unfinished := readCatch2Record(l.Scratch)
-	records, fatal := map[string]*Outcome{}, unfinished
+	data, err := readCatch2Record(l)
+	if errors.Is(err, errTooLarge) {
+		return unread(l, r.Exit, err)
+	}
+	ended, unfinished := parseCatch2Record(data)
+	recorded, fatal := recordSet{}, unfinished
 	for _, test := range ended {
 		o := test.outcome(c.major)
 		if o.Status == result.Crashed {
 			fatal = test.Name
 		}
-		if earlier := records[test.Name]; earlier == nil || !earlier.Status.Red() {
-			records[test.Name] = &o
-		}
+		recorded.add(test.Name, o)
 	}
-	delete(records, unfinished)
+	delete(recorded, unfinished)
 	outcomes := make([]Outcome, len(l.Cases))
 	for i, test := range l.Cases {
-		record, exit := records[test.Name], r.Exit
+		record, exit := recorded[test.Name], r.Exit
 		// A spec ignores case, so it may have run a namesake too.
 		switch {
 		case fatal != "" && fatal != test.Name:
@@ -84,7 +80,7 @@ func (c *catch2) Judge(l Launch, r Remains) []Outcome {
 		case record != nil && record.Status == result.Crashed:
 			outcomes[i] = outcome(result.Crashed, "killed by %s\n%s", exit, record.Message)
 			continue
-		case exit.Signal == 0 && anyRed(records):
+		case exit.Signal == 0 && recorded.anyRed():
 			exit = isolate.Exit{} // the record explains it
 		}
 		outcomes[i] = reconcile("Catch2", record, test.Name == unfinished, exit)
@@ -92,19 +88,14 @@ func (c *catch2) Judge(l Launch, r Remains) []Outcome {
 	return outcomes
 }
 
-func anyRed(records map[string]*Outcome) bool {
-	for _, o := range records {
-		if o.Status.Red() {
-			return true
-		}
-	}
-	return false
-}
-
 // captured returns what the tests wrote to std::cout and std::cerr, which the
 // XML reporter takes for itself, and whether any of them failed.
 func (c *catch2) captured(l Launch) (printed string, failed bool) {
-	ended, _ := readCatch2Record(l.Scratch)
+	data, err := readCatch2Record(l)
+	if errors.Is(err, errTooLarge) {
+		return "", true
+	}
+	ended, _ := parseCatch2Record(data)
 	for _, test := range ended {
 		printed += test.printed()
 		failed = failed || test.outcome(c.major).Status.Red()

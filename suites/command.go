@@ -3,7 +3,6 @@ package suites
 import (
 	"slices"
 
-	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -22,11 +21,5 @@ func (c *command) Command(l Launch) (isolate.Command, error) {
 }
 
 func (c *command) Judge(_ Launch, r Remains) []Outcome {
-	switch {
-	case r.Exit.Signal != 0:
-		return []Outcome{outcome(result.Crashed, "killed by %s", r.Exit)}
-	case !r.Exit.OK():
-		return []Outcome{outcome(result.Failed, "%s", r.Exit)}
-	}
-	return []Outcome{{Status: result.Passed}}
+	return []Outcome{byExit(r.Exit)}
 }

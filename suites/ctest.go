@@ -7,9 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -60,72 +58,25 @@ func (c *ctest) List(exec Exec) (Listing, error) {
 	exit, output, err := exec(isolate.Command{Args: command, Env: c.Env, Dir: c.folder})
 	var entries []*entry
 	if err == nil && exit.OK() {
-		if entries, err = readEntries(file, c.folder); err == nil {
-			err = link(entries, c.gpuSlots())
-		}
+		entries, err = c.readEntries(file)
 	}
 	if err != nil || !exit.OK() {
 		return c.choose([]Case{unlisted(c.Name, exit, output, err)})
 	}
 
-	s := &splitter{Suite: c.Suite, exec: exec, readers: make(chan struct{}, maxReaders)}
-	parts := make([]part, len(entries))
-	var wg sync.WaitGroup
-	for i, e := range entries {
-		wg.Go(func() { parts[i] = s.split(e) })
-	}
-	wg.Wait()
-	return c.choose(assemble(entries, parts))
+	return c.choose(assemble(entries, splitAll(c.Suite, exec, entries)))
 }
 
-// assemble names the parts' cases and gives them their programs. Entries that
-// differ only in the one case that they select share a program.
-func assemble(entries []*entry, parts []part) (cases []Case) {
-	names, programs := namer{}, map[string]*ctestProgram{}
-	for _, e := range entries {
-		names.unique(e.needs.Entry)
+func (c *ctest) readEntries(file string) ([]*entry, error) {
+	data, err := readBounded("ctest's listing", file, maxListing)
+	if err != nil {
+		return nil, err
 	}
-	for i, e := range entries {
-		part := parts[i]
-		p := programs[part.sharing]
-		// A case that is registered twice can't run twice in one process.
-		if p == nil || part.sharing == "" || slices.ContainsFunc(part.cases, func(c Case) bool { return p.renamed[c.Name] != "" }) {
-			p = &ctestProgram{entry: e, inner: part.program, listed: map[string]Case{}, renamed: map[string]string{}, caveat: part.caveat}
-			programs[part.sharing] = p
-		}
-		for _, listed := range part.cases {
-			c := listed
-			c.Name, c.Needs, c.Markers = e.needs.Entry, &e.needs, slices.Concat(e.Labels, c.Markers)
-			if part.split {
-				c.Name = names.unique(c.Name + "/" + listed.Name)
-			}
-			if c.File == "" {
-				c.File, c.Line = e.file, e.line
-			}
-			p.listed[c.Name], p.renamed[listed.Name], c.Program = listed, c.Name, p.program()
-			cases = append(cases, c)
-		}
+	entries, err := parseEntries(data, c.folder)
+	if err != nil {
+		return nil, err
 	}
-	return cases
-}
-
-// namer holds the names that are taken.
-type namer map[string]bool
-
-// unique takes name, or else name#2, name#3 and so on.
-func (taken namer) unique(name string) string {
-	free := name
-	for n := 2; taken[free]; n++ {
-		free = fmt.Sprintf("%s#%d", name, n)
-	}
-	taken[free] = true
-	return free
-}
-
-// settled is the part of an entry that is not to be run.
-func settled(status result.Status, format string, args ...any) part {
-	o := outcome(status, format, args...)
-	return part{cases: []Case{{Settled: &o}}}
+	return entries, link(entries, c.gpuSlots())
 }
 
 // showOnly returns the command that lists the entries.

@@ -1,10 +1,9 @@
 package suites
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
-	"os"
-	"slices"
 	"strings"
 )
 
@@ -54,14 +53,15 @@ type ctestInfo struct {
 	Graph struct {
 		Files []string
 		Nodes []struct {
-			File, Line int
-			Parent     *int
+			File   uint
+			Line   int
+			Parent *uint
 		}
 	} `json:"backtraceGraph"`
 	Tests []struct {
 		Name       string
 		Command    []string
-		Backtrace  *int
+		Backtrace  *uint
 		Properties []struct {
 			Name  string
 			Value json.RawMessage
@@ -69,15 +69,13 @@ type ctestInfo struct {
 	}
 }
 
-func readEntries(file, folder string) (entries []*entry, err error) {
-	data, err := os.ReadFile(file)
-	if err != nil {
-		return nil, err
-	}
+func parseEntries(data []byte, folder string) (entries []*entry, err error) {
 	// The tree's scripts may have printed something first.
-	_, text, _ := strings.Cut("\n"+string(data), "\n{\n")
+	if !bytes.HasPrefix(data, []byte("{\n")) {
+		data = data[bytes.Index(data, []byte("\n{\n"))+1:]
+	}
 	var info ctestInfo
-	if err := json.NewDecoder(strings.NewReader("{" + text)).Decode(&info); err != nil {
+	if err := json.NewDecoder(bytes.NewReader(data)).Decode(&info); err != nil {
 		return nil, fmt.Errorf("read the JSON of ctest --show-only, which needs CMake 3.14 or later: %w", err)
 	}
 	for _, t := range info.Tests {
@@ -103,76 +101,15 @@ func readEntries(file, folder string) (entries []*entry, err error) {
 
 // origin returns the outermost call that led to an add_test: the project's
 // line, and not its helper function's.
-func (info *ctestInfo) origin(node *int) (file string, line int) {
+func (info *ctestInfo) origin(node *uint) (file string, line int) {
 	for range info.Graph.Nodes {
-		if node == nil || *node >= len(info.Graph.Nodes) {
+		if node == nil || *node >= uint(len(info.Graph.Nodes)) {
 			break
 		}
 		n := info.Graph.Nodes[*node]
-		if node = n.Parent; n.Line > 0 && n.File < len(info.Graph.Files) {
+		if node = n.Parent; n.Line > 0 && n.File < uint(len(info.Graph.Files)) {
 			file, line = info.Graph.Files[n.File], n.Line
 		}
 	}
 	return file, line
-}
-
-// environment returns base as ENVIRONMENT and ENVIRONMENT_MODIFICATION leave it.
-func (p *properties) environment(base []string) ([]string, error) {
-	// Those of a ctest that runs cordon describe other resources than ours.
-	env := slices.DeleteFunc(slices.Clone(base), func(pair string) bool { return strings.HasPrefix(pair, resourcePrefix) })
-	for _, pair := range p.Env {
-		name, _, set := strings.Cut(pair, "=")
-		if env = without(env, name); set {
-			env = append(env, pair)
-		}
-	}
-	unmodified := slices.Clone(env)
-	for _, change := range p.EnvChanges {
-		name, rest, _ := strings.Cut(change, "=")
-		op, operand, _ := strings.Cut(rest, ":")
-		value, _ := lookup(env, name)
-		set := true
-		switch op {
-		case "set":
-			value = operand
-		case "unset":
-			set = false
-		case "reset":
-			value, set = lookup(unmodified, name)
-		case "string_append", "path_list_append", "cmake_list_append":
-			value += separator(op, value) + operand
-		case "string_prepend", "path_list_prepend", "cmake_list_prepend":
-			value = operand + separator(op, value) + value
-		default:
-			return nil, fmt.Errorf("ENVIRONMENT_MODIFICATION %q has no operation that ctest knows", change)
-		}
-		if env = without(env, name); set {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env, nil
-}
-
-// separator returns what the operation puts between value and its operand.
-func separator(op, value string) string {
-	switch {
-	case value == "", strings.HasPrefix(op, "string"):
-		return ""
-	case strings.HasPrefix(op, "path"):
-		return ":"
-	}
-	return ";"
-}
-
-func lookup(env []string, name string) (value string, set bool) {
-	for _, pair := range slices.Backward(env) {
-		if value, set = strings.CutPrefix(pair, name+"="); set {
-			return value, true
-		}
-	}
-	return "", false
-}
-
-func without(env []string, name string) []string {
-	return slices.DeleteFunc(env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 }

@@ -102,3 +102,16 @@ func fixturesOf(cases []Case, wanted func(Case) bool) map[string]bool {
 	}
 	return fixtures
 }
+
+// namer holds the names that are taken.
+type namer map[string]bool
+
+// unique takes name, or else name#2, name#3 and so on.
+func (taken namer) unique(name string) string {
+	free := name
+	for n := 2; taken[free]; n++ {
+		free = fmt.Sprintf("%s#%d", name, n)
+	}
+	taken[free] = true
+	return free
+}

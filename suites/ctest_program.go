@@ -100,3 +100,34 @@ func (p *ctestProgram) Judge(l Launch, r Remains) []Outcome {
 	}
 	return outcomes
 }
+
+// assemble names the parts' cases and gives them their programs. Entries that
+// differ only in the one case that they select share a program.
+func assemble(entries []*entry, parts []part) (cases []Case) {
+	names, programs := namer{}, map[string]*ctestProgram{}
+	for _, e := range entries {
+		names.unique(e.needs.Entry)
+	}
+	for i, e := range entries {
+		part := parts[i]
+		p := programs[part.sharing]
+		// A case that is registered twice can't run twice in one process.
+		if p == nil || part.sharing == "" || slices.ContainsFunc(part.cases, func(c Case) bool { return p.renamed[c.Name] != "" }) {
+			p = &ctestProgram{entry: e, inner: part.program, listed: map[string]Case{}, renamed: map[string]string{}, caveat: part.caveat}
+			programs[part.sharing] = p
+		}
+		for _, listed := range part.cases {
+			c := listed
+			c.Name, c.Needs, c.Markers = e.needs.Entry, &e.needs, slices.Concat(e.Labels, c.Markers)
+			if part.split {
+				c.Name = names.unique(c.Name + "/" + listed.Name)
+			}
+			if c.File == "" {
+				c.File, c.Line = e.file, e.line
+			}
+			p.listed[c.Name], p.renamed[listed.Name], c.Program = listed, c.Name, p.program()
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}

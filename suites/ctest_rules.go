@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -45,30 +46,6 @@ func newRules(p properties) (rules, error) {
 	return r, errors.Join(errs...)
 }
 
-// cmakeToken matches an escape, a set, or any one character.
-var cmakeToken = regexp.MustCompile(`(?s)\\.|\[\^?\]?[^\]]*\]|.`)
-
-// cmakeRegexp compiles CMake's dialect. There "." matches a newline, braces
-// are literal, "\d" is a "d", and in a set a backslash is itself.
-func cmakeRegexp(pattern string) (*regexp.Regexp, error) {
-	return regexp.Compile("(?s)" + cmakeToken.ReplaceAllStringFunc(pattern, func(token string) string {
-		switch {
-		case len(token) > 1 && token[0] == '\\':
-			return regexp.QuoteMeta(token[1:])
-		case len(token) > 1 && token[0] == '[':
-			return "[" + strings.NewReplacer(`\`, `\\`, `[`, `\[`).Replace(token[1:])
-		case token == "{", token == "}":
-			return `\` + token
-		case token == "(":
-			return "(?:" // so that "(?" means nothing
-		}
-		return token
-	}))
-}
-
-// cutMark is what stands for the lost middle of an output.
-var cutMark = regexp.MustCompile(`\n\[\.\.\. cordon cut \d+ bytes here \.\.\.\]\n`)
-
 // match returns the first of the rules that the output matches, or nil.
 func match(list []rule, r Remains) *rule {
 	if len(list) == 0 {
@@ -80,7 +57,7 @@ func match(list []rule, r Remains) *rule {
 		output += "\n"
 	}
 	if r.Cut {
-		output = cutMark.ReplaceAllString(output, "\x00")
+		output = clip.Mark.ReplaceAllString(output, "\x00")
 	}
 	if i := slices.IndexFunc(list, func(r rule) bool { return r.compiled.MatchString(output) }); i >= 0 {
 		return &list[i]
@@ -103,14 +80,14 @@ func (rs rules) skips(r Remains) string {
 }
 
 // whole judges an entry as ctest does, given the outcome by its exit alone.
-func (rs rules) whole(byExit Outcome, r Remains) Outcome {
+func (rs rules) whole(plain Outcome, r Remains) Outcome {
 	if why := rs.skips(r); why != "" {
 		return outcome(result.Skipped, "%s", why)
 	}
 	if r.Exit.Signal != 0 {
-		return byExit
+		return plain
 	}
-	o, unseen := byExit, []rule(nil) // unseen could still turn o around
+	o, unseen := plain, []rule(nil) // unseen could still turn o around
 	switch failing := match(rs.fail, r); {
 	case failing != nil:
 		o = outcome(result.Failed, "its output matches %s", failing)
@@ -126,8 +103,8 @@ func (rs rules) whole(byExit Outcome, r Remains) Outcome {
 		o = Outcome{Status: result.Passed}
 	case rs.willFail:
 		o = outcome(result.Failed, "it is marked WILL_FAIL, and did not fail")
-	case o.Status.Red() && byExit.Status == result.Crashed:
-		o = byExit // a wrapper hid the signal from the rules
+	case o.Status.Red() && plain.Status == result.Crashed:
+		o = plain // a wrapper hid the signal from the rules
 	}
 	// No record shows that it ran, so only its output could tell a pass from a skip.
 	if r.Cut && len(rs.skip) > 0 && o.Status == result.Passed {

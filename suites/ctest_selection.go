@@ -20,12 +20,12 @@ type selection struct {
 }
 
 // among returns the cases that the entry chooses.
-func (sel selection) among(l listing) (cases []Case) {
+func (sel selection) among(l programCases) (cases []Case) {
 	if sel.only == "" {
 		return slices.DeleteFunc(slices.Clone(l.cases), func(c Case) bool { return !sel.chosen(c.Name) })
 	}
-	i := slices.Index(l.names, sel.only)
-	if i < 0 {
+	i, exact := l.index[sel.only]
+	if !exact {
 		i = slices.IndexFunc(l.names, sel.chosen)
 	}
 	switch {

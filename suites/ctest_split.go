@@ -24,6 +24,12 @@ type part struct {
 	caveat  caveat
 }
 
+// settled is the part of an entry that is not to be run.
+func settled(status result.Status, format string, args ...any) part {
+	o := outcome(status, format, args...)
+	return part{cases: []Case{{Settled: &o}}}
+}
+
 // splitter finds the cases of entries, many at once. It reads and lists no
 // program twice for the same answer.
 type splitter struct {
@@ -31,15 +37,38 @@ type splitter struct {
 	exec         Exec
 	readers      chan struct{} // holds a token for each program being read
 	fingerprints memo[fingerprint]
-	listings     memo[listing]
+	listings     memo[programCases]
 }
 
-// maxReaders keeps a disk busy without opening a large tree's programs all at once.
-const maxReaders = 16
+const (
+	// maxReaders keeps a disk busy without opening a large tree's programs all at once.
+	maxReaders = 16
+	// maxSplitting bounds the memory of entries that wait for a listing, and
+	// still spans several programs that register each of their cases.
+	maxSplitting = 4096
+)
 
-type listing struct {
+// splitAll returns each entry's part.
+func splitAll(suite Suite, exec Exec, entries []*entry) []part {
+	s := &splitter{Suite: suite, exec: exec, readers: make(chan struct{}, maxReaders)}
+	parts, splitting := make([]part, len(entries)), make(chan struct{}, maxSplitting)
+	var wg sync.WaitGroup
+	for i, e := range entries {
+		splitting <- struct{}{}
+		wg.Go(func() {
+			parts[i] = s.split(e)
+			<-splitting
+		})
+	}
+	wg.Wait()
+	return parts
+}
+
+// programCases is the listing of one program, or why it has none.
+type programCases struct {
 	cases []Case
 	names []string
+	index map[string]int // into both, by name
 	err   error
 }
 
@@ -107,7 +136,7 @@ func (s *splitter) splitProgram(e *entry, suite Suite, whole part) part {
 	if sel.narrowed {
 		key += "\x00narrowed"
 	}
-	l := s.listings.get(key, func() listing { return s.list(suite, mark) })
+	l := s.listings.get(key, func() programCases { return s.list(suite, mark) })
 	cases := sel.among(l)
 	switch {
 	case sel.only == "" && errors.Is(l.err, ErrUsage):
@@ -144,21 +173,22 @@ func newFramework(s Suite, f fingerprint, names []string) framework {
 	return &gtest{Suite: s, names: names}
 }
 
-func (s *splitter) list(suite Suite, f fingerprint) (l listing) {
-	if suite.Scratch, l.err = os.MkdirTemp(s.Scratch, "list"); l.err != nil {
-		return l
+func (s *splitter) list(suite Suite, f fingerprint) programCases {
+	var err error
+	if suite.Scratch, err = os.MkdirTemp(s.Scratch, "list"); err != nil {
+		return programCases{err: err}
 	}
 	all, err := newFramework(suite, f, nil).List(s.exec)
 	switch {
 	case err != nil:
-		return listing{err: err}
+		return programCases{err: err}
 	case len(all.Cases) == 1 && all.Cases[0].Unlisted():
 		why, _, _ := strings.Cut(all.Cases[0].Settled.Message, "\n")
-		return listing{err: errors.New(why)}
+		return programCases{err: errors.New(why)}
 	}
-	l.cases = all.Cases
-	for _, c := range l.cases {
-		l.names = append(l.names, c.Name)
+	l := programCases{cases: all.Cases, names: namesOf(all.Cases), index: map[string]int{}}
+	for i, name := range l.names {
+		l.index[name] = i
 	}
 	return l
 }

@@ -1,10 +1,8 @@
 package suites
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/xml"
-	"os"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -30,27 +28,29 @@ type gtestCase struct {
 }
 
 func (g *gtest) Judge(l Launch, r Remains) []Outcome {
-	records := readGTestRecord(filepath.Join(l.Scratch, gtestRecord), r.Output)
-	_, err := os.Stat(filepath.Join(l.Scratch, gtestRunning))
-	cutShort := err == nil
-	if cutShort {
-		records = nil // a forked child may have written them
+	data, err := readBounded("gtest's record", filepath.Join(l.Scratch, gtestRecord), maxRecord)
+	if errors.Is(err, errTooLarge) {
+		return unread(l, r.Exit, err)
+	}
+	var recorded recordSet
+	cutShort := isFile(filepath.Join(l.Scratch, gtestRunning))
+	if !cutShort { // or else a forked child may have written the record
+		recorded = parseGTestRecord(data, r.Output)
 	}
 	outcomes := make([]Outcome, len(l.Cases))
 	for i, c := range l.Cases {
-		outcomes[i] = reconcile("gtest", records[c.Name], cutShort, r.Exit)
+		outcomes[i] = reconcile("gtest", recorded[c.Name], cutShort, r.Exit)
 	}
 	return outcomes
 }
 
-// readGTestRecord returns what gtest's XML says of each test, by name. It is
-// empty if the file is missing or cut short.
-func readGTestRecord(path, output string) map[string]*Outcome {
+// parseGTestRecord returns what gtest's XML says of each test, or nothing if it
+// is missing or cut short.
+func parseGTestRecord(data []byte, output string) recordSet {
 	var doc struct {
 		Cases []gtestCase `xml:"testsuite>testcase"`
 	}
-	data, err := os.ReadFile(path)
-	if err != nil || xml.Unmarshal(bytes.ToValidUTF8(data, []byte("\uFFFD")), &doc) != nil {
+	if decodeXML(data).Decode(&doc) != nil {
 		return nil
 	}
 	// A failure in SetUpTestSuite or a global Environment is a nameless case.
@@ -66,16 +66,16 @@ func readGTestRecord(path, output string) map[string]*Outcome {
 			outside = []string{m[1] + "\n" + m[2]}
 		}
 	}
-	records := map[string]*Outcome{}
+	recorded := recordSet{}
 	for _, c := range doc.Cases {
 		o := c.outcome(output)
 		if len(outside) > 0 && !o.Status.Red() {
 			o = outcome(result.Failed, "set-up or tear-down failed: %s", gtestFailure(outside))
 		}
 		o.Duration = result.Seconds(c.Time).Duration()
-		records[c.Class+"."+c.Name] = &o
+		recorded.add(c.Class+"."+c.Name, o)
 	}
-	return records
+	return recorded
 }
 
 var (

@@ -2,10 +2,10 @@ package suites
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/clip"
-	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
@@ -24,7 +24,7 @@ func reconcile(framework string, record *Outcome, started bool, exit isolate.Exi
 	defer func() { o.Finished = record != nil }()
 	switch {
 	case exit.Signal != 0 && record == nil:
-		return outcome(result.Crashed, "killed by %s", exit)
+		return byExit(exit)
 	case exit.Signal != 0:
 		return outcome(result.Crashed, "killed by %s after %s recorded it as %s\n%s", exit, framework, record.Status, record.Message)
 	case record == nil && started && !exit.OK():
@@ -39,44 +39,44 @@ func reconcile(framework string, record *Outcome, started bool, exit isolate.Exi
 	return *record
 }
 
-// unlisted is the entry that stands for tests that could not be listed.
-func unlisted(name string, exit isolate.Exit, output string, err error) Case {
-	why := exit.String()
-	if err != nil {
-		why = err.Error()
+// recordSet is a framework's word on each test that it ran, by name.
+type recordSet map[string]*Outcome
+
+// add keeps a failure, whatever a later test of the same name did.
+func (r recordSet) add(name string, o Outcome) {
+	if earlier := r[name]; earlier == nil || !earlier.Status.Red() {
+		r[name] = &o
 	}
-	o := outcome(result.Error, "could not list the tests: %s\n%s", why, output)
-	return Case{Name: name, Settled: &o}
 }
 
-// choose applies the suite's -k and -m, for frameworks that have no such flags.
-// Entries for what could not be listed stay: they may hide a wanted test. So do
-// the fixtures of wanted tests.
-func (s Suite) choose(cases []Case) (Listing, error) {
-	keyword, err := filter.ParseExpr(s.Keyword)
-	if err != nil {
-		return Listing{}, fmt.Errorf("%w: -k: %w", ErrUsage, err)
-	}
-	marker, err := filter.ParseExpr(s.Marker)
-	if err != nil {
-		return Listing{}, fmt.Errorf("%w: -m: %w", ErrUsage, err)
-	}
-	wanted := func(c Case) bool {
-		return c.Unlisted() || keyword.Keywords(append([]string{s.Name, c.Name}, c.Markers...)...) && marker.Words(c.Markers...)
-	}
-	fixtures := fixturesOf(cases, wanted)
-	var l Listing
-	for _, c := range cases {
-		if wanted(c) || c.Needs != nil && fixtures[c.Needs.Entry] {
-			l.Cases = append(l.Cases, c)
-		} else {
-			l.Deselected++
+func (r recordSet) anyRed() bool {
+	for _, o := range r {
+		if o.Status.Red() {
+			return true
 		}
 	}
-	return l, nil
+	return false
 }
 
-// Unlisted reports whether c stands for tests that could not be listed.
-func (c Case) Unlisted() bool {
-	return c.Settled != nil && c.Settled.Status == result.Error && c.Needs == nil
+// unread is the outcome of each case of a process whose record is too large.
+// Its exit can still fail them, but nothing can pass them.
+func unread(l Launch, exit isolate.Exit, why error) []Outcome {
+	o := outcome(result.Error, "%v", why)
+	if !exit.OK() {
+		o = byExit(exit)
+		o.Message += ", and " + why.Error()
+	}
+	o.Message += "; make the test stop at its first failures, or print less"
+	return slices.Repeat([]Outcome{o}, len(l.Cases))
+}
+
+// byExit judges a process that keeps no record.
+func byExit(exit isolate.Exit) Outcome {
+	switch {
+	case exit.Signal != 0:
+		return outcome(result.Crashed, "killed by %s", exit)
+	case !exit.OK():
+		return outcome(result.Failed, "%s", exit)
+	}
+	return Outcome{Status: result.Passed}
 }

@@ -59,3 +59,9 @@ TEST_CASE("fails harmlessly") {
 #ifdef CATCH2_V3
 TEST_CASE("skips") { SKIP("no GPU"); }
 #endif
+
+static const bool registered = [] {
+  if (const char* name = std::getenv("FAILING_NAME")) { REGISTER_TEST_CASE(+[] { FAIL(); }, name, "[named]"); }
+  if (const char* name = std::getenv("PASSING_NAME")) { REGISTER_TEST_CASE(+[] {}, name, "[named]"); }
+  return true;
+}();
