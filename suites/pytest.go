@@ -28,6 +28,7 @@ type pytest struct {
 	coverage bool                  // pytest-cov is measuring
 	unsafe   string                // why a parent can't fork once it has collected
 	preload  []string              // the modules that it can import instead
+	unshared string                // what a parent does that keeps its children from running at once
 }
 
 // pytestTest is how the plugin finds a test again in another process.
@@ -63,6 +64,7 @@ type pytestRecord struct {
 	Deselected int
 	Coverage   bool
 	Unsafe     string
+	Unshared   string
 	Preload    []string
 }
 
@@ -152,8 +154,8 @@ func (p *pytest) List(exec Exec) (Listing, error) {
 			c.Settled = &o
 			l.Cases = append(l.Cases, c)
 		case "listed":
-			l.Deselected, p.coverage, p.unsafe = r.Deselected, r.Coverage, r.Unsafe
-			p.preload = p.preloadable(exec, r.Preload)
+			l.Deselected, p.coverage, p.unsafe, p.unshared = r.Deselected, r.Coverage, r.Unsafe, r.Unshared
+			p.findPreload(exec, r.Preload)
 			return l, nil
 		case "usage":
 			return Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", ErrUsage, strings.TrimSpace(remains.Output))
@@ -162,26 +164,6 @@ func (p *pytest) List(exec Exec) (Listing, error) {
 		}
 	}
 	return Listing{Cases: []Case{unlisted(p.Name, remains.Exit, remains.Output, err)}}, nil
-}
-
-// preloadable returns those of the modules that a parent can import and still
-// fork. Each try finds one that it can't.
-func (p *pytest) preloadable(exec Exec, modules []string) []string {
-	const tries = 3 // each costs the imports once more
-	for range tries {
-		if len(modules) == 0 {
-			break
-		}
-		records, _, err := p.ask(exec, pytestRequest{Mode: "probe", Preload: modules})
-		if err != nil || len(records) == 0 {
-			break
-		}
-		if records[0].Unsafe == "" {
-			return modules
-		}
-		modules = slices.DeleteFunc(modules, func(m string) bool { return m == records[0].Name })
-	}
-	return nil
 }
 
 func (p *pytest) Command(l Launch) (isolate.Command, error) {
@@ -211,29 +193,6 @@ func (p *pytest) Progress(line string) (name string, failed, ok bool) {
 	}
 	_, name, ok = strings.Cut(line, "[cordon] started ")
 	return name, false, ok
-}
-
-func (p *pytest) Parent(l Launch) (isolate.Command, error) {
-	if p.unsafe != "" {
-		l.Cases = nil
-		return p.command(l, pytestRequest{Mode: "preload", Preload: p.preload})
-	}
-	return p.command(l, pytestRequest{Mode: "serve"})
-}
-
-func (p *pytest) Forking() (how string, forks bool) {
-	const named = 4 // modules that fit in a header line
-	switch {
-	case p.unsafe == "":
-		return "each test is forked from a parent that has collected", true
-	case len(p.preload) == 0:
-		return "each test starts afresh, since " + p.unsafe, false
-	}
-	modules := strings.Join(p.preload[:min(named, len(p.preload))], ", ")
-	if len(p.preload) > named {
-		modules += fmt.Sprintf(" and %d more", len(p.preload)-named)
-	}
-	return fmt.Sprintf("each test is forked after importing %s and collects for itself, since %s", modules, p.unsafe), true
 }
 
 // Finish has pytest-cov add up and report what all the processes measured.

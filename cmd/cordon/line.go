@@ -70,7 +70,9 @@ func (l *commandLine) takeFlag(known []cli.Flag, word string, rest []string) ([]
 		name, value, attached = word[1:2], strings.TrimPrefix(word[2:], "="), len(word) > 2
 	}
 	i := slices.IndexFunc(known, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
-	if i < 0 {
+	if i < 0 && (name == "n" || name == "numprocesses") {
+		return rest, fmt.Errorf("%s is pytest-xdist's flag; cordon's is -j", word)
+	} else if i < 0 {
 		var names []string
 		for _, f := range known {
 			names = append(names, "--"+f.Names()[0])

@@ -41,8 +41,7 @@ func ReadLog(path string, limit int) string {
 func Logs(r *result.Result, limit int) []Log {
 	var paths, titles []string
 	for i, a := range r.Attempts {
-		counts := a.Void == "" && a.Purpose != result.Diagnose && a.Purpose != result.Probe
-		if (r.Repeats != nil || r.Status == result.Flaky) && counts && a.Red() && a.Log != "" && len(paths) < maxLogs {
+		if (r.Repeats != nil || r.Status == result.Flaky) && a.Counts() && a.Red() && a.Log != "" && len(paths) < maxLogs {
 			paths = append(paths, a.Log)
 			titles = append(titles, fmt.Sprintf("output of failing attempt %d of %d", i+1, len(r.Attempts)))
 		}

@@ -124,7 +124,7 @@ func (h *History) add(tests []result.Result) {
 		t, peak, starved := h.Tests[r.ID], int64(0), false
 		for _, a := range r.Attempts {
 			starved = starved || a.OutOfMemory && a.Crowded
-			if a.Purpose == result.Diagnose || a.Purpose == result.Probe {
+			if !a.Counts() {
 				continue
 			}
 			if a.Batch {

@@ -98,7 +98,7 @@ func (l *lane) place(a *result.Attempt) int {
 // colorOf returns the status to draw an attempt as, or none.
 func colorOf(r *result.Result, a *result.Attempt) result.Status {
 	switch {
-	case a.Purpose == result.Diagnose || a.Purpose == result.Probe || a.Void != "":
+	case !a.Counts():
 		return ""
 	case len(r.Attempts) == 1 || a.Red() && r.Status == result.Flaky:
 		return r.Status

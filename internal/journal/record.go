@@ -120,7 +120,7 @@ func (r *Record) Follow() (judged []string, err error) {
 func (r *Record) fits(e Event) bool {
 	switch {
 	case e.Test != nil:
-		return r.Result(e.Test.ID) == nil
+		return r.Result(e.Test.ID) == nil && !r.Planned()
 	case e.Attempt != nil:
 		return r.Result(e.ID) != nil && slices.Contains(result.Statuses, e.Attempt.Status)
 	case e.Result != nil:
@@ -131,8 +131,11 @@ func (r *Record) fits(e Event) bool {
 
 // Resumable says why a run with this header can't continue the record, if it can't.
 func (r *Record) Resumable(h Header) error {
-	if r.Digest == h.Digest {
+	switch was, is := r.Info.Shard, h.Info.Shard; {
+	case r.Digest == h.Digest:
 		return nil
+	case was != nil && is != nil && *was != *is:
+		return fmt.Errorf("can't resume %s: the tests or --timings have changed since, and with them its shard; start a new run", r.Dir)
 	}
 	return fmt.Errorf("can't resume %s: its tests or their files have changed since (it had %d tests, and there are %d); start a new run", r.Dir, r.Tests, h.Tests)
 }

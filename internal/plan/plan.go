@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -34,8 +33,21 @@ type Test struct {
 }
 
 // Names returns all that a filter may call the test by.
-func (t *Test) Names() []string {
+func (t *Test) Names() []string { return append(t.ownNames(), t.parts()...) }
+
+func (t *Test) ownNames() []string {
 	return slices.Compact([]string{t.Name, t.Suite + "::" + t.Name, t.BaseID(), t.ID})
+}
+
+// parts returns the names of the entry and of the case, if the test was split
+// from a build system's entry.
+func (t *Test) parts() []string {
+	if needs := t.Case.Needs; needs != nil {
+		if name, split := strings.CutPrefix(t.Name, needs.Entry+"/"); split {
+			return []string{needs.Entry, name}
+		}
+	}
+	return nil
 }
 
 // Plan is the tests of one run.
@@ -74,13 +86,13 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	if err := p.shard(cfg); err != nil {
 		return nil, err
 	}
-	overrides := make([]filter.Filter, len(cfg.Overrides))
+	overrides := make([]func(*Test) bool, len(cfg.Overrides))
 	for i, o := range cfg.Overrides {
-		overrides[i] = resolve(o.Filter, all)
+		overrides[i] = matcher(o.Filter, all)
 	}
 	for _, t := range p.Tests {
 		for i, o := range cfg.Overrides {
-			if overrides[i].Match(t.Names()...) {
+			if overrides[i](t) {
 				t.override(o)
 			}
 		}

@@ -10,24 +10,27 @@ import (
 	"github.com/cordon-ci/cordon/internal/shell"
 )
 
-// resolve parses patterns, of which any that is a test's name means just that.
-func resolve(patterns []string, tests []*Test) filter.Filter {
-	return filter.New(patterns...).Resolve(func(pattern string) bool { return isName(pattern, tests) })
+// matcher parses patterns, of which any that is a test's name means just that test.
+func matcher(patterns []string, tests []*Test) func(*Test) bool {
+	names := slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return !isName(pattern, tests) })
+	taken := func(name string) bool { return slices.Contains(names, name) }
+	f := filter.New(patterns...).Resolve(taken)
+	return func(t *Test) bool { return f.Match(append(t.ownNames(), slices.DeleteFunc(t.parts(), taken)...)...) }
 }
 
 func isName(pattern string, tests []*Test) bool {
 	return slices.ContainsFunc(tests, func(t *Test) bool {
-		return len(pattern) >= len(t.Name) && slices.Contains(t.Names(), pattern)
+		return len(pattern) >= len(t.Name) && slices.Contains(t.ownNames(), pattern)
 	})
 }
 
 // choose applies --filter and --lf.
 func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool) []*Test {
-	f := resolve(cfg.Filter, all)
+	matches := matcher(cfg.Filter, all)
 	// What could not be listed may hide a test that a pattern means.
 	vague := len(cfg.Filter) == 0 || slices.ContainsFunc(cfg.Filter, func(pattern string) bool { return !isName(pattern, all) })
 	tests := slices.DeleteFunc(slices.Clone(all), func(t *Test) bool {
-		wanted := f.Match(t.Names()...) || vague && t.Case.Unlisted()
+		wanted := matches(t) || vague && t.Case.Unlisted()
 		return !wanted
 	})
 	if cfg.LastFailed {

@@ -58,10 +58,13 @@ func (a Attempt) Red() bool {
 	return a.Status.Red() || len(Open(a.Findings)) > 0
 }
 
+// Counts reports whether the attempt has a say in its test's verdict.
+func (a Attempt) Counts() bool { return a.Void == "" && a.Purpose != Probe && a.Purpose != Diagnose }
+
 // Failures returns the attempts at a verdict that ran to an end and failed.
 func Failures(attempts []Attempt) (failures []Attempt) {
 	for _, a := range attempts {
-		if a.Status.Red() && a.Void == "" && a.Purpose != Probe && a.Purpose != Diagnose {
+		if a.Status.Red() && a.Counts() {
 			failures = append(failures, a)
 		}
 	}

@@ -86,6 +86,16 @@ func TestReadJSONRefusesOtherFiles(t *testing.T) {
 	}
 }
 
+func TestReadJSONRefusesAHugeFile(t *testing.T) {
+	path := t.TempDir() + "/huge.json"
+	if err := errors.Join(os.WriteFile(path, []byte(`{"version": 1}`), 0o600), os.Truncate(path, maxJSON+1)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := ReadJSON(path); err == nil || !strings.Contains(err.Error(), "over the limit of 1024 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestABaselineExcusesOnlyWhatWasOpenInIt(t *testing.T) {
 	baseline, err := readJSON(t, `{"version": 1, "findings": [{"signature": "saved"}],
 		"tests": [{"findings": [{"signature": "test"}, {"signature": "hidden", "suppressed_by": "rule"}]}],

@@ -35,6 +35,11 @@ func (l *loop) surveyIdleGPUs() {
 // up, for a moment, whatever else is calling the driver.
 const samplePeriod = 200 * time.Millisecond
 
+// untilSample is longer where more jobs queue for a GPU, and so live longer.
+func (l *loop) untilSample() time.Duration {
+	return samplePeriod * time.Duration(max(1, int(l.measuring.Load())/(jobsPerGPU*len(l.machine.Devices))))
+}
+
 // sample is one look at a GPU's memory.
 type sample struct {
 	gpu  int
@@ -52,7 +57,7 @@ func (l *loop) sample() (_ <-chan sample, stop func()) {
 		wg.Go(func() {
 			for {
 				select {
-				case <-time.After(samplePeriod):
+				case <-time.After(l.untilSample()):
 				case <-ctx.Done():
 					return
 				}

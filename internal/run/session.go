@@ -107,13 +107,18 @@ func (s *session) uuids() (uuids []string) {
 // firstGPUs returns the UUIDs of up to n GPUs.
 func (s *session) firstGPUs(n int) []string { return s.uuids()[:min(n, len(s.machine.Devices))] }
 
+// A GPU makes contexts one at a time, so more than a few tests only queue for
+// it, holding memory. Python and the sanitizer have more to do meanwhile, and
+// more of them are needed the faster a context is made.
+const jobsPerGPU, slowJobsPerGPU, fastStartJobsPerGPU = 4, 12, 16
+
 // jobs chooses how many tests run at a time.
 func (s *session) jobs() int {
-	// A GPU makes contexts one at a time, so more than a few tests only queue
-	// for it, holding memory. Python and the sanitizer have more to do meanwhile.
-	perGPU := 4
+	perGPU := jobsPerGPU
 	if len(s.Config.Tools) > 0 || slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }) {
-		perGPU = 12
+		if perGPU = slowJobsPerGPU; s.Config.FastStart {
+			perGPU = fastStartJobsPerGPU
+		}
 	}
 	switch cores := runtime.GOMAXPROCS(0); { // which heeds a container's limit
 	case s.Config.Jobs > 0:

@@ -107,7 +107,7 @@ func shortfall(run *result.Run, g Gates) (result.Problem, bool) {
 	case len(run.Tests) == 0:
 		p.Message = "no tests were found"
 	case len(ran) < g.MinTests:
-		p.Message = fmt.Sprintf("%d tests ran, and --min-tests is %d", len(ran), g.MinTests)
+		p.Message = fmt.Sprintf("--min-tests is %d, and only %d ran", g.MinTests, len(ran))
 	case 2*expectedRan < len(g.Expected):
 		p.Message = fmt.Sprintf("only %d of the baseline's %d tests ran", expectedRan, len(g.Expected))
 	}

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,7 +14,7 @@ import (
 // parentKey is what a child can't change, having been forked.
 type parentKey struct {
 	forker suites.Forker
-	how    string
+	how    suites.Forking
 	env    string
 	noGPU  bool
 }
@@ -42,72 +43,94 @@ func (s *Shop) Starting(source *plan.Source) string {
 	if why := s.forbidsFork(source); why != "" {
 		return "each test starts afresh, since " + why
 	}
-	how, _ := forker.Forking()
-	return how
+	return forker.Forking().How
 }
 
 // Warm starts a parent for jobs like j, so that it gets ready while the suite
 // is being listed. The job's one test need have no more than a Program.
-func (s *Slot) Warm(j Job) { s.parentFor(j) }
+func (s *Slot) Warm(j Job) { s.prepare(j) }
 
-// parentFor returns a parent that can fork j, or nil if j must start afresh.
-func (s *Slot) parentFor(j Job) *parent {
+// prepare gives the slot a parent that can fork j, or a trunk to fork that parent
+// from. It reports false if j must start afresh.
+func (s *Slot) prepare(j Job) bool {
 	t := j.Tests[0]
 	forker, ok := t.Case.Program.(suites.Forker)
 	// A parent has its own sanitizer options, and collected with one GPU in sight.
 	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.shop.forbidsFork(t.Source) != "" {
-		return nil
+		return false
 	}
-	how, forks := forker.Forking()
-	key := parentKey{forker, how, strings.Join(s.shop.environment(j), "\x00"), t.GPU.None}
-	if s.parent != nil && s.parent.key == key && !s.parent.spent() {
-		return s.parent
+	key := parentKey{forker, forker.Forking(), strings.Join(s.shop.environment(j), "\x00"), t.GPU.None}
+	if s.key == key && (s.parent == nil || !s.parent.spent()) && (s.trunk == nil || !s.trunk.spent()) {
+		return true
 	}
 	if j.Purpose != result.First {
-		return nil // one rerun is not worth a parent
+		return false // one rerun is not worth a parent
 	}
 	s.dropParent()
-	if _, failed := s.shop.unforkable.Load(key); failed || !forks {
-		return nil
+	if _, failed := s.shop.unforkable.Load(key); failed || !key.how.Forks {
+		return false
 	}
-	p := &parent{slot: s, key: key, replies: make(chan string, 1), gone: make(chan struct{})}
-	if p.start(j) != nil {
-		return nil // starting afresh will meet the same error, and report it
+	var p *parent
+	var err error
+	// A sanitizer has one log, whose reports must be of one child at a time.
+	if key.how.Branches && !j.Sanitized() {
+		s.trunk, err = s.shop.trunks.join(key, func() (*parent, error) { return s.shop.startParent(j) })
+	} else {
+		p, err = s.shop.startParent(j)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.parent = p
-	return p
+	if err != nil {
+		return false // starting afresh will meet the same error, and report it
+	}
+	s.key = key
+	s.setParent(p)
+	return true
 }
 
-// readyParent is parentFor, once that parent is ready. If it never is, this job
-// and all like it start afresh.
+// readyParent returns a parent that is ready to fork j, or nil. If one never
+// gets ready, all jobs like j start afresh.
 func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
-	p := s.parentFor(j)
-	if p == nil {
+	if !s.prepare(j) {
 		return nil
 	}
-	err := p.await(ctx)
+	err := s.awaitParent(ctx, j)
 	if err == nil {
-		p.noteStrays(false)
-		p.lastJob = j
-		return p
+		s.strays = append(s.strays, s.parent.strays(false)...)
+		s.parent.lastJob = j
+		return s.parent
 	}
-	if s.dropParent(); ctx.Err() != nil {
-		return nil
+	if ctx.Err() == nil && !errors.Is(err, errParentLost) {
+		if _, known := s.shop.unforkable.LoadOrStore(s.key, true); !known {
+			s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
+		}
 	}
-	if _, known := s.shop.unforkable.LoadOrStore(p.key, true); !known {
-		s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
-	}
+	s.dropParent()
 	return nil
 }
 
-func (s *Slot) dropParent() {
-	s.mu.Lock()
-	p := s.parent
-	s.parent = nil
-	s.mu.Unlock()
-	if p != nil {
-		p.close()
+func (s *Slot) awaitParent(ctx context.Context, j Job) error {
+	if s.parent == nil {
+		p, err := s.trunk.branch(ctx, j)
+		if err != nil {
+			return err
+		}
+		s.setParent(p)
 	}
+	return s.parent.await(ctx)
+}
+
+func (s *Slot) setParent(p *parent) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.parent = p
+}
+
+func (s *Slot) dropParent() {
+	if p := s.parent; p != nil {
+		s.setParent(nil)
+		s.strays = append(s.strays, p.close()...)
+	}
+	if s.trunk != nil {
+		s.shop.trunks.leave(s.key, s.trunk)
+	}
+	s.key, s.trunk = parentKey{}, nil
 }

@@ -11,13 +11,13 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
 	"github.com/cordon-ci/cordon/isolate"
-	"github.com/cordon-ci/cordon/memcheck"
+	"github.com/cordon-ci/cordon/suites"
 )
 
 var errParentLost = errors.New("the process that it was forked from died")
@@ -28,19 +28,19 @@ const (
 	sanitizerWait = 30 * time.Second // to exit, with the sanitizer's summary
 )
 
-// parent launches jobs by forking, as suites.Forker describes.
+// parent launches jobs by forking, as [suites.Forker] describes.
 type parent struct {
-	slot     *Slot
-	key      parentKey
-	keeper   *keeper
+	shop     *Shop
+	tree     *isolate.Tree
 	scratch  string
-	limit    time.Duration // on getting ready
+	fifos    []*os.File
 	requests *os.File
 	replies  chan string
-	ready    bool
+	ready    atomic.Bool
 	killed   bool
 	kill     func()
 	gone     chan struct{}
+	keeper   *keeper // nil if it is a branch of another parent's tree
 
 	check   *check // nil without the sanitizer
 	offset  int64  // of the first report that no child has answered for
@@ -48,74 +48,115 @@ type parent struct {
 	lastJob Job
 }
 
-func (p *parent) start(j Job) error {
-	shop := p.slot.shop
-	scratch, err := shop.newScratch()
+// newParent prepares a parent for jobs like j, and returns the command for it.
+func (s *Shop) newParent(j Job, cases []suites.Case) (*parent, isolate.Command, error) {
+	scratch, err := s.newScratch()
 	if err != nil {
-		return err
+		return nil, isolate.Command{}, err
 	}
-	l := shop.launch(j, scratch)
-	p.scratch, p.limit, l.Cases = l.Scratch, shop.ListLimit(), j.Tests[0].Source.Selected
-	c, err := p.key.forker.Parent(l)
-	if err != nil {
-		return err
+	p := &parent{shop: s, scratch: scratch, replies: make(chan string, 1), gone: make(chan struct{})}
+	l := s.launch(j, scratch)
+	l.Cases = cases
+	c, errCommand := j.Tests[0].Case.Program.(suites.Forker).Parent(l)
+	requests, errRequests := p.fifo("requests")
+	replies, errReplies := p.fifo("replies")
+	if err := errors.Join(errCommand, errRequests, errReplies); err != nil {
+		p.discard()
+		return nil, c, err
 	}
-	if c = shop.place(j, c, l.Scratch); j.Sanitized() {
-		p.check = shop.newCheck(j, l.Scratch)
-		c = p.check.wrap(c)
-	}
-	// Opened for both reading and writing, a FIFO waits for no other end.
-	var fifos [2]*os.File
-	for i, name := range []string{"requests", "replies"} {
-		path := filepath.Join(l.Scratch, name)
-		if err = syscall.Mkfifo(path, 0o600); err == nil {
-			fifos[i], err = os.OpenFile(path, os.O_RDWR, 0)
-		}
-		if err != nil {
-			fifos[0].Close()
-			return err
-		}
-	}
-	if p.keeper, err = shop.newKeeper(); err != nil {
-		return errors.Join(err, fifos[0].Close(), fifos[1].Close())
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	p.requests, p.kill = fifos[0], cancel
+	p.requests = requests
 	go func() {
-		for lines := bufio.NewScanner(fifos[1]); lines.Scan(); {
+		for lines := bufio.NewScanner(replies); lines.Scan(); {
 			select {
 			case p.replies <- lines.Text():
 			case <-p.gone:
 			}
 		}
 	}()
+	return p, s.place(j, c, scratch), nil
+}
+
+func (p *parent) fifo(name string) (*os.File, error) {
+	path := filepath.Join(p.scratch, name)
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
+		return nil, err
+	}
+	// Opened for both reading and writing, a FIFO waits for no other end.
+	f, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err == nil {
+		p.fifos = append(p.fifos, f)
+	}
+	return f, err
+}
+
+// discard gives up what newParent took.
+func (p *parent) discard() {
+	for _, f := range p.fifos {
+		f.Close()
+	}
+	RemoveAll(p.scratch)
+}
+
+// startParent starts a parent for jobs like j, in a new process.
+func (s *Shop) startParent(j Job) (*parent, error) {
+	p, c, err := s.newParent(j, j.Tests[0].Source.Selected)
+	if err != nil {
+		return nil, err
+	}
+	if j.Sanitized() {
+		p.check = s.newCheck(j, p.scratch)
+		c = p.check.wrap(c)
+	}
+	if p.keeper, err = s.newKeeper(); err != nil {
+		p.discard()
+		return nil, err
+	}
+	p.follow(&p.keeper.Tree, func(ctx context.Context) { _, _ = p.keeper.Run(ctx, c) })
+	return p, nil
+}
+
+// follow takes the parent to be alive until live returns, however it ends.
+func (p *parent) follow(tree *isolate.Tree, live func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	p.tree, p.kill = tree, cancel
 	go func() {
-		_, _ = p.keeper.Run(ctx, c) // however it ends, it is gone
+		live(ctx)
 		close(p.gone)
-		fifos[0].Close()
-		fifos[1].Close()
+		p.requests.Close() // or a long request could wait for ever
 	}()
+}
+
+// await returns when the parent is ready to fork, or with why it is not.
+func (p *parent) await(ctx context.Context) error {
+	if p.ready.Load() {
+		return nil
+	}
+	reply, err := p.reply(ctx)
+	if err != nil {
+		return err
+	}
+	if reply != "ready" {
+		return errors.New(reply)
+	}
+	p.tree.Spare()
+	p.ready.Store(true)
 	return nil
 }
 
-func (p *parent) await(ctx context.Context) error {
-	if p.ready {
-		return nil
-	}
+// reply waits for an answer that no test has a part in.
+func (p *parent) reply(ctx context.Context) (string, error) {
 	select {
 	case reply := <-p.replies:
-		if reply != "ready" {
-			return errors.New(reply)
-		}
-		p.ready = true
-		p.keeper.Spare()
-		return nil
+		return reply, nil
 	case <-p.gone:
-		return errors.New("the process to fork them from ended")
-	case <-time.After(p.limit):
-		return fmt.Errorf("the process to fork them from was not ready after %s", p.limit)
+		if p.ready.Load() {
+			return "", errParentLost
+		}
+		return "", errors.New("the process to fork them from ended")
+	case <-time.After(p.shop.ListLimit()):
+		return "", fmt.Errorf("the process to fork them from was not ready after %s", p.shop.ListLimit())
 	case <-ctx.Done():
-		return context.Cause(ctx)
+		return "", context.Cause(ctx)
 	}
 }
 
@@ -124,17 +165,17 @@ func (p *parent) await(ctx context.Context) error {
 func (p *parent) spent() bool {
 	select {
 	case <-p.gone:
-		return p.ready
+		return p.ready.Load()
 	default:
 		return p.check != nil && p.printed > p.check.options.PrintLimit/2
 	}
 }
 
-func (p *parent) processes() []int { return p.keeper.Processes() }
+func (p *parent) processes() []int { return p.tree.Processes() }
 
 func (p *parent) launch(ctx context.Context, c isolate.Command, output io.Writer) (ending, error) {
-	p.keeper.Capture(output)
-	defer p.keeper.Capture(io.Discard)
+	p.tree.Capture(output)
+	defer p.tree.Capture(io.Discard)
 	exit, err := p.fork(ctx, c)
 	e := ending{exit: exit}
 	if p.check != nil {
@@ -157,7 +198,7 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 	case reply = <-p.replies:
 	case <-p.gone:
 	case <-ctx.Done():
-		cause = errors.Join(context.Cause(ctx), p.keeper.Sweep())
+		cause = errors.Join(context.Cause(ctx), p.tree.Sweep())
 		select {
 		case reply = <-p.replies:
 		case <-p.gone:
@@ -165,7 +206,7 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 		}
 	}
 	code, err := strconv.Atoi(reply)
-	if err != nil || p.keeper.Sweep() != nil {
+	if err != nil || p.tree.Sweep() != nil {
 		p.killed = true
 		p.kill()
 		<-p.gone
@@ -177,54 +218,26 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 	return isolate.Exit{Code: code}, cause
 }
 
-// unread returns the reports that have come since the last call.
-func (p *parent) unread() memcheck.Report {
-	report, end := p.check.read(p.offset)
-	p.offset, p.printed = end, p.printed+report.Printed
-	return report
-}
-
-// noteStrays makes sure that no report goes unjudged for having come before
-// the first child, between two, or after the last.
-func (p *parent) noteStrays(ended bool) {
-	if p.check == nil {
-		return
-	}
-	report := p.unread()
-	if ended { // the summary is of the whole log
-		whole, _ := p.check.read(0)
-		if report.Problems = whole.Problems; whole.Unchecked() != "" && p.printed < p.check.options.PrintLimit {
-			report.Problems = []string{whole.Unchecked()}
-		}
-	}
-	stray := result.Incident{Findings: result.Open(p.slot.shop.excuse(p.lastJob, report.Findings))}
-	if len(stray.Findings) == 0 && len(report.Problems) == 0 {
-		return
-	}
-	stray.Message = strings.Join(append(report.Problems, "the sanitizer left this outside any forked test; try --no-fork"), "; ")
-	for _, t := range p.lastJob.Tests {
-		stray.Suspects = append(stray.Suspects, t.ID)
-	}
-	p.slot.strays = append(p.slot.strays, verdict.Sighting{Incident: stray})
-}
-
-// close ends the parent, and accounts for the rest of its sanitizer's log.
-func (p *parent) close() {
-	if p.check != nil && p.ready {
+// close ends the parent, and returns what is left in its sanitizer's log.
+func (p *parent) close() (strays []verdict.Sighting) {
+	if p.check != nil && p.ready.Load() {
 		// Let the sanitizer finish its log.
 		p.requests.Close()
 		select {
 		case <-p.gone:
-			p.noteStrays(!p.killed)
-		case <-p.slot.shop.Hurry.Done():
-			p.noteStrays(false)
+			strays = p.strays(!p.killed)
+		case <-p.shop.Hurry.Done():
+			strays = p.strays(false)
 		case <-time.After(sanitizerWait):
-			p.noteStrays(true)
+			strays = p.strays(true)
 		}
 	}
-	p.keeper.Hurry()
+	if p.keeper != nil {
+		p.keeper.Hurry()
+		defer p.keeper.close()
+	}
 	p.kill()
 	<-p.gone
-	p.keeper.close()
-	RemoveAll(p.scratch)
+	p.discard()
+	return strays
 }

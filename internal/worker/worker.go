@@ -16,7 +16,7 @@ import (
 	"github.com/cordon-ci/cordon/memcheck"
 )
 
-// Shop is what all of a run's slots share. They only read it.
+// Shop is what all of a run's slots share. They only read its exported fields.
 type Shop struct {
 	Config    *config.Resolved
 	Sanitizer *memcheck.Sanitizer // nil if there is none
@@ -33,6 +33,7 @@ type Shop struct {
 	// Hurry ends when processes are to be killed with no time to clean up.
 	Hurry context.Context
 
+	trunks     trunks
 	unforkable sync.Map // the parentKeys whose parents failed to start
 }
 
@@ -86,6 +87,8 @@ type Slot struct {
 	scratch string
 	warning string
 	strays  []verdict.Sighting
+	key     parentKey // of its parent and its trunk, if it has either
+	trunk   *trunk
 
 	mu     sync.Mutex // guards the writing of these, and Owns' reading
 	own    *keeper
@@ -99,7 +102,7 @@ func (s *Shop) NewSlot(index int) *Slot { return &Slot{shop: s, index: index} }
 func (s *Slot) Owns(pid int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.own != nil && s.own.Owns(pid) || s.parent != nil && s.parent.keeper.Owns(pid)
+	return s.own != nil && s.own.Owns(pid) || s.parent != nil && s.parent.tree.Owns(pid)
 }
 
 // Close ends the slot's processes, and returns findings that came too late.

@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import cordon_fork
+import cordon_imports
+import cordon_serve
 import pytest
 from cordon_record import Recorder, describe
 from cordon_request import Request, Test
@@ -49,7 +51,7 @@ class Lister(Collector):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:
-        self.imports = cordon_fork.Imports()
+        self.imports, self.uniques = cordon_imports.Imports(), cordon_imports.Uniques()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -85,6 +87,7 @@ class Lister(Collector):
             deselected=max(0, len(self.collected) - len(session.items)),
             coverage=coverage,
             unsafe=unsafe,
+            unshared=self.uniques.made or self.watch.sharing(),
             # What is imported before pytest-cov starts would go unmeasured.
             preload=self.imports.installed(session.config) if unsafe and not coverage else [],
         )
@@ -125,7 +128,7 @@ class Runner(Collector):
         named = {(str(item.path), item.nodeid): item for item in session.items}
         functions = by_function(self.collected)
         if self.request.mode == "serve":
-            self.request = cordon_fork.serve(self.request, self.watch.collection(session.config))
+            self.request = cordon_serve.serve(self.request, self.watch.collection(session.config))
 
         names: dict[str, str] = {}
         session.items = []

@@ -1,32 +1,18 @@
-"""Forks a child for each request, and knows when that would change a verdict."""
+"""Finds out whether forking would change a verdict."""
 
 from __future__ import annotations
 
 import gc
-import json
 import os
-import random
-import sys
-import tempfile
+import stat
 import threading
-import warnings
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import cordon_cuda
-from cordon_request import Request
+from cordon_serve import STARTING_ENVIRONMENT, descriptors, fork, mode
 
 if TYPE_CHECKING:
     import pytest
-
-STDERR = os.dup(2)
-STARTING_ENVIRONMENT = dict(os.environ)
-STARTING_RANDOM = random.getstate()
-
-
-def _fork() -> int:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # about threads, which Watch looks into
-        return os.fork()
 
 
 def _threads() -> int:
@@ -41,12 +27,23 @@ def _has_children() -> bool:
     return True
 
 
+def _channels() -> set[tuple[int, int]]:
+    """Identifies the open files from which one child's reading would take another's data."""
+    return {
+        (file.st_dev, file.st_ino)
+        for fd, file in descriptors()
+        if (stat.S_ISSOCK(file.st_mode) or stat.S_ISFIFO(file.st_mode) or stat.S_ISREG(file.st_mode))
+        and mode(fd) != os.O_WRONLY
+    }
+
+
 class Watch:
     """Finds state, made since the Watch was, that children would lose or share."""
 
     def __init__(self) -> None:
         self.threads = _threads()
         self.files = _temporary_files()  # the sanitizer has some
+        self.channels = _channels()
 
     def processes(self) -> str:
         if cordon_cuda.initialized():
@@ -57,12 +54,18 @@ class Watch:
             return "starts a process"
         if _threads() > self.threads:
             # A pool that is ready for a fork, as OpenBLAS's is, stops itself for one.
-            if (pid := _fork()) == 0:
+            if (pid := fork()) == 0:
                 os._exit(0)
             os.waitpid(pid, 0)
             if _threads() > self.threads and not _only_allocator_threads(self.threads):
                 return "starts native threads"
         return ""
+
+    def sharing(self) -> str:
+        """Says why children must not run at the same time, if it can tell."""
+        if _channels() - self.channels:
+            gc.collect()  # a file that was only forgotten does no harm
+        return "leaves a file or a socket open" if _channels() - self.channels else ""
 
     def collection(self, config: pytest.Config) -> str:
         """Says why forking after collection is unsafe, if it is."""
@@ -100,67 +103,3 @@ def _only_allocator_threads(others: int) -> bool:
         with open(f"/proc/self/task/{task}/comm", "rb") as comm:
             names.append(comm.read())
     return sum(not name.startswith(b"jemalloc") for name in names) <= others
-
-
-class Imports:
-    """Finds the installed packages that a parent may import ahead of pytest."""
-
-    def __init__(self) -> None:
-        self.pytests_own = set(sys.modules)
-        # Once the user's code sets a variable, a later import may depend on it.
-        self.before_putenv: list[str] | None = None
-        self.putenv = os.putenv
-        os.putenv = self.on_putenv
-
-    def on_putenv(self, name: Any, value: Any) -> None:
-        frame: Any = sys._getframe(1)
-        while frame.f_globals.get("__name__") in ("os", "collections.abc", "_collections_abc"):
-            frame = frame.f_back
-        if self.before_putenv is None and not _installed(frame.f_code.co_filename):
-            self.before_putenv = list(sys.modules)
-        self.putenv(name, value)
-
-    def installed(self, config: pytest.Config) -> list[str]:
-        """Returns their names, the largest first."""
-        # pytest must import plugins itself, to rewrite their asserts.
-        plugins = {getattr(p, "__name__", "").partition(".")[0] for p in config.pluginmanager.get_plugins()}
-        sizes: dict[str, int] = {}
-        for name in list(sys.modules) if self.before_putenv is None else self.before_putenv:
-            top = name.partition(".")[0]
-            path = getattr(sys.modules.get(top), "__file__", None) or ""
-            if name not in self.pytests_own and top not in plugins and _installed(path):
-                sizes[top] = sizes.get(top, 0) + 1
-        return sorted((name for name in sizes if not name.startswith("_")), key=lambda name: -sizes[name])
-
-
-def _installed(path: str) -> bool:
-    return "/site-packages/" in path or "/dist-packages/" in path
-
-
-def serve(parent: Request, unsafe: str) -> Request:
-    """Forks for each request until there are no more. Returns only in a child."""
-    folder = parent.scratch
-    with open(f"{folder}/requests", encoding="utf-8") as requests, open(f"{folder}/replies", "w") as replies:
-        print(unsafe or "ready", file=replies, flush=True)
-        state = random.getstate()
-        gc.freeze()  # or each child's collector would copy every page
-        for line in requests:
-            sys.stdout.flush()
-            if (pid := _fork()) == 0:
-                if state != STARTING_RANDOM:
-                    random.setstate(state)  # seeded at import, and fork has reseeded it
-                return _become(json.loads(line))
-            status = os.waitpid(pid, 0)[1]
-            code = -os.WTERMSIG(status) if os.WIFSIGNALED(status) else os.WEXITSTATUS(status)
-            print(code, file=replies, flush=True)
-    os._exit(0)
-
-
-def _become(command: dict[str, Any]) -> Request:
-    """Makes this child what the command would have started."""
-    os.setpgid(0, 0)  # a test that signals its group must not reach the parent
-    for name, value in dict(pair.partition("=")[::2] for pair in command["Env"]).items():
-        if STARTING_ENVIRONMENT.get(name) != value:
-            os.environ[name] = value
-    tempfile.tempdir = None
-    return Request.load(command["Args"][-1])

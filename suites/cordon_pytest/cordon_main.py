@@ -10,6 +10,7 @@ import sys
 
 import cordon_fork
 import cordon_pools
+import cordon_serve
 from cordon_request import Request
 
 
@@ -27,9 +28,8 @@ def run_pytest(request: Request) -> int:
     return int(code)
 
 
-def preload(request: Request) -> tuple[str, str]:
+def preload(request: Request, watch: cordon_fork.Watch) -> tuple[str, str]:
     """Imports the modules. Returns the first that makes forking unsafe, and why."""
-    watch = cordon_fork.Watch()
     for name in request.preload:
         try:
             importlib.import_module(name)
@@ -49,16 +49,16 @@ def main() -> int:
         return 3
 
     if request.mode == "probe":
-        name, unsafe = preload(request)
-        request.record("probed", name=name, unsafe=unsafe)
+        watch = cordon_fork.Watch()
+        name, unsafe = preload(request, watch)
+        request.record("probed", name=name, unsafe=unsafe, unshared=watch.sharing())
         return 0
-    # cordon ends a hung test with SIGTERM: say where it was. The descriptor is
-    # a copy, in case the test redirects its standard error.
-    faulthandler.register(signal.SIGTERM, file=cordon_fork.STDERR, chain=True)
+    # cordon ends a hung test with SIGTERM: say where it was.
+    faulthandler.register(signal.SIGTERM, file=cordon_serve.STDERR, chain=True)
     if os.environ.get("CORDON_POOLS") == "off":
         cordon_pools.switch_off()
     if request.mode == "preload":
-        request = cordon_fork.serve(request, unsafe=preload(request)[1])
+        request = cordon_serve.serve(request, unsafe=preload(request, cordon_fork.Watch())[1])
     return run_pytest(request)
 
 

@@ -6,7 +6,7 @@ import os
 from typing import Any
 
 import cordon_cuda
-import cordon_fork
+import cordon_serve
 import pytest
 from cordon_request import Request
 
@@ -46,7 +46,7 @@ class Recorder:
     def announce(self, news: str, nodeid: str) -> None:
         """Lets cordon time and stop a batch."""
         if len(self.names) > 1:
-            os.write(cordon_fork.STDERR, f"\n[cordon] {news} {self.names[nodeid]}\n".encode(errors="replace"))
+            os.write(cordon_serve.STDERR, f"\n[cordon] {news} {self.names[nodeid]}\n".encode(errors="replace"))
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if nodeid in self.names:

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/cordon-ci/cordon/internal/config"
+)
+
+func TestXdistsFlagPointsToOurs(t *testing.T) {
+	if _, err := parse(new(app).commands(), []string{"run", "-n4"}); err == nil || !strings.HasSuffix(err.Error(), " -j") {
+		t.Errorf("got %v", err)
+	}
+}
+
+// A resumed run and a task on Slurm both parse the words of an earlier line.
+func FuzzALineMeansWhatItsWordsDo(f *testing.F) {
+	f.Add("run|t|-xvs|-j4|--filter=a-b|-k|--|--|--gtest_filter=*")
+	f.Add("run|--timeout|1h30m|--shard=1/2|--tool|memcheck,racecheck|-|--gpus=0")
+	f.Add("suppress|check|-c=f")
+	f.Add("help|report")
+	commands := new(app).commands()
+	f.Fuzz(func(t *testing.T, words string) {
+		line, err := parse(commands, strings.Split(words, "|"))
+		complete(commands, strings.Split(words, "|"), "-")
+		if err != nil {
+			return
+		}
+		again, err := parse(commands, line.words())
+		if diff := cmp.Diff(line, again, cmp.AllowUnexported(commandLine{}, flagValue{}), cmpopts.EquateEmpty()); err != nil || diff != "" {
+			t.Errorf("%q: %v\n%s", line.words(), err, diff)
+		}
+		s, err := config.FromFlags(line.values(), func(string) string { return "" })
+		if err == nil && (s.Jobs < 0 || s.Timeout.Duration < 0 || s.Shard.Index > s.Shard.Count) {
+			t.Errorf("accepted %+v", s)
+		}
+	})
+}
