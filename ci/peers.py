@@ -49,8 +49,8 @@ class Bench:
             )
         return time.monotonic() - start, done.returncode == 0
 
-    def each(self, command: list[object], arguments: list[str], jobs: int) -> Timing:
-        return self.time("xargs", "-0", "-n1", f"-P{jobs}", *command, stdin="\0".join(arguments))
+    def each(self, command: list[object], arguments: list[str], jobs: int, width: int = 1) -> Timing:
+        return self.time("xargs", "-0", f"-n{width}", f"-P{jobs}", *command, stdin="\0".join(arguments))
 
     def cordons(self) -> list[Contender]:
         def mode(name: str, *flags: str) -> Contender:
@@ -80,6 +80,10 @@ def gtest_contenders(b: Bench, gtest_parallel: Path | None) -> list[Contender]:
     def xargs(tests: list[str], jobs: int) -> Timing:
         return b.each([*b.prefix, b.suite], [gtest_filter([test]) for test in tests], jobs)
 
+    def with_records(tests: list[str], jobs: int) -> Timing:
+        words = [[gtest_filter([test]), f"--gtest_output=xml:{b.folder}/{n}.xml"] for n, test in enumerate(tests)]
+        return b.each([*b.prefix, b.suite], [word for pair in words for word in pair], jobs, width=2)
+
     def ctest(tests: list[str], jobs: int) -> Timing:
         commands = [[test, *b.prefix, b.suite, gtest_filter([test])] for test in tests]
         lines = ["add_test(" + " ".join(f"[=[{word}]=]" for word in words) + ")\n" for words in commands]
@@ -92,6 +96,7 @@ def gtest_contenders(b: Bench, gtest_parallel: Path | None) -> list[Contender]:
     contenders = [
         Contender("one process", one_process),
         Contender("xargs", xargs, parallel=True, scales=True),
+        Contender("xargs, with XML", with_records, parallel=True, scales=True),
         Contender("ctest", ctest, parallel=True, scales=True),
     ]
     if gtest_parallel and not b.prefix:

@@ -86,7 +86,7 @@ func listCatch2V3(ask catch2Asker, file string) ([]Case, error) {
 	}
 	var cases []Case
 	for _, t := range doc.Tests {
-		cases = append(cases, Case{Name: strings.TrimSpace(t.Name), File: t.File, Line: t.Line, Markers: catch2Tags(t.Tags)})
+		cases = append(cases, Case{Name: strings.TrimSpace(t.Name), File: t.File, Line: t.Line, markers: catch2Tags(t.Tags)})
 	}
 	return cases, nil
 }
@@ -125,7 +125,7 @@ func listCatch2V2(ask catch2Asker) ([]Case, error) {
 	for i, m := range names {
 		line, _ := strconv.Atoi(m[4])
 		tags := strings.Join(strings.Fields(catch2Wrap.ReplaceAllString(entries[i][1], "$1$2")), " ")
-		cases = append(cases, Case{Name: strings.TrimSpace(m[1] + m[2]), File: m[3], Line: line, Markers: catch2Tags(tags)})
+		cases = append(cases, Case{Name: strings.TrimSpace(m[1] + m[2]), File: m[3], Line: line, markers: catch2Tags(tags)})
 	}
 	return cases, nil
 }

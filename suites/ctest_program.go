@@ -118,7 +118,7 @@ func assemble(entries []*entry, parts []part) (cases []Case) {
 		}
 		for _, listed := range part.cases {
 			c := listed
-			c.Name, c.Needs, c.Markers = e.needs.Entry, &e.needs, slices.Concat(e.Labels, c.Markers)
+			c.Name, c.Needs, c.markers = e.needs.Entry, &e.needs, slices.Concat(e.Labels, c.markers)
 			if part.split {
 				c.Name = names.unique(c.Name + "/" + listed.Name)
 			}

@@ -1,12 +1,12 @@
 package suites
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -120,24 +120,22 @@ func (p *pytest) ask(exec Exec, r pytestRequest) ([]pytestRecord, Remains, error
 		return nil, Remains{}, err
 	}
 	exit, output, err := exec(c)
-	return readPytestRecords(scratch), Remains{Exit: exit, Output: output}, err
+	records, errRead := readPytestRecords(scratch)
+	return records, Remains{Exit: exit, Output: output}, cmp.Or(err, errRead)
 }
 
-// readPytestRecords returns the records up to the first that is cut short.
-func readPytestRecords(scratch string) (records []pytestRecord) {
-	f, err := os.Open(filepath.Join(scratch, "records.jsonl"))
-	if err != nil {
-		return nil
+// readPytestRecords returns the records up to the first that is cut short. Its
+// only error is for too many of them.
+func readPytestRecords(scratch string) (records []pytestRecord, err error) {
+	data, err := readBounded("pytest's record", filepath.Join(scratch, "records.jsonl"), maxListing)
+	if errors.Is(err, errTooLarge) {
+		return nil, err
 	}
-	defer f.Close()
-	const maxRecords = 256 << 20 // a million tests' listing
-	for decoder := json.NewDecoder(io.LimitReader(f, maxRecords)); ; {
-		var r pytestRecord
-		if decoder.Decode(&r) != nil {
-			return records
-		}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for r := (pytestRecord{}); decoder.Decode(&r) == nil; r = (pytestRecord{}) {
 		records = append(records, r)
 	}
+	return records, nil
 }
 
 func (p *pytest) List(exec Exec) (Listing, error) {
@@ -171,8 +169,12 @@ func (p *pytest) Command(l Launch) (isolate.Command, error) {
 }
 
 func (p *pytest) Judge(l Launch, r Remains) []Outcome {
+	lines, err := readPytestRecords(l.Scratch)
+	if err != nil {
+		return unread(l, r.Exit, err)
+	}
 	started, records := map[string]bool{}, map[string]*Outcome{}
-	for _, r := range readPytestRecords(l.Scratch) {
+	for _, r := range lines {
 		started[r.Name] = true
 		if r.Event == "result" {
 			o := outcome(r.Status, "%s", r.Message)

@@ -83,10 +83,11 @@ type Case struct {
 	Name    string // the framework's own
 	File    string
 	Line    int
-	Markers []string
 	Program Program  // runs it; comparable, and equal for cases that could share a process
 	Settled *Outcome // set if there is nothing to run: it is disabled, or failed to be listed
 	Needs   *Needs   // nil if it has none
+
+	markers []string
 }
 
 // Needs is what a test's own build system says of how to schedule it.

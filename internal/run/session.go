@@ -167,9 +167,7 @@ func (s *session) execer(ctx context.Context, limit time.Duration) func(*plan.So
 		return func(c isolate.Command) (isolate.Exit, string, error) {
 			slot := <-free
 			defer func() { free <- slot }()
-			if c.Args[0] != "ctest" {
-				c.Args = slices.Concat(source.Group.Wrap, c.Args)
-			}
+			c.Args = slices.Concat(source.Group.Wrap, c.Args)
 			return slot.Exec(ctx, c, limit)
 		}
 	}
