@@ -15,18 +15,20 @@ const pulse = 100 * time.Millisecond
 // one process can fork for several users at once.
 type Branch struct {
 	Tree
-	trunk *Tree
+	keeper *Tree
+	trunk  process // the root's parent
 }
 
 // Branch returns the branch below the process with this id. That process must
-// have been forked by a spared one, make itself a subreaper, and have its
+// have been forked by the keeper's command, make itself a subreaper, and have its
 // children write to the pipe, which Wait closes.
 func (k *Keeper) Branch(pid int, pipe *os.File) (*Branch, error) {
-	root, _, alive := inspect(pid)
-	if !alive || !k.Owns(pid) {
-		return nil, fmt.Errorf("process %d is not in the keeper's tree", pid)
+	root, parent, alive := inspect(pid)
+	trunk, grandparent, _ := inspect(parent)
+	if !alive || grandparent != k.root.pid {
+		return nil, fmt.Errorf("process %d was not forked by the keeper's command", pid)
 	}
-	return &Branch{Tree{root: root, output: newOutput(pipe), hurried: k.hurried}, &k.Tree}, nil
+	return &Branch{Tree{root: root, output: newOutput(pipe), hurried: k.hurried}, &k.Tree, trunk}, nil
 }
 
 // Wait waits until the branch's root exits or ctx ends, then kills what is left
@@ -43,7 +45,7 @@ func (b *Branch) Wait(ctx context.Context) error {
 		if b.root.alive() {
 			return []process{b.root}
 		}
-		// Without their root they have fallen to the keeper, beside the spared.
-		return b.trunk.list(b.trunk.sparedNow())
+		// Without their root they have fallen to the keeper, beside the trunk.
+		return b.keeper.list(b.trunk)
 	})
 }

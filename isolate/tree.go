@@ -18,10 +18,10 @@ type Tree struct {
 	spared map[process]bool
 }
 
-// list returns the tree's processes, parents first, less the branches of the
-// root's children that are left out.
-func (t *Tree) list(leaveOut map[process]bool) []process {
-	found := descendants(t.root.pid, func(child process) bool { return leaveOut[child] })
+// list returns the tree's processes, parents first, less any that are left
+// out among the root's children, and all below those.
+func (t *Tree) list(leaveOut ...process) []process {
+	found := descendants(t.root.pid, func(child process) bool { return slices.Contains(leaveOut, child) })
 	if !t.root.alive() {
 		return nil // its id may be a stranger's by now
 	}
@@ -37,7 +37,7 @@ func (t *Tree) Capture(w io.Writer) { t.output.redirect(w) }
 // alone. The two serve a long-running process that forks work of its own.
 func (t *Tree) Spare() {
 	spared := map[process]bool{}
-	for _, p := range t.list(nil) {
+	for _, p := range t.list() {
 		spared[p] = true
 	}
 	t.mu.Lock()
@@ -45,27 +45,26 @@ func (t *Tree) Spare() {
 	t.spared = spared
 }
 
-func (t *Tree) sparedNow() map[process]bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.spared
-}
-
 // Sweep ends every process of the tree that was not spared.
-func (t *Tree) Sweep() error { return t.end(t.sparedNow()) }
+func (t *Tree) Sweep() error {
+	t.mu.Lock()
+	spared := t.spared
+	t.mu.Unlock()
+	return t.end(spared)
+}
 
 func (t *Tree) end(spared map[process]bool) error {
 	patience, cancel := context.WithTimeout(t.hurried, grace)
 	defer cancel()
 	return endAll(patience, func() []process {
-		return slices.DeleteFunc(t.list(nil), func(p process) bool { return spared[p] })
+		return slices.DeleteFunc(t.list(), func(p process) bool { return spared[p] })
 	})
 }
 
 // Processes returns the ids of the tree's living processes, parents first.
 func (t *Tree) Processes() []int {
 	var pids []int
-	for _, p := range t.list(nil) {
+	for _, p := range t.list() {
 		pids = append(pids, p.pid)
 	}
 	return pids

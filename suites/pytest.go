@@ -28,7 +28,6 @@ type pytest struct {
 	coverage bool                  // pytest-cov is measuring
 	unsafe   string                // why a parent can't fork once it has collected
 	preload  []string              // the modules that it can import instead
-	unshared string                // what a parent does that keeps its children from running at once
 }
 
 // pytestTest is how the plugin finds a test again in another process.
@@ -48,6 +47,7 @@ type pytestRequest struct {
 	Shared  string       `json:"shared"`
 	Tests   []pytestTest `json:"tests,omitempty"`
 	Preload []string     `json:"preload,omitempty"`
+	Trunk   bool         `json:"trunk,omitempty"`
 }
 
 // pytestRecord is a line of the file that the plugin writes beside the request.
@@ -64,7 +64,6 @@ type pytestRecord struct {
 	Deselected int
 	Coverage   bool
 	Unsafe     string
-	Unshared   string
 	Preload    []string
 }
 
@@ -152,8 +151,8 @@ func (p *pytest) List(exec Exec) (Listing, error) {
 			c.Settled = &o
 			l.Cases = append(l.Cases, c)
 		case "listed":
-			l.Deselected, p.coverage, p.unsafe, p.unshared = r.Deselected, r.Coverage, r.Unsafe, r.Unshared
-			p.findPreload(exec, r.Preload)
+			l.Deselected, p.coverage, p.unsafe = r.Deselected, r.Coverage, r.Unsafe
+			p.preload = p.preloadable(exec, r.Preload)
 			return l, nil
 		case "usage":
 			return Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", ErrUsage, strings.TrimSpace(remains.Output))

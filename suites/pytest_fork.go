@@ -8,9 +8,9 @@ import (
 	"github.com/cordon-ci/cordon/isolate"
 )
 
-// findPreload keeps those of the modules that a parent can import and still
+// preloadable returns those of the modules that a parent can import and still
 // fork. Each try finds one that it can't.
-func (p *pytest) findPreload(exec Exec, modules []string) {
+func (p *pytest) preloadable(exec Exec, modules []string) []string {
 	const tries = 3 // each costs the imports once more
 	for range tries {
 		if len(modules) == 0 {
@@ -21,38 +21,36 @@ func (p *pytest) findPreload(exec Exec, modules []string) {
 			break
 		}
 		if records[0].Unsafe == "" {
-			p.preload, p.unshared = modules, records[0].Unshared
-			break
+			return modules
 		}
 		modules = slices.DeleteFunc(modules, func(m string) bool { return m == records[0].Name })
 	}
+	return nil
 }
 
-func (p *pytest) Parent(l Launch) (isolate.Command, error) {
+func (p *pytest) Parent(l Launch) (isolate.Command, error) { return p.parent(l, false) }
+
+func (p *pytest) Trunk(l Launch) (isolate.Command, error) { return p.parent(l, true) }
+
+func (p *pytest) parent(l Launch, trunk bool) (isolate.Command, error) {
 	if p.unsafe != "" {
 		l.Cases = nil
-		return p.command(l, pytestRequest{Mode: "preload", Preload: p.preload})
+		return p.command(l, pytestRequest{Mode: "preload", Preload: p.preload, Trunk: trunk})
 	}
-	return p.command(l, pytestRequest{Mode: "serve"})
+	return p.command(l, pytestRequest{Mode: "serve", Trunk: trunk})
 }
 
-func (p *pytest) Forking() Forking {
-	const collected = "each test is forked from a parent that has collected"
+func (p *pytest) Forking() (how string, forks bool) {
 	const named = 4 // modules that fit in a header line
 	switch {
-	case p.unsafe == "" && p.coverage: // its children would combine one another's data files
-		return Forking{How: collected + ", one for each job, since pytest-cov is on", Forks: true}
-	case p.unsafe == "" && p.unshared != "":
-		return Forking{How: collected + ", one for each job, since collecting " + p.unshared, Forks: true}
 	case p.unsafe == "":
-		return Forking{How: collected, Forks: true, Branches: true}
+		return "each test is forked from a parent that has collected", true
 	case len(p.preload) == 0:
-		return Forking{How: "each test starts afresh, since " + p.unsafe}
+		return "each test starts afresh, since " + p.unsafe, false
 	}
 	modules := strings.Join(p.preload[:min(named, len(p.preload))], ", ")
 	if len(p.preload) > named {
 		modules += fmt.Sprintf(" and %d more", len(p.preload)-named)
 	}
-	how := fmt.Sprintf("each test is forked after importing %s and collects for itself, since %s", modules, p.unsafe)
-	return Forking{How: how, Forks: true, Branches: p.unshared == ""}
+	return fmt.Sprintf("each test is forked after importing %s and collects for itself, since %s", modules, p.unsafe), true
 }

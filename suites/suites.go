@@ -145,32 +145,27 @@ type Batcher interface {
 	Progress(line string) (name string, failed, ok bool)
 }
 
-// Forker is a Program whose start is so slow that one parent should pay for it
-// and fork a child for each Launch.
+// Forker is a Program whose start is so slow that a parent should pay for it
+// and fork a child for each Launch, one at a time.
 //
 // The parent talks through the FIFOs "requests" and "replies" in its scratch
 // folder, a line at a time. It first replies "ready", or why it can't fork.
-// Each request is then an [isolate.Command] as JSON, and the parent forks a
-// child that acts as that command would have:
-//
-//   - For one from Command, it replies with the child's exit code, or its
-//     signal negated.
-//   - For one from Parent, it replies at once with the child's process id. That
-//     child is the root of an [isolate.Branch], whose pipe is its FIFO "output".
+// Each request is then an [isolate.Command] from Command, as JSON. The parent
+// forks a child that acts as that command would have, and replies with the
+// child's exit code, or its signal negated.
 type Forker interface {
 	// Parent returns the command of a parent that can run any of l.Cases, or
 	// any case at all if there are none.
 	Parent(l Launch) (isolate.Command, error)
-	// Forking says how children start. Until the suite is listed this is a
-	// guess, and a parent is of no use once it has changed.
-	Forking() Forking
-}
-
-// Forking is how a Forker's children start.
-type Forking struct {
-	How      string // in words
-	Forks    bool   // or else each starts afresh
-	Branches bool   // children of one parent may run at the same time
+	// Trunk returns the command of a process that does the part of a start that
+	// parents can share. Its requests are commands from Parent, and get no reply.
+	// Each parent that it forks is the root of an [isolate.Branch], whose pipe is
+	// that parent's FIFO "output", and replies with its process id before all else.
+	Trunk(l Launch) (isolate.Command, error)
+	// Forking says in words how children start, and whether they are forked at
+	// all. Until the suite is listed this is a guess; a parent is of no use
+	// once the words have changed.
+	Forking() (how string, forks bool)
 }
 
 // Finisher is an Adapter that has something to add up after the last test.

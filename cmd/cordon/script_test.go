@@ -18,6 +18,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites"
 )
 
 func TestMain(m *testing.M) {
@@ -62,6 +63,9 @@ func scriptParams(t *testing.T) testscript.Params {
 			case "xsd":
 				_, err := os.Stat(filepath.Join(root, "../shared/public/junit-10.xsd"))
 				return err == nil, nil
+			case "numpy":
+				python, err := suites.FindPython("")
+				return err == nil && exec.Command(python, "-c", "import numpy").Run() == nil, nil
 			case "mounts":
 				return exec.Command("unshare", "-Urm", "true").Run() == nil, nil
 			}

@@ -76,7 +76,8 @@ const signalSpread = time.Second
 // do: the end of the run, or a full disk.
 func (s *Shop) otherCause(ctx context.Context, p *process, acc *account) error {
 	red := slices.ContainsFunc(acc.outcomes, func(o suites.Outcome) bool { return o.Status.Red() })
-	faulted := acc.Fault != "" || len(result.Open(acc.Findings)) > 0
+	faulted := acc.Fault != "" || len(result.Open(acc.Findings)) > 0 ||
+		slices.ContainsFunc(acc.outcomes, func(o suites.Outcome) bool { return o.Fault != 0 })
 	unexplained := (red || acc.Unchecked != "") && !faulted
 	switch {
 	case errors.Is(p.cause, errTimeout):

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // parentKey is what a child can't change, having been forked.
 type parentKey struct {
 	forker suites.Forker
-	how    suites.Forking
+	how    string
 	env    string
 	noGPU  bool
 }
@@ -43,79 +42,72 @@ func (s *Shop) Starting(source *plan.Source) string {
 	if why := s.forbidsFork(source); why != "" {
 		return "each test starts afresh, since " + why
 	}
-	return forker.Forking().How
+	how, _ := forker.Forking()
+	return how
+}
+
+// forker returns the job's program, if it can be forked.
+func (j Job) forker() suites.Forker {
+	forker, _ := j.Tests[0].Case.Program.(suites.Forker)
+	return forker
 }
 
 // Warm starts a parent for jobs like j, so that it gets ready while the suite
 // is being listed. The job's one test need have no more than a Program.
-func (s *Slot) Warm(j Job) { s.prepare(j) }
+func (s *Slot) Warm(j Job) { s.parentFor(j) }
 
-// prepare gives the slot a parent that can fork j, or a trunk to fork that parent
-// from. It reports false if j must start afresh.
-func (s *Slot) prepare(j Job) bool {
-	t := j.Tests[0]
-	forker, ok := t.Case.Program.(suites.Forker)
+// parentFor returns a parent that can fork j, or nil if j must start afresh.
+func (s *Slot) parentFor(j Job) *parent {
+	t, forker := j.Tests[0], j.forker()
 	// A parent has its own sanitizer options, and collected with one GPU in sight.
-	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.shop.forbidsFork(t.Source) != "" {
-		return false
-	}
-	key := parentKey{forker, forker.Forking(), strings.Join(s.shop.environment(j), "\x00"), t.GPU.None}
-	if s.key == key && (s.parent == nil || !s.parent.spent()) && (s.trunk == nil || !s.trunk.spent()) {
-		return true
-	}
-	if j.Purpose != result.First {
-		return false // one rerun is not worth a parent
-	}
-	s.dropParent()
-	if _, failed := s.shop.unforkable.Load(key); failed || !key.how.Forks {
-		return false
-	}
-	var p *parent
-	var err error
-	// A sanitizer has one log, whose reports must be of one child at a time.
-	if key.how.Branches && !j.Sanitized() {
-		s.trunk, err = s.shop.trunks.join(key, func() (*parent, error) { return s.shop.startParent(j) })
-	} else {
-		p, err = s.shop.startParent(j)
-	}
-	if err != nil {
-		return false // starting afresh will meet the same error, and report it
-	}
-	s.key = key
-	s.setParent(p)
-	return true
-}
-
-// readyParent returns a parent that is ready to fork j, or nil. If one never
-// gets ready, all jobs like j start afresh.
-func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
-	if !s.prepare(j) {
+	if forker == nil || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.shop.forbidsFork(t.Source) != "" {
 		return nil
 	}
-	err := s.awaitParent(ctx, j)
-	if err == nil {
-		s.strays = append(s.strays, s.parent.strays(false)...)
-		s.parent.lastJob = j
+	how, forks := forker.Forking()
+	key := parentKey{forker, how, strings.Join(s.shop.environment(j), "\x00"), t.GPU.None}
+	if s.parent != nil && s.key == key && !s.parent.spent() {
 		return s.parent
 	}
-	if ctx.Err() == nil && !errors.Is(err, errParentLost) {
-		if _, known := s.shop.unforkable.LoadOrStore(s.key, true); !known {
-			s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
-		}
+	if j.Purpose != result.First {
+		return nil // one rerun is not worth a parent
 	}
 	s.dropParent()
-	return nil
+	if _, failed := s.shop.unforkable.Load(key); failed || !forks {
+		return nil
+	}
+	s.key = key
+	// A sanitizer has one log, whose reports must be of one child at a time.
+	if !j.Sanitized() && s.shop.Jobs > 1 && len(t.Source.Selected) != 1 {
+		s.trunk, _ = s.shop.joinTrunk(key, j) // a parent can do without
+	}
+	p, err := s.shop.startParent(j, s.trunk)
+	if err != nil {
+		return nil // starting afresh will meet the same error, and report it
+	}
+	s.setParent(p)
+	return p
 }
 
-func (s *Slot) awaitParent(ctx context.Context, j Job) error {
-	if s.parent == nil {
-		p, err := s.trunk.branch(ctx, j)
-		if err != nil {
-			return err
-		}
-		s.setParent(p)
+// readyParent is parentFor, once that parent is ready. If it never is, all jobs
+// like j start afresh.
+func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
+	p := s.parentFor(j)
+	if p == nil {
+		return nil
 	}
-	return s.parent.await(ctx)
+	err := p.await(ctx)
+	if err == nil {
+		s.strays = append(s.strays, p.strays(false)...)
+		p.lastJob = j
+		return p
+	}
+	if s.dropParent(); ctx.Err() != nil {
+		return nil
+	}
+	if _, known := s.shop.unforkable.LoadOrStore(s.key, true); !known {
+		s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
+	}
+	return nil
 }
 
 func (s *Slot) setParent(p *parent) {
@@ -130,7 +122,7 @@ func (s *Slot) dropParent() {
 		s.strays = append(s.strays, p.close()...)
 	}
 	if s.trunk != nil {
-		s.shop.trunks.leave(s.key, s.trunk)
+		s.shop.leaveTrunk(s.key, s.trunk)
+		s.trunk = nil
 	}
-	s.key, s.trunk = parentKey{}, nil
 }

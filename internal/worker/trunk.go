@@ -1,111 +1,94 @@
 package worker
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
-	"errors"
 	"strconv"
 	"sync"
+
+	"github.com/cordon-ci/cordon/isolate"
 )
 
-// trunk is a parent that slots share, so that a suite's start is paid for once.
-// It runs no job itself, but forks a parent for each slot.
+// trunk forks the parents of several slots, so that a suite's imports are paid
+// for once. It runs none of the user's code, so the slots share none of its state.
 type trunk struct {
-	*parent
-	users int           // guarded by its trunks
-	turn  chan struct{} // is full while a slot talks to it
-	err   error         // why it is of no more use; guarded by turn
+	*server
+	users int // guarded by its trunks
 }
 
 // trunks holds the trunks that are in use.
 type trunks struct {
-	mu    sync.Mutex
+	sync.Mutex
 	byKey map[parentKey]*trunk
 }
 
-// join returns the trunk for a key, which start starts if need be.
-func (ts *trunks) join(key parentKey, start func() (*parent, error)) (*trunk, error) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	t := ts.byKey[key]
-	if t == nil || t.spent() {
-		p, err := start()
+// joinTrunk returns the trunk for jobs like j, which it starts if need be.
+func (s *Shop) joinTrunk(key parentKey, j Job) (*trunk, error) {
+	s.trunks.Lock()
+	defer s.trunks.Unlock()
+	t := s.trunks.byKey[key]
+	if t == nil || t.isGone() {
+		v, err := s.newServer()
 		if err != nil {
 			return nil, err
 		}
-		if ts.byKey == nil {
-			ts.byKey = map[parentKey]*trunk{}
+		c, err := j.forker().Trunk(s.launch(j, v.scratch))
+		if err == nil {
+			err = v.start(s, s.place(j, c, v.scratch))
 		}
-		t = &trunk{parent: p, turn: make(chan struct{}, 1)}
-		ts.byKey[key] = t
+		if err != nil {
+			v.stop()
+			return nil, err
+		}
+		if s.trunks.byKey == nil {
+			s.trunks.byKey = map[parentKey]*trunk{}
+		}
+		t = &trunk{server: v}
+		s.trunks.byKey[key] = t
 	}
 	t.users++
 	return t, nil
 }
 
-// leave undoes join. The last to leave a trunk ends it.
-func (ts *trunks) leave(key parentKey, t *trunk) {
-	ts.mu.Lock()
+// leaveTrunk undoes joinTrunk. The last to leave a trunk ends it.
+func (s *Shop) leaveTrunk(key parentKey, t *trunk) {
+	s.trunks.Lock()
 	t.users--
 	last := t.users == 0
-	if last && ts.byKey[key] == t {
-		delete(ts.byKey, key)
+	if last && s.trunks.byKey[key] == t {
+		delete(s.trunks.byKey, key)
 	}
-	ts.mu.Unlock()
+	s.trunks.Unlock()
 	if last {
-		t.close()
+		t.stop()
 	}
 }
 
-// branch forks a parent for jobs like j, once the trunk is ready.
-func (t *trunk) branch(ctx context.Context, j Job) (*parent, error) {
-	select {
-	case t.turn <- struct{}{}:
-		defer func() { <-t.turn }()
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
-	if t.err != nil {
-		return nil, t.err
-	}
-	if err := t.await(ctx); err != nil {
-		if ctx.Err() == nil {
-			t.err = err
-		}
-		return nil, err
-	}
-	p, err := t.sprout(j)
-	t.err = err
-	return p, err
-}
-
-func (t *trunk) sprout(j Job) (_ *parent, err error) {
-	p, c, err := t.shop.newParent(j, nil)
-	if err != nil {
-		return nil, err
-	}
-	defer func() {
-		if err != nil {
-			p.discard()
-		}
-	}()
+// branch has the trunk fork p, with this command, as soon as it can.
+func (t *trunk) branch(p *parent, c isolate.Command, replies *bufio.Scanner) error {
 	output, err := p.fifo("output")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if err := json.NewEncoder(t.requests).Encode(c); err != nil {
-		return nil, errParentLost
-	}
-	// A reply that was left unread would be taken for the next slot's.
-	reply, err := t.reply(t.shop.Hurry)
-	if err != nil {
-		return nil, err
-	}
-	pid, _ := strconv.Atoi(reply) // 0 is in no tree
-	branch, err := t.keeper.Branch(pid, output)
-	if err != nil {
-		return nil, errors.Join(errParentLost, err)
-	}
-	p.follow(&branch.Tree, func(ctx context.Context) { _ = branch.Wait(ctx) })
-	return p, nil
+	born := make(chan int, 1)
+	go func() {
+		// Both wait for the trunk. Each fails once its FIFO is closed.
+		if json.NewEncoder(t.requests).Encode(c) == nil && replies.Scan() {
+			pid, _ := strconv.Atoi(replies.Text()) // 0 is no branch
+			born <- pid
+		}
+	}()
+	p.follow(func(ctx context.Context) {
+		select {
+		case pid := <-born:
+			if b, err := t.keeper.Branch(pid, output); err == nil {
+				go p.listen(&b.Tree, replies)
+				_ = b.Wait(ctx)
+			}
+		case <-t.gone:
+		case <-ctx.Done(): // if it is yet born, it finds its folder gone
+		}
+	})
+	return nil
 }

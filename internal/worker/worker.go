@@ -87,7 +87,7 @@ type Slot struct {
 	scratch string
 	warning string
 	strays  []verdict.Sighting
-	key     parentKey // of its parent and its trunk, if it has either
+	key     parentKey // of its latest parent
 	trunk   *trunk
 
 	mu     sync.Mutex // guards the writing of these, and Owns' reading
@@ -102,7 +102,7 @@ func (s *Shop) NewSlot(index int) *Slot { return &Slot{shop: s, index: index} }
 func (s *Slot) Owns(pid int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.own != nil && s.own.Owns(pid) || s.parent != nil && s.parent.tree.Owns(pid)
+	return s.own != nil && s.own.Owns(pid) || s.parent != nil && s.parent.owns(pid)
 }
 
 // Close ends the slot's processes, and returns findings that came too late.

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import gc
 import os
-import stat
 import threading
 from typing import TYPE_CHECKING
 
 import cordon_cuda
-from cordon_serve import STARTING_ENVIRONMENT, descriptors, fork, mode
+from cordon_serve import STARTING_ENVIRONMENT, fork
 
 if TYPE_CHECKING:
     import pytest
@@ -27,23 +25,12 @@ def _has_children() -> bool:
     return True
 
 
-def _channels() -> set[tuple[int, int]]:
-    """Identifies the open files from which one child's reading would take another's data."""
-    return {
-        (file.st_dev, file.st_ino)
-        for fd, file in descriptors()
-        if (stat.S_ISSOCK(file.st_mode) or stat.S_ISFIFO(file.st_mode) or stat.S_ISREG(file.st_mode))
-        and mode(fd) != os.O_WRONLY
-    }
-
-
 class Watch:
     """Finds state, made since the Watch was, that children would lose or share."""
 
     def __init__(self) -> None:
         self.threads = _threads()
         self.files = _temporary_files()  # the sanitizer has some
-        self.channels = _channels()
 
     def processes(self) -> str:
         if cordon_cuda.initialized():
@@ -60,12 +47,6 @@ class Watch:
             if _threads() > self.threads and not _only_allocator_threads(self.threads):
                 return "starts native threads"
         return ""
-
-    def sharing(self) -> str:
-        """Says why children must not run at the same time, if it can tell."""
-        if _channels() - self.channels:
-            gc.collect()  # a file that was only forgotten does no harm
-        return "leaves a file or a socket open" if _channels() - self.channels else ""
 
     def collection(self, config: pytest.Config) -> str:
         """Says why forking after collection is unsafe, if it is."""

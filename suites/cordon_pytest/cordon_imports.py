@@ -1,32 +1,51 @@
-"""Follows what the user's code does while it is collected. Only the listing pays for this."""
+"""Finds the installed packages that may be imported ahead of the user's code."""
 
 from __future__ import annotations
 
-import functools
+import contextlib
+import importlib
 import os
-import random
-import socket
 import sys
-from collections.abc import Callable
-from types import FrameType
+import time
+from collections.abc import Sequence
+from importlib.machinery import PathFinder
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pytest
 
-# Where the standard library and this plugin are.
-NOT_THE_USERS = (os.path.dirname(os.__file__), os.path.dirname(__file__), "<")
+# A file in the suite's shared folder: each package that the listing begins to
+# import, with its path after a space, and then an empty line.
+NEWS = "imports"
 
 
 class Imports:
-    """Finds the installed packages that a parent may import ahead of pytest."""
+    """Watches the listing's imports, and tells a trunk of the first as they begin."""
 
-    def __init__(self) -> None:
+    def __init__(self, shared: str) -> None:
+        self.news: str | None = os.path.join(shared, NEWS)
+        # After pytest's own finder, which takes the modules whose asserts it rewrites.
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         self.pytests_own = set(sys.modules)
         # Once the user's code sets a variable, a later import may depend on it.
         self.before_putenv: list[str] | None = None
         self.putenv = os.putenv
         os.putenv = self.on_putenv
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
+        importing = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"  # and not only looking
+        if self.news and importing and path is None and _installed(origin := _origin(name)):
+            self.tell(f"{name} {origin}")
+
+    def tell(self, line: str) -> None:
+        if self.news:
+            with open(self.news, "a", encoding="utf-8") as news:
+                news.write(line + "\n")
+
+    def end_news(self) -> None:
+        self.tell("")
+        self.news = None
 
     def on_putenv(self, name: Any, value: Any) -> None:
         frame: Any = sys._getframe(1)
@@ -34,6 +53,7 @@ class Imports:
             frame = frame.f_back
         if self.before_putenv is None and not _installed(frame.f_code.co_filename):
             self.before_putenv = list(sys.modules)
+            self.end_news()
         self.putenv(name, value)
 
     def installed(self, config: pytest.Config) -> list[str]:
@@ -53,47 +73,19 @@ def _installed(path: str) -> bool:
     return "/site-packages/" in path or "/dist-packages/" in path
 
 
-class Uniques:
-    """Finds values that are meant for one process alone, as a port or a file's name may be.
-
-    Children of one parent would all have the same, and collide.
-    """
-
-    def __init__(self) -> None:
-        self.made = ""
-        self.note(os, "getpid", "takes its process id")
-        self.note(os, "urandom", "draws random bytes")
-        self.note(random, "_urandom", "draws random bytes")
-        self.note(socket.socket, "bind", "picks a port")
-        for name in ("random", "randint", "randrange", "getrandbits", "choice", "choices", "sample"):
-            self.note(random, name, "draws random numbers with no seed", unless=lambda: self.seeded)
-        self.seeded = False
-        self.seed = random.seed
-        random.seed = self.on_seed
-
-    def on_seed(self, a: Any = None, version: int = 2) -> None:
-        self.seeded = a is not None
-        self.seed(a, version)
-
-    def note(self, owner: object, name: str, what: str, unless: Callable[[], bool] = bool) -> None:
-        function = getattr(owner, name)
-
-        @functools.wraps(function)
-        def noted(*args: Any, **keywords: Any) -> Any:
-            if not self.made and not unless() and (caller := _users_caller(sys._getframe(1))):
-                self.made = f"{what}, at {caller}"
-            return function(*args, **keywords)
-
-        setattr(owner, name, noted)
+def _origin(name: str) -> str:
+    spec = PathFinder.find_spec(name)
+    return spec.origin or "" if spec else ""
 
 
-def _users_caller(frame: FrameType | None) -> str:
-    """Returns the user's line that led to a call, unless that was for a library's own import or log."""
-    while frame and not frame.f_globals.get("__name__", "").startswith(("importlib", "logging")):
-        if frame.f_code.co_name == "_get_default_tempdir":
-            break  # it only tries a name
-        path = frame.f_code.co_filename
-        if not _installed(path) and not path.startswith(NOT_THE_USERS):
-            return f"{os.path.basename(path)}:{frame.f_lineno}"
-        frame = frame.f_back
-    return ""
+def follow(shared: str) -> None:
+    """Imports what the listing does, beside it, until its news ends."""
+    with open(os.path.join(shared, NEWS), "a+", encoding="utf-8") as news:
+        news.seek(0)
+        while (line := news.readline()) != "\n":
+            name, _, origin = line.rstrip("\n").partition(" ")
+            if not line:
+                time.sleep(0.01)
+            elif _origin(name) == origin:  # or the user's code has changed sys.path
+                with contextlib.suppress(Exception):  # a parent will meet it again, and report it
+                    importlib.import_module(name)

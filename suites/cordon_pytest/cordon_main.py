@@ -28,8 +28,9 @@ def run_pytest(request: Request) -> int:
     return int(code)
 
 
-def preload(request: Request, watch: cordon_fork.Watch) -> tuple[str, str]:
+def preload(request: Request) -> tuple[str, str]:
     """Imports the modules. Returns the first that makes forking unsafe, and why."""
+    watch = cordon_fork.Watch()
     for name in request.preload:
         try:
             importlib.import_module(name)
@@ -49,16 +50,16 @@ def main() -> int:
         return 3
 
     if request.mode == "probe":
-        watch = cordon_fork.Watch()
-        name, unsafe = preload(request, watch)
-        request.record("probed", name=name, unsafe=unsafe, unshared=watch.sharing())
+        name, unsafe = preload(request)
+        request.record("probed", name=name, unsafe=unsafe)
         return 0
     # cordon ends a hung test with SIGTERM: say where it was.
     faulthandler.register(signal.SIGTERM, file=cordon_serve.STDERR, chain=True)
     if os.environ.get("CORDON_POOLS") == "off":
         cordon_pools.switch_off()
     if request.mode == "preload":
-        request = cordon_serve.serve(request, unsafe=preload(request, cordon_fork.Watch())[1])
+        _, unsafe = preload(request)
+        request = cordon_serve.serve(cordon_serve.branch(request) if request.trunk else request, unsafe)
     return run_pytest(request)
 
 
