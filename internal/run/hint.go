@@ -6,15 +6,12 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/worker"
 	"github.com/cordon-ci/cordon/suites"
 )
 
-// What docs/performance.md measures: the time that a GPU spends on each new
-// context, and the part of it that one device connection saves.
-const (
-	contextCost     = 200 * time.Millisecond
-	fastStartSaving = 0.6
-)
+// fastStartSaving is the part of a context's cost that --fast-start saves.
+const fastStartSaving = 1 - float64(worker.FastContextCost)/float64(worker.ContextCost)
 
 // startupHint says what the faster modes would save, if the run was mostly start-up.
 func (l *loop) startupHint() string {
@@ -34,7 +31,7 @@ func (l *loop) startupHint() string {
 	// at most what nearly all tests took, and what queueing for a GPU can cost.
 	var context, startup, contexts, total result.Seconds
 	if slices.Sort(lengths); l.shop.HasGPUs {
-		context = min(lengths[len(lengths)/4], result.SecondsOf(contextCost*time.Duration(len(l.slots))/time.Duration(len(l.gpus))))
+		context = min(lengths[len(lengths)/4], result.SecondsOf(worker.ContextCost*time.Duration(len(l.slots))/time.Duration(len(l.gpus))))
 	}
 	for _, a := range attempts {
 		total += a.Duration

@@ -82,10 +82,8 @@ func (s *Shop) otherCause(ctx context.Context, p *process, acc *account) error {
 	switch {
 	case errors.Is(p.cause, errTimeout):
 	case !faulted && p.cause == nil && toldToStop(p.exit), unexplained && s.Preemptible:
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(signalSpread):
+		if err := pause(ctx, signalSpread); err != nil {
+			return err
 		}
 	case p.cause != nil && !errors.Is(p.cause, errDropped) && ctx.Err() != nil:
 		return context.Cause(ctx)

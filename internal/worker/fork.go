@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -95,7 +96,11 @@ func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 	if p == nil {
 		return nil
 	}
+	first := !p.ready
 	err := p.await(ctx)
+	if err == nil && first {
+		err = pause(ctx, s.shop.turns.take(j, time.Now()))
+	}
 	if err == nil {
 		s.strays = append(s.strays, p.strays(false)...)
 		p.lastJob = j

@@ -33,6 +33,7 @@ type Shop struct {
 	// Hurry ends when processes are to be killed with no time to clean up.
 	Hurry context.Context
 
+	turns      turns
 	trunks     trunks
 	unforkable sync.Map // the parentKeys whose parents failed to start
 }

@@ -1,0 +1,50 @@
+package worker
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// The time that a GPU spends on a new context, as docs/performance.md measures it.
+const (
+	ContextCost     = 170 * time.Millisecond
+	FastContextCost = 70 * time.Millisecond // with one device connection
+)
+
+// turns keeps the parents on a GPU out of step. The driver shares its time among
+// all that want a context, so children that begin together end together, and it
+// idles while they exit. Once apart they stay apart.
+type turns struct {
+	mu   sync.Mutex
+	next map[string]time.Time // by GPU
+}
+
+// take returns how long a parent must wait before its first child.
+func (t *turns) take(j Job, now time.Time) time.Duration {
+	if len(j.GPUs) == 0 {
+		return 0
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.next == nil {
+		t.next = map[string]time.Time{}
+	}
+	gpu, cost := j.GPUs[0], ContextCost
+	if j.FastStart {
+		cost = FastContextCost
+	}
+	wait := max(0, t.next[gpu].Sub(now))
+	t.next[gpu] = now.Add(wait + cost)
+	return wait
+}
+
+// pause waits, and returns ctx's cause if that ends first.
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
