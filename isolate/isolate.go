@@ -15,6 +15,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -55,12 +57,16 @@ var ErrLost = errors.New("lost the keeper process")
 // Keeper runs one process tree at a time: a call of Run must return before the
 // next, or Close, begins. Its other methods may be called at any time.
 type Keeper struct {
-	Tree
 	cmd      *exec.Cmd
 	requests io.WriteCloser
 	encoder  *gob.Encoder
 	decoder  *gob.Decoder
+	output   *output
 	hurry    func()
+	hurried  context.Context
+
+	mu     sync.Mutex
+	spared map[process]bool
 }
 
 // NewKeeper starts a keeper. Close ends it.
@@ -75,7 +81,7 @@ func NewKeeper() (_ *Keeper, err error) {
 		return nil, err
 	}
 	defer w.Close()
-	k := &Keeper{Tree: Tree{output: newOutput(r)}, cmd: &exec.Cmd{
+	k := &Keeper{output: newOutput(r), cmd: &exec.Cmd{
 		Path:       "/proc/self/exe", // still this program if its file has been replaced
 		Args:       []string{keeperName},
 		Stderr:     os.Stderr,
@@ -94,12 +100,13 @@ func NewKeeper() (_ *Keeper, err error) {
 	}
 	k.requests, k.encoder, k.decoder = requests, gob.NewEncoder(requests), gob.NewDecoder(replies)
 	k.hurried, k.hurry = context.WithCancel(context.Background())
-	var seen bool
-	if k.root, _, seen = inspect(k.cmd.Process.Pid); !seen {
-		return nil, errors.Join(errors.New("it is not in /proc"), k.Close())
-	}
 	return k, nil
 }
+
+// Capture sends all later output of the keeper's processes, standard and
+// error, to w. What they have already written goes to the previous writer,
+// which is never called again once Capture returns. At first it is discarded.
+func (k *Keeper) Capture(w io.Writer) { k.output.redirect(w) }
 
 // Run runs c until it exits or ctx ends, then ends whatever is left of its
 // tree. If ctx ended first, the error is ctx's cause.
@@ -140,6 +147,52 @@ func (k *Keeper) Run(ctx context.Context, c Command) (Exit, error) {
 		cause = errors.Join(cause, k.end(nil))
 	}
 	return r.Exit, cause
+}
+
+// Spare marks the processes that are alive now as ones that Sweep leaves
+// alone. With Sweep, it serves a long-running process that forks work of its
+// own, and both may be called during Run.
+func (k *Keeper) Spare() {
+	spared := map[process]bool{}
+	for _, p := range descendants(k.cmd.Process.Pid) {
+		spared[p] = true
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.spared = spared
+}
+
+// Sweep ends every process of the tree that was not spared.
+func (k *Keeper) Sweep() error {
+	k.mu.Lock()
+	spared := k.spared
+	k.mu.Unlock()
+	return k.end(spared)
+}
+
+func (k *Keeper) end(spared map[process]bool) error {
+	patience, cancel := context.WithTimeout(k.hurried, grace)
+	defer cancel()
+	return endAll(patience, func() []process {
+		return slices.DeleteFunc(descendants(k.cmd.Process.Pid), func(p process) bool { return spared[p] })
+	})
+}
+
+// Processes returns the ids of the tree's living processes, parents first.
+func (k *Keeper) Processes() []int {
+	var pids []int
+	for _, p := range descendants(k.cmd.Process.Pid) {
+		pids = append(pids, p.pid)
+	}
+	return pids
+}
+
+// Owns reports whether the process with this id is in the keeper's tree.
+func (k *Keeper) Owns(pid int) bool {
+	for pid > 1 && pid != k.cmd.Process.Pid {
+		_, pid, _ = inspect(pid)
+	}
+	return pid > 1
 }
 
 // Hurry makes the keeper, from now on, kill without waiting for TERM to work.

@@ -203,13 +203,6 @@ func TestSweepLeavesTheSpared(t *testing.T) {
 	}
 }
 
-func TestAStrangerIsNoBranch(t *testing.T) {
-	t.Parallel()
-	if _, err := keeper(t).Branch(os.Getpid(), nil); err == nil {
-		t.Error("got a branch, whose Wait would kill a process outside the tree")
-	}
-}
-
 func TestTheTreeDiesWithTheCaller(t *testing.T) {
 	t.Parallel()
 	caller := exec.CommandContext(t.Context(), "/proc/self/exe")

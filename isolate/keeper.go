@@ -61,7 +61,7 @@ func awaitHangup() {
 }
 
 func quit() {
-	if killAll(func() []process { return descendants(os.Getpid(), func(process) bool { return false }) }) != nil {
+	if killAll(func() []process { return descendants(os.Getpid()) }) != nil {
 		os.Exit(1)
 	}
 	reap(unix.WNOHANG)

@@ -1,79 +1,113 @@
 package isolate
 
 import (
+	"bytes"
 	"context"
-	"io"
+	"fmt"
+	"os"
 	"slices"
-	"sync"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// Tree is the processes below a [Keeper] or a [Branch]. Its methods may be
-// called at any time.
-type Tree struct {
-	root    process // a subreaper, and no part of the tree
-	output  *output
-	hurried context.Context
+// killWait is how long a killed process may take to go. Releasing a large GPU
+// context takes seconds; one stuck in the driver never goes.
+const killWait = 30 * time.Second
 
-	mu     sync.Mutex
-	spared map[process]bool
+// process names one process for good: ids are reused, but not with the same
+// start time.
+type process struct {
+	pid   int
+	start string
 }
 
-// list returns the tree's processes, parents first, less any that are left
-// out among the root's children, and all below those.
-func (t *Tree) list(leaveOut ...process) []process {
-	found := descendants(t.root.pid, func(child process) bool { return slices.Contains(leaveOut, child) })
-	if !t.root.alive() {
-		return nil // its id may be a stranger's by now
+// inspect reads a process's identity and parent, if it is alive.
+func inspect(pid int) (p process, parent int, alive bool) {
+	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	// Fields count from after the program's name, which may hold anything.
+	const stateField, parentField, threadsField, startField = 0, 1, 17, 19
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if err != nil || len(fields) <= startField {
+		return process{}, 0, false
 	}
-	return found
+	parent, _ = strconv.Atoi(fields[parentField])
+	// A zombie with other threads has yet to release what it holds.
+	dead := fields[stateField] == "Z" && fields[threadsField] == "1"
+	return process{pid, fields[startField]}, parent, !dead
 }
 
-// Capture sends all later output of the tree's processes, standard and error,
-// to w. What they have already written goes to the previous writer, which is
-// never called again once Capture returns. At first it is discarded.
-func (t *Tree) Capture(w io.Writer) { t.output.redirect(w) }
-
-// Spare marks the processes that are alive now as ones that Sweep leaves
-// alone. The two serve a long-running process that forks work of its own.
-func (t *Tree) Spare() {
-	spared := map[process]bool{}
-	for _, p := range t.list() {
-		spared[p] = true
+// descendants lists the living processes below root, parents first, less the
+// branches of those children that are to be left out.
+func descendants(root int, leaveOut ...func(child process) bool) []process {
+	entries, _ := os.ReadDir("/proc")
+	children := map[int][]process{}
+	for _, entry := range entries {
+		if pid, err := strconv.Atoi(entry.Name()); err == nil {
+			if p, parent, alive := inspect(pid); alive {
+				children[parent] = append(children[parent], p)
+			}
+		}
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.spared = spared
-}
-
-// Sweep ends every process of the tree that was not spared.
-func (t *Tree) Sweep() error {
-	t.mu.Lock()
-	spared := t.spared
-	t.mu.Unlock()
-	return t.end(spared)
-}
-
-func (t *Tree) end(spared map[process]bool) error {
-	patience, cancel := context.WithTimeout(t.hurried, grace)
-	defer cancel()
-	return endAll(patience, func() []process {
-		return slices.DeleteFunc(t.list(), func(p process) bool { return spared[p] })
-	})
-}
-
-// Processes returns the ids of the tree's living processes, parents first.
-func (t *Tree) Processes() []int {
-	var pids []int
-	for _, p := range t.list() {
-		pids = append(pids, p.pid)
+	tree := children[root]
+	for _, out := range leaveOut {
+		tree = slices.DeleteFunc(tree, out)
 	}
-	return pids
+	for i := 0; i < len(tree); i++ {
+		tree = append(tree, children[tree[i].pid]...)
+		delete(children, tree[i].pid)
+	}
+	return tree
 }
 
-// Owns reports whether the process with this id is in the tree, or is its root.
-func (t *Tree) Owns(pid int) bool {
-	for pid > 1 && pid != t.root.pid {
-		_, pid, _ = inspect(pid)
+// signal reaches p and no other: the handle is checked after it is opened.
+func (p process) signal(signals ...os.Signal) {
+	handle, err := os.FindProcess(p.pid)
+	if err != nil {
+		return
 	}
-	return pid > 1
+	defer func() { _ = handle.Release() }()
+	if now, _, _ := inspect(p.pid); now == p {
+		for _, s := range signals {
+			_ = handle.Signal(s) // it may have just exited
+		}
+	}
+}
+
+// endAll sends the listed processes TERM, and KILL once patience has run out,
+// until none is left.
+func endAll(patience context.Context, list func() []process) error {
+	asked := map[process]bool{}
+	deadline := time.Now().Add(grace + killWait)
+	// A scan can miss a process whose parent exits meanwhile, so it takes two
+	// empty ones in a row to be sure.
+	for pause, empty := time.Millisecond, 0; empty < 2; {
+		tree := list()
+		if len(tree) == 0 {
+			empty++
+			continue
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("%w: process %d survived SIGKILL for %s", ErrLost, tree[0].pid, killWait)
+		}
+		for _, p := range tree {
+			if patience.Err() != nil {
+				p.signal(unix.SIGKILL)
+			} else if !asked[p] {
+				p.signal(unix.SIGTERM, unix.SIGCONT)
+				asked[p] = true
+			}
+		}
+		time.Sleep(pause)
+		pause, empty = min(2*pause, 50*time.Millisecond), 0
+	}
+	return nil
+}
+
+func killAll(list func() []process) error {
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	return endAll(now, list)
 }

@@ -27,7 +27,8 @@ type pytest struct {
 	tests    map[string]pytestTest // by name
 	coverage bool                  // pytest-cov is measuring
 	unsafe   string                // why a parent can't fork once it has collected
-	preload  []string              // the modules that it can import instead
+	preload  []string              // the modules that it can import instead, in order
+	largest  []string              // those and perhaps more, by size
 }
 
 // pytestTest is how the plugin finds a test again in another process.
@@ -47,7 +48,6 @@ type pytestRequest struct {
 	Shared  string       `json:"shared"`
 	Tests   []pytestTest `json:"tests,omitempty"`
 	Preload []string     `json:"preload,omitempty"`
-	Trunk   bool         `json:"trunk,omitempty"`
 }
 
 // pytestRecord is a line of the file that the plugin writes beside the request.
@@ -65,6 +65,7 @@ type pytestRecord struct {
 	Coverage   bool
 	Unsafe     string
 	Preload    []string
+	Largest    []string
 }
 
 func openPytest(s Suite) (Adapter, error) {
@@ -152,7 +153,7 @@ func (p *pytest) List(exec Exec) (Listing, error) {
 			l.Cases = append(l.Cases, c)
 		case "listed":
 			l.Deselected, p.coverage, p.unsafe = r.Deselected, r.Coverage, r.Unsafe
-			p.preload = p.preloadable(exec, r.Preload)
+			p.preload, p.largest = p.preloadable(exec, r.Preload), r.Largest
 			return l, nil
 		case "usage":
 			return Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", ErrUsage, strings.TrimSpace(remains.Output))

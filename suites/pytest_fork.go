@@ -28,16 +28,12 @@ func (p *pytest) preloadable(exec Exec, modules []string) []string {
 	return nil
 }
 
-func (p *pytest) Parent(l Launch) (isolate.Command, error) { return p.parent(l, false) }
-
-func (p *pytest) Trunk(l Launch) (isolate.Command, error) { return p.parent(l, true) }
-
-func (p *pytest) parent(l Launch, trunk bool) (isolate.Command, error) {
+func (p *pytest) Parent(l Launch) (isolate.Command, error) {
 	if p.unsafe != "" {
 		l.Cases = nil
-		return p.command(l, pytestRequest{Mode: "preload", Preload: p.preload, Trunk: trunk})
+		return p.command(l, pytestRequest{Mode: "preload", Preload: p.preload})
 	}
-	return p.command(l, pytestRequest{Mode: "serve", Trunk: trunk})
+	return p.command(l, pytestRequest{Mode: "serve"})
 }
 
 func (p *pytest) Forking() (how string, forks bool) {
@@ -48,7 +44,8 @@ func (p *pytest) Forking() (how string, forks bool) {
 	case len(p.preload) == 0:
 		return "each test starts afresh, since " + p.unsafe, false
 	}
-	modules := strings.Join(p.preload[:min(named, len(p.preload))], ", ")
+	largest := slices.DeleteFunc(slices.Clone(p.largest), func(m string) bool { return !slices.Contains(p.preload, m) })
+	modules := strings.Join(largest[:min(named, len(largest))], ", ")
 	if len(p.preload) > named {
 		modules += fmt.Sprintf(" and %d more", len(p.preload)-named)
 	}

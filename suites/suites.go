@@ -157,11 +157,6 @@ type Forker interface {
 	// Parent returns the command of a parent that can run any of l.Cases, or
 	// any case at all if there are none.
 	Parent(l Launch) (isolate.Command, error)
-	// Trunk returns the command of a process that does the part of a start that
-	// parents can share. Its requests are commands from Parent, and get no reply.
-	// Each parent that it forks is the root of an [isolate.Branch], whose pipe is
-	// that parent's FIFO "output", and replies with its process id before all else.
-	Trunk(l Launch) (isolate.Command, error)
 	// Forking says in words how children start, and whether they are forked at
 	// all. Until the suite is listed this is a guess; a parent is of no use
 	// once the words have changed.

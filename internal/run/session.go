@@ -108,17 +108,14 @@ func (s *session) uuids() (uuids []string) {
 func (s *session) firstGPUs(n int) []string { return s.uuids()[:min(n, len(s.machine.Devices))] }
 
 // A GPU makes contexts one at a time, so more than a few tests only queue for
-// it, holding memory. Python and the sanitizer have more to do meanwhile, and
-// more of them are needed the faster a context is made.
-const jobsPerGPU, slowJobsPerGPU, fastStartJobsPerGPU = 4, 12, 16
+// it, holding memory. Python and the sanitizer have more to do meanwhile.
+const jobsPerGPU, slowJobsPerGPU = 4, 12
 
 // jobs chooses how many tests run at a time.
 func (s *session) jobs() int {
 	perGPU := jobsPerGPU
 	if len(s.Config.Tools) > 0 || slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }) {
-		if perGPU = slowJobsPerGPU; s.Config.FastStart {
-			perGPU = fastStartJobsPerGPU
-		}
+		perGPU = slowJobsPerGPU
 	}
 	switch cores := runtime.GOMAXPROCS(0); { // which heeds a container's limit
 	case s.Config.Jobs > 0:

@@ -47,26 +47,21 @@ func (s *Shop) Starting(source *plan.Source) string {
 	return how
 }
 
-// forker returns the job's program, if it can be forked.
-func (j Job) forker() suites.Forker {
-	forker, _ := j.Tests[0].Case.Program.(suites.Forker)
-	return forker
-}
-
 // Warm starts a parent for jobs like j, so that it gets ready while the suite
 // is being listed. The job's one test need have no more than a Program.
 func (s *Slot) Warm(j Job) { s.parentFor(j) }
 
 // parentFor returns a parent that can fork j, or nil if j must start afresh.
 func (s *Slot) parentFor(j Job) *parent {
-	t, forker := j.Tests[0], j.forker()
+	t := j.Tests[0]
+	forker, ok := t.Case.Program.(suites.Forker)
 	// A parent has its own sanitizer options, and collected with one GPU in sight.
-	if forker == nil || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.shop.forbidsFork(t.Source) != "" {
+	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.shop.forbidsFork(t.Source) != "" {
 		return nil
 	}
 	how, forks := forker.Forking()
 	key := parentKey{forker, how, strings.Join(s.shop.environment(j), "\x00"), t.GPU.None}
-	if s.parent != nil && s.key == key && !s.parent.spent() {
+	if s.parent != nil && s.parent.key == key && !s.parent.spent() {
 		return s.parent
 	}
 	if j.Purpose != result.First {
@@ -76,21 +71,18 @@ func (s *Slot) parentFor(j Job) *parent {
 	if _, failed := s.shop.unforkable.Load(key); failed || !forks {
 		return nil
 	}
-	s.key = key
-	// A sanitizer has one log, whose reports must be of one child at a time.
-	if !j.Sanitized() && s.shop.Jobs > 1 && len(t.Source.Selected) != 1 {
-		s.trunk, _ = s.shop.joinTrunk(key, j) // a parent can do without
-	}
-	p, err := s.shop.startParent(j, s.trunk)
-	if err != nil {
+	p := &parent{slot: s, key: key, replies: make(chan string, 1), gone: make(chan struct{})}
+	if p.start(j) != nil {
 		return nil // starting afresh will meet the same error, and report it
 	}
-	s.setParent(p)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.parent = p
 	return p
 }
 
-// readyParent is parentFor, once that parent is ready. If it never is, all jobs
-// like j start afresh.
+// readyParent is parentFor, once that parent is ready. If it never is, this job
+// and all like it start afresh.
 func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 	p := s.parentFor(j)
 	if p == nil {
@@ -102,32 +94,25 @@ func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 		err = pause(ctx, s.shop.turns.take(j, time.Now()))
 	}
 	if err == nil {
-		s.strays = append(s.strays, p.strays(false)...)
+		p.noteStrays(false)
 		p.lastJob = j
 		return p
 	}
 	if s.dropParent(); ctx.Err() != nil {
 		return nil
 	}
-	if _, known := s.shop.unforkable.LoadOrStore(s.key, true); !known {
+	if _, known := s.shop.unforkable.LoadOrStore(p.key, true); !known {
 		s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
 	}
 	return nil
 }
 
-func (s *Slot) setParent(p *parent) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.parent = p
-}
-
 func (s *Slot) dropParent() {
-	if p := s.parent; p != nil {
-		s.setParent(nil)
-		s.strays = append(s.strays, p.close()...)
-	}
-	if s.trunk != nil {
-		s.shop.leaveTrunk(s.key, s.trunk)
-		s.trunk = nil
+	s.mu.Lock()
+	p := s.parent
+	s.parent = nil
+	s.mu.Unlock()
+	if p != nil {
+		p.close()
 	}
 }

@@ -7,14 +7,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/memcheck"
 )
 
 var errParentLost = errors.New("the process that it was forked from died")
@@ -27,12 +30,17 @@ const (
 
 // parent launches jobs by forking, as [suites.Forker] describes.
 type parent struct {
-	*server
-	shop    *Shop
-	tree    atomic.Pointer[isolate.Tree] // set before its first reply
-	replies chan string
-	ready   bool
-	killed  bool
+	slot     *Slot
+	key      parentKey
+	keeper   *keeper
+	scratch  string
+	limit    time.Duration // on getting ready
+	requests *os.File
+	replies  chan string
+	ready    bool
+	killed   bool
+	kill     func()
+	gone     chan struct{}
 
 	check   *check // nil without the sanitizer
 	offset  int64  // of the first report that no child has answered for
@@ -40,57 +48,56 @@ type parent struct {
 	lastJob Job
 }
 
-// startParent starts a parent for jobs like j: from the trunk or, if that is
-// nil, in a new process.
-func (s *Shop) startParent(j Job, t *trunk) (_ *parent, err error) {
-	v, err := s.newServer()
+func (p *parent) start(j Job) error {
+	shop := p.slot.shop
+	scratch, err := shop.newScratch()
 	if err != nil {
-		return nil, err
+		return err
 	}
-	defer func() {
-		if err != nil {
-			v.stop()
-		}
-	}()
-	p := &parent{server: v, shop: s, replies: make(chan string, 1)}
-	l := s.launch(j, v.scratch)
-	l.Cases = j.Tests[0].Source.Selected
-	c, errCommand := j.forker().Parent(l)
-	replies, err := v.fifo("replies")
-	if err = errors.Join(errCommand, err); err != nil {
-		return nil, err
+	l := shop.launch(j, scratch)
+	p.scratch, p.limit, l.Cases = l.Scratch, shop.ListLimit(), j.Tests[0].Source.Selected
+	c, err := p.key.forker.Parent(l)
+	if err != nil {
+		return err
 	}
-	if c = s.place(j, c, v.scratch); j.Sanitized() {
-		p.check = s.newCheck(j, v.scratch)
+	if c = shop.place(j, c, l.Scratch); j.Sanitized() {
+		p.check = shop.newCheck(j, l.Scratch)
 		c = p.check.wrap(c)
 	}
-	lines := bufio.NewScanner(replies)
-	if t != nil {
-		return p, t.branch(p, c, lines)
-	}
-	if err := v.start(s, c); err != nil {
-		return nil, err
-	}
-	go p.listen(&v.keeper.Tree, lines)
-	return p, nil
-}
-
-// listen passes on the replies of the parent of this tree.
-func (p *parent) listen(tree *isolate.Tree, lines *bufio.Scanner) {
-	for p.tree.Store(tree); lines.Scan(); {
-		select {
-		case p.replies <- lines.Text():
-		case <-p.gone:
+	// Opened for both reading and writing, a FIFO waits for no other end.
+	var fifos [2]*os.File
+	for i, name := range []string{"requests", "replies"} {
+		path := filepath.Join(l.Scratch, name)
+		if err = syscall.Mkfifo(path, 0o600); err == nil {
+			fifos[i], err = os.OpenFile(path, os.O_RDWR, 0)
+		}
+		if err != nil {
+			fifos[0].Close()
+			return err
 		}
 	}
+	if p.keeper, err = shop.newKeeper(); err != nil {
+		return errors.Join(err, fifos[0].Close(), fifos[1].Close())
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	p.requests, p.kill = fifos[0], cancel
+	go func() {
+		for lines := bufio.NewScanner(fifos[1]); lines.Scan(); {
+			select {
+			case p.replies <- lines.Text():
+			case <-p.gone:
+			}
+		}
+	}()
+	go func() {
+		_, _ = p.keeper.Run(ctx, c) // however it ends, it is gone
+		close(p.gone)
+		fifos[0].Close()
+		fifos[1].Close()
+	}()
+	return nil
 }
 
-func (p *parent) owns(pid int) bool {
-	tree := p.tree.Load()
-	return tree != nil && tree.Owns(pid)
-}
-
-// await returns when the parent is ready to fork, or with why it is not.
 func (p *parent) await(ctx context.Context) error {
 	if p.ready {
 		return nil
@@ -101,12 +108,12 @@ func (p *parent) await(ctx context.Context) error {
 			return errors.New(reply)
 		}
 		p.ready = true
-		p.tree.Load().Spare()
+		p.keeper.Spare()
 		return nil
 	case <-p.gone:
 		return errors.New("the process to fork them from ended")
-	case <-time.After(p.shop.ListLimit()):
-		return fmt.Errorf("the process to fork them from was not ready after %s", p.shop.ListLimit())
+	case <-time.After(p.limit):
+		return fmt.Errorf("the process to fork them from was not ready after %s", p.limit)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
@@ -115,17 +122,19 @@ func (p *parent) await(ctx context.Context) error {
 // spent reports whether the parent is dead, or too near the print limit, which
 // all of its children share.
 func (p *parent) spent() bool {
-	if p.isGone() {
+	select {
+	case <-p.gone:
 		return p.ready
+	default:
+		return p.check != nil && p.printed > p.check.options.PrintLimit/2
 	}
-	return p.check != nil && p.printed > p.check.options.PrintLimit/2
 }
 
-func (p *parent) processes() []int { return p.tree.Load().Processes() }
+func (p *parent) processes() []int { return p.keeper.Processes() }
 
 func (p *parent) launch(ctx context.Context, c isolate.Command, output io.Writer) (ending, error) {
-	p.tree.Load().Capture(output)
-	defer p.tree.Load().Capture(io.Discard)
+	p.keeper.Capture(output)
+	defer p.keeper.Capture(io.Discard)
 	exit, err := p.fork(ctx, c)
 	e := ending{exit: exit}
 	if p.check != nil {
@@ -148,7 +157,7 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 	case reply = <-p.replies:
 	case <-p.gone:
 	case <-ctx.Done():
-		cause = errors.Join(context.Cause(ctx), p.tree.Load().Sweep())
+		cause = errors.Join(context.Cause(ctx), p.keeper.Sweep())
 		select {
 		case reply = <-p.replies:
 		case <-p.gone:
@@ -156,7 +165,7 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 		}
 	}
 	code, err := strconv.Atoi(reply)
-	if err != nil || p.tree.Load().Sweep() != nil {
+	if err != nil || p.keeper.Sweep() != nil {
 		p.killed = true
 		p.kill()
 		<-p.gone
@@ -168,20 +177,54 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 	return isolate.Exit{Code: code}, cause
 }
 
-// close ends the parent, and returns what is left in its sanitizer's log.
-func (p *parent) close() (strays []verdict.Sighting) {
+// unread returns the reports that have come since the last call.
+func (p *parent) unread() memcheck.Report {
+	report, end := p.check.read(p.offset)
+	p.offset, p.printed = end, p.printed+report.Printed
+	return report
+}
+
+// noteStrays makes sure that no report goes unjudged for having come before
+// the first child, between two, or after the last.
+func (p *parent) noteStrays(ended bool) {
+	if p.check == nil {
+		return
+	}
+	report := p.unread()
+	if ended { // the summary is of the whole log
+		whole, _ := p.check.read(0)
+		if report.Problems = whole.Problems; whole.Unchecked() != "" && p.printed < p.check.options.PrintLimit {
+			report.Problems = []string{whole.Unchecked()}
+		}
+	}
+	stray := result.Incident{Findings: result.Open(p.slot.shop.excuse(p.lastJob, report.Findings))}
+	if len(stray.Findings) == 0 && len(report.Problems) == 0 {
+		return
+	}
+	stray.Message = strings.Join(append(report.Problems, "the sanitizer left this outside any forked test; try --no-fork"), "; ")
+	for _, t := range p.lastJob.Tests {
+		stray.Suspects = append(stray.Suspects, t.ID)
+	}
+	p.slot.strays = append(p.slot.strays, verdict.Sighting{Incident: stray})
+}
+
+// close ends the parent, and accounts for the rest of its sanitizer's log.
+func (p *parent) close() {
 	if p.check != nil && p.ready {
 		// Let the sanitizer finish its log.
 		p.requests.Close()
 		select {
 		case <-p.gone:
-			strays = p.strays(!p.killed)
-		case <-p.shop.Hurry.Done():
-			strays = p.strays(false)
+			p.noteStrays(!p.killed)
+		case <-p.slot.shop.Hurry.Done():
+			p.noteStrays(false)
 		case <-time.After(sanitizerWait):
-			strays = p.strays(true)
+			p.noteStrays(true)
 		}
 	}
-	p.stop()
-	return strays
+	p.keeper.Hurry()
+	p.kill()
+	<-p.gone
+	p.keeper.close()
+	RemoveAll(p.scratch)
 }

@@ -34,7 +34,6 @@ type Shop struct {
 	Hurry context.Context
 
 	turns      turns
-	trunks     trunks
 	unforkable sync.Map // the parentKeys whose parents failed to start
 }
 
@@ -88,8 +87,6 @@ type Slot struct {
 	scratch string
 	warning string
 	strays  []verdict.Sighting
-	key     parentKey // of its latest parent
-	trunk   *trunk
 
 	mu     sync.Mutex // guards the writing of these, and Owns' reading
 	own    *keeper
@@ -103,7 +100,7 @@ func (s *Shop) NewSlot(index int) *Slot { return &Slot{shop: s, index: index} }
 func (s *Slot) Owns(pid int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.own != nil && s.own.Owns(pid) || s.parent != nil && s.parent.owns(pid)
+	return s.own != nil && s.own.Owns(pid) || s.parent != nil && s.parent.keeper.Owns(pid)
 }
 
 // Close ends the slot's processes, and returns findings that came too late.

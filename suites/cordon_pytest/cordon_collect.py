@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Generator, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -49,20 +49,16 @@ class Collector:
 class Lister(Collector):
     """Records every test, and whether a parent that has collected could fork."""
 
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> None:
-        self.imports = cordon_imports.Imports(self.request.shared)
-        if getattr(early_config.known_args_namespace, "cov_source", None):
-            self.imports.end_news()  # what is imported before pytest-cov starts would go unmeasured
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self.imports = cordon_imports.Imports()
 
-    def pytest_itemcollected(self, item: pytest.Item) -> None:
-        super().pytest_itemcollected(item)
-        # The large imports come with the first file, and parents must not wait for the rest.
-        self.imports.end_news()
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_load_initial_conftests(self) -> None:
+        self.imports.forget()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
-        self.imports.end_news()
         root = session.config.rootpath
         for report in self.uncollected:
             status, message = describe(report)
@@ -90,12 +86,15 @@ class Lister(Collector):
         cov: Any = session.config.pluginmanager.getplugin("_cov")
         coverage = getattr(cov, "cov_controller", None) is not None
         unsafe = self.watch.collection(session.config)
+        # What is imported before pytest-cov starts would go unmeasured.
+        preload = self.imports.installed(session.config, self.request.shared) if unsafe and not coverage else []
         self.request.record(
             "listed",
             deselected=max(0, len(self.collected) - len(session.items)),
             coverage=coverage,
             unsafe=unsafe,
-            preload=self.imports.installed(session.config) if unsafe and not coverage else [],
+            preload=preload,
+            largest=cordon_imports.largest_first(preload),
         )
         if not unsafe and not coverage:
             os._exit(0)  # there is nothing to clean up, and every test waits for this
@@ -105,20 +104,12 @@ class Lister(Collector):
 class Runner(Collector):
     """Collects only the files of the requested tests, and runs those tests."""
 
-    unsafe = ""  # why its trunk should not have forked it
-
-    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, None]:
-        """Is the last moment before the user's code, where a trunk forks its parents."""
-        if self.request.trunk:
-            cordon_imports.follow(self.request.shared)
-            self.unsafe = self.watch.collection(early_config)
-            self.request, self.watch = cordon_serve.branch(self.request), cordon_fork.Watch()
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
         # The arguments stay as they were for the listing, since they decide the
         # rootdir, the conftests and so the ids. Collection is pruned instead.
-        files = {Path(test.path) for test in self.request.tests}
+        files = {Path(test.path) for test in request.tests}
         self.wanted = files.union(*(file.parents for file in files))
-        yield
 
     def unwanted(self, path: Path) -> bool:
         return bool(self.wanted) and path not in self.wanted and path.name != "__init__.py"
@@ -142,7 +133,7 @@ class Runner(Collector):
         named = {(str(item.path), item.nodeid): item for item in session.items}
         functions = by_function(self.collected)
         if self.request.mode == "serve":
-            self.request = cordon_serve.serve(self.request, self.unsafe or self.watch.collection(session.config))
+            self.request = cordon_serve.serve(self.request, self.watch.collection(session.config))
 
         names: dict[str, str] = {}
         session.items = []

@@ -1,91 +1,91 @@
-"""Finds the installed packages that may be imported ahead of the user's code."""
+"""Finds the installed packages that a parent may import ahead of the user's code."""
 
 from __future__ import annotations
 
-import contextlib
-import importlib
+import json
 import os
 import sys
-import time
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from importlib.machinery import PathFinder
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pytest
 
-# A file in the suite's shared folder: each package that the listing begins to
-# import, with its path after a space, and then an empty line.
-NEWS = "imports"
+STANDARD_LIBRARY = os.path.dirname(os.__file__)
+# A file in the suite's shared folder: where each of the listing's modules came from.
+ORIGINS = "origins.json"
 
 
 class Imports:
-    """Watches the listing's imports, and tells a trunk of the first as they begin."""
+    """Watches the listing for as long as the user's code has had no say in an import."""
 
-    def __init__(self, shared: str) -> None:
-        self.news: str | None = os.path.join(shared, NEWS)
-        # After pytest's own finder, which takes the modules whose asserts it rewrites.
+    def __init__(self) -> None:
+        self.begun: list[str] = []  # in order, since one package may prepare for the next
+        self.open = True
+        os.putenv, os.unsetenv = self.watched(os.putenv), self.watched(os.unsetenv)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
-        self.pytests_own = set(sys.modules)
-        # Once the user's code sets a variable, a later import may depend on it.
-        self.before_putenv: list[str] | None = None
-        self.putenv = os.putenv
-        os.putenv = self.on_putenv
+
+    def forget(self) -> None:
+        """Leaves out what pytest has imported so far."""
+        self.begun.clear()
+
+    def watched(self, change: Callable[..., None]) -> Any:
+        def watch(name: Any, *value: Any) -> None:
+            # A later import may depend on the variable.
+            if not os.fsdecode(name).startswith("PYTEST_") and not _for_a_library(sys._getframe(1)):
+                self.open = False
+            change(name, *value)
+
+        return watch
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
         importing = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"  # and not only looking
-        if self.news and importing and path is None and _installed(origin := _origin(name)):
-            self.tell(f"{name} {origin}")
+        if not self.open or not importing or path is not None or (spec := PathFinder.find_spec(name)) is None:
+            return
+        if _installed(spec.origin or ""):
+            self.begun.append(name)
+        elif spec.origin and not spec.origin.startswith(STANDARD_LIBRARY) and _for_a_library(sys._getframe(1)):
+            self.begun.clear()  # one of them uses the user's module, which a parent might not find
+            self.open = False
 
-    def tell(self, line: str) -> None:
-        if self.news:
-            with open(self.news, "a", encoding="utf-8") as news:
-                news.write(line + "\n")
-
-    def end_news(self) -> None:
-        self.tell("")
-        self.news = None
-
-    def on_putenv(self, name: Any, value: Any) -> None:
-        frame: Any = sys._getframe(1)
-        while frame.f_globals.get("__name__") in ("os", "collections.abc", "_collections_abc"):
-            frame = frame.f_back
-        if self.before_putenv is None and not _installed(frame.f_code.co_filename):
-            self.before_putenv = list(sys.modules)
-            self.end_news()
-        self.putenv(name, value)
-
-    def installed(self, config: pytest.Config) -> list[str]:
-        """Returns their names, the largest first."""
+    def installed(self, config: pytest.Config, shared: str) -> list[str]:
+        """Returns their names in order, and leaves the origins for a parent to check."""
+        with open(os.path.join(shared, ORIGINS), "w", encoding="utf-8") as file:
+            json.dump(origins(), file)
+        if not all(isinstance(module, ModuleType) for name, module in list(sys.modules.items()) if "." not in name):
+            return []  # a stub, which any of them may have met
         # pytest must import plugins itself, to rewrite their asserts.
         plugins = {getattr(p, "__name__", "").partition(".")[0] for p in config.pluginmanager.get_plugins()}
-        sizes: dict[str, int] = {}
-        for name in list(sys.modules) if self.before_putenv is None else self.before_putenv:
-            top = name.partition(".")[0]
-            path = getattr(sys.modules.get(top), "__file__", None) or ""
-            if name not in self.pytests_own and top not in plugins and _installed(path):
-                sizes[top] = sizes.get(top, 0) + 1
-        return sorted((name for name in sizes if not name.startswith("_")), key=lambda name: -sizes[name])
+        return [name for name in dict.fromkeys(self.begun) if name in sys.modules and name not in plugins]
+
+
+def largest_first(packages: list[str]) -> list[str]:
+    sizes = Counter(name.partition(".")[0] for name in list(sys.modules))
+    return sorted(packages, key=lambda name: -sizes[name])
+
+
+def origins() -> dict[str, str]:
+    """Returns the file of each top-level module that has one."""
+    files = {name: getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if "." not in name}
+    return {name: file for name, file in files.items() if isinstance(file, str)}
+
+
+def stranger(shared: str) -> str:
+    """Names an installed module that this process has, and that the listing did not."""
+    with open(os.path.join(shared, ORIGINS), encoding="utf-8") as file:
+        listed = json.load(file)
+    return next((name for name, path in origins().items() if _installed(path) and listed.get(name) != path), "")
 
 
 def _installed(path: str) -> bool:
     return "/site-packages/" in path or "/dist-packages/" in path
 
 
-def _origin(name: str) -> str:
-    spec = PathFinder.find_spec(name)
-    return spec.origin or "" if spec else ""
-
-
-def follow(shared: str) -> None:
-    """Imports what the listing does, beside it, until its news ends."""
-    with open(os.path.join(shared, NEWS), "a+", encoding="utf-8") as news:
-        news.seek(0)
-        while (line := news.readline()) != "\n":
-            name, _, origin = line.rstrip("\n").partition(" ")
-            if not line:
-                time.sleep(0.01)
-            elif _origin(name) == origin:  # or the user's code has changed sys.path
-                with contextlib.suppress(Exception):  # a parent will meet it again, and report it
-                    importlib.import_module(name)
+def _for_a_library(frame: FrameType | None) -> bool:
+    """Reports whether the innermost module that is being imported is a library's, and no test, conftest or plugin."""
+    while frame and frame.f_code.co_name != "<module>":
+        frame = frame.f_back
+    return frame is not None and _installed(frame.f_code.co_filename) and "@pytest_ar" not in frame.f_globals

@@ -7,8 +7,10 @@ import importlib
 import os
 import signal
 import sys
+import warnings
 
 import cordon_fork
+import cordon_imports
 import cordon_pools
 import cordon_serve
 from cordon_request import Request
@@ -33,9 +35,12 @@ def preload(request: Request) -> tuple[str, str]:
     watch = cordon_fork.Watch()
     for name in request.preload:
         try:
-            importlib.import_module(name)
-        except Exception as error:
+            with warnings.catch_warnings():  # pytest, too, drops the filters that an import adds
+                importlib.import_module(name)
+        except BaseException as error:  # which pytest's skip is
             return name, f"importing {name} raised {error!r}"
+        if stranger := cordon_imports.stranger(request.shared):
+            return name, f"importing {name} loads a module {stranger} that the tests would not"
         if unsafe := watch.processes():
             return name, f"importing {name} {unsafe}"
     return "", ""
@@ -58,8 +63,7 @@ def main() -> int:
     if os.environ.get("CORDON_POOLS") == "off":
         cordon_pools.switch_off()
     if request.mode == "preload":
-        _, unsafe = preload(request)
-        request = cordon_serve.serve(cordon_serve.branch(request) if request.trunk else request, unsafe)
+        request = cordon_serve.serve(request, unsafe=preload(request)[1])
     return run_pytest(request)
 
 

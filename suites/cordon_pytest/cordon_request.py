@@ -29,7 +29,6 @@ class Request:
     scratch: str  # the folder that this request came in
     tests: list[Test]
     preload: list[str]
-    trunk: bool  # stop short of the user's code, and fork a parent of this mode for each request
 
     @staticmethod
     def load(path: str) -> Request:
@@ -42,7 +41,6 @@ class Request:
             scratch=os.path.dirname(path),
             tests=[Test(**test) for test in data.get("tests", [])],
             preload=data.get("preload", []),
-            trunk=data.get("trunk", False),
         )
 
     def record(self, event: str, **fields: object) -> None:
