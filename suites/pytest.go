@@ -28,7 +28,7 @@ type pytest struct {
 	coverage bool                  // pytest-cov is measuring
 	unsafe   string                // why a parent can't fork once it has collected
 	preload  []string              // the modules that it can import instead, in order
-	largest  []string              // those and perhaps more, by size
+	largest  []string              // the same, by size
 }
 
 // pytestTest is how the plugin finds a test again in another process.
@@ -153,7 +153,8 @@ func (p *pytest) List(exec Exec) (Listing, error) {
 			l.Cases = append(l.Cases, c)
 		case "listed":
 			l.Deselected, p.coverage, p.unsafe = r.Deselected, r.Coverage, r.Unsafe
-			p.preload, p.largest = p.preloadable(exec, r.Preload), r.Largest
+			p.preload = p.preloadable(exec, r.Preload)
+			p.largest = slices.DeleteFunc(r.Largest, func(m string) bool { return !slices.Contains(p.preload, m) })
 			return l, nil
 		case "usage":
 			return Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", ErrUsage, strings.TrimSpace(remains.Output))

@@ -44,8 +44,7 @@ func (p *pytest) Forking() (how string, forks bool) {
 	case len(p.preload) == 0:
 		return "each test starts afresh, since " + p.unsafe, false
 	}
-	largest := slices.DeleteFunc(slices.Clone(p.largest), func(m string) bool { return !slices.Contains(p.preload, m) })
-	modules := strings.Join(largest[:min(named, len(largest))], ", ")
+	modules := strings.Join(p.largest[:min(named, len(p.largest))], ", ")
 	if len(p.preload) > named {
 		modules += fmt.Sprintf(" and %d more", len(p.preload)-named)
 	}

@@ -88,7 +88,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	}
 	overrides := make([]func(*Test) bool, len(cfg.Overrides))
 	for i, o := range cfg.Overrides {
-		overrides[i] = matcher(o.Filter, all)
+		overrides[i], _ = matcher(o.Filter, all)
 	}
 	for _, t := range p.Tests {
 		for i, o := range cfg.Overrides {

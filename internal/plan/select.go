@@ -10,12 +10,13 @@ import (
 	"github.com/cordon-ci/cordon/internal/shell"
 )
 
-// matcher parses patterns, of which any that is a test's name means just that test.
-func matcher(patterns []string, tests []*Test) func(*Test) bool {
-	names := slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return !isName(pattern, tests) })
+// matcher parses patterns, of which any that is a test's name means just that
+// test. It also returns those names.
+func matcher(patterns []string, tests []*Test) (matches func(*Test) bool, names []string) {
+	names = slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return !isName(pattern, tests) })
 	taken := func(name string) bool { return slices.Contains(names, name) }
 	f := filter.New(patterns...).Resolve(taken)
-	return func(t *Test) bool { return f.Match(append(t.ownNames(), slices.DeleteFunc(t.parts(), taken)...)...) }
+	return func(t *Test) bool { return f.Match(append(t.ownNames(), slices.DeleteFunc(t.parts(), taken)...)...) }, names
 }
 
 func isName(pattern string, tests []*Test) bool {
@@ -26,9 +27,9 @@ func isName(pattern string, tests []*Test) bool {
 
 // choose applies --filter and --lf.
 func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool) []*Test {
-	matches := matcher(cfg.Filter, all)
+	matches, names := matcher(cfg.Filter, all)
 	// What could not be listed may hide a test that a pattern means.
-	vague := len(cfg.Filter) == 0 || slices.ContainsFunc(cfg.Filter, func(pattern string) bool { return !isName(pattern, all) })
+	vague := len(cfg.Filter) == 0 || len(names) < len(cfg.Filter)
 	tests := slices.DeleteFunc(slices.Clone(all), func(t *Test) bool {
 		wanted := matches(t) || vague && t.Case.Unlisted()
 		return !wanted

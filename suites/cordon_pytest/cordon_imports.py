@@ -73,10 +73,13 @@ def origins() -> dict[str, str]:
     return {name: file for name, file in files.items() if isinstance(file, str)}
 
 
-def stranger(shared: str) -> str:
-    """Names an installed module that this process has, and that the listing did not."""
+def listed_origins(shared: str) -> dict[str, str]:
     with open(os.path.join(shared, ORIGINS), encoding="utf-8") as file:
-        listed = json.load(file)
+        return dict(json.load(file))
+
+
+def stranger(listed: dict[str, str]) -> str:
+    """Names an installed module that this process has, and that the listing did not."""
     return next((name for name, path in origins().items() if _installed(path) and listed.get(name) != path), "")
 
 

@@ -32,14 +32,14 @@ def run_pytest(request: Request) -> int:
 
 def preload(request: Request) -> tuple[str, str]:
     """Imports the modules. Returns the first that makes forking unsafe, and why."""
-    watch = cordon_fork.Watch()
+    watch, listed = cordon_fork.Watch(), cordon_imports.listed_origins(request.shared)
     for name in request.preload:
         try:
             with warnings.catch_warnings():  # pytest, too, drops the filters that an import adds
                 importlib.import_module(name)
         except BaseException as error:  # which pytest's skip is
             return name, f"importing {name} raised {error!r}"
-        if stranger := cordon_imports.stranger(request.shared):
+        if stranger := cordon_imports.stranger(listed):
             return name, f"importing {name} loads a module {stranger} that the tests would not"
         if unsafe := watch.processes():
             return name, f"importing {name} {unsafe}"
