@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -106,28 +105,6 @@ func (s *session) uuids() (uuids []string) {
 
 // firstGPUs returns the UUIDs of up to n GPUs.
 func (s *session) firstGPUs(n int) []string { return s.uuids()[:min(n, len(s.machine.Devices))] }
-
-// A GPU makes contexts one at a time, so more than a few tests only queue for
-// it, holding memory. Python and the sanitizer have more to do meanwhile.
-const jobsPerGPU, slowJobsPerGPU = 4, 12
-
-// jobs chooses how many tests run at a time.
-func (s *session) jobs() int {
-	perGPU := jobsPerGPU
-	if len(s.Config.Tools) > 0 || slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }) {
-		perGPU = slowJobsPerGPU
-	}
-	switch cores := runtime.GOMAXPROCS(0); { // which heeds a container's limit
-	case s.Config.Jobs > 0:
-		return s.Config.Jobs
-	case s.Config.ShowOutput:
-		return 1
-	case s.shop.HasGPUs:
-		return min(cores, perGPU*len(s.machine.Devices))
-	default:
-		return cores
-	}
-}
 
 func (s *session) build(ctx context.Context, g *plan.Group) error {
 	if g.Build == "" || s.Config.NoBuild {

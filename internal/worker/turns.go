@@ -14,7 +14,7 @@ const (
 
 // turns keeps the parents on a GPU out of step. The driver shares its time among
 // all that want a context, so children that begin together end together, and it
-// idles while they exit. Once apart they stay apart.
+// idles while they exit.
 type turns struct {
 	mu   sync.Mutex
 	next map[string]time.Time // by GPU
