@@ -3,7 +3,7 @@ package junit
 import (
 	"encoding/xml"
 
-	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	gojunit "github.com/jstemmer/go-junit-report/v2/junit"
 
-	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
-	"github.com/cordon-ci/cordon/internal/explain/explaintest"
+	"github.com/cordon-ci/cordon/internal/report/explain/explaintest"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/junit"
 )

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/internal/console"
+	"github.com/cordon-ci/cordon/internal/report/console"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 	"github.com/cordon-ci/cordon/schema"

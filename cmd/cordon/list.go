@@ -6,7 +6,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
 )

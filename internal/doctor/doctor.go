@@ -136,9 +136,9 @@ func (d *doctor) sanitizer(ctx context.Context, m *gpu.Machine) {
 		return
 	}
 	defer os.RemoveAll(scratch)
-	shop := &worker.Shop{Config: d.cfg, Sanitizer: sanitizer, Scratch: scratch, Hurry: ctx}
+	executor := &worker.Executor{Config: d.cfg, Sanitizer: sanitizer, Scratch: scratch, Hurry: ctx}
 	for i, device := range m.Devices {
-		if err := shop.Canary(ctx, device.UUID); err != nil {
+		if err := executor.Canary(ctx, device.UUID); err != nil {
 			d.lack(true, "canary", "%v", err)
 		} else {
 			d.ok("canary", "the sanitizer caught a planted overrun on GPU %d", i)

@@ -48,7 +48,7 @@ func (r *Record) withTasks() *Record {
 	run.Problems = append(run.Problems, mismatches(tasks)...)
 
 	for _, t := range tasks {
-		r.sightings = append(r.sightings, t.sightings...)
+		r.possible = append(r.possible, t.possible...)
 	}
 	r.Info, r.Rules, r.Results, r.run = run.Info, run.Rules, run.Tests, *run
 	return r

@@ -32,16 +32,16 @@ type Header struct {
 
 // Event is a later line. One field is set, and ID where that is about a test.
 type Event struct {
-	ID           string            `json:"id,omitempty"`
-	Test         *result.Test      `json:"test,omitempty"`
-	Started      bool              `json:"started,omitempty"`
-	Attempt      *result.Attempt   `json:"attempt,omitempty"` // one that settled nothing yet
-	Result       *result.Result    `json:"result,omitempty"`  // with every attempt, and an empty Test
-	Sighting     *verdict.Sighting `json:"sighting,omitempty"`
-	Unattributed []result.Finding  `json:"unattributed,omitempty"`
-	Warning      string            `json:"warning,omitempty"`
-	Hint         string            `json:"hint,omitempty"`
-	Problem      *result.Problem   `json:"problem,omitempty"`
+	ID               string                    `json:"id,omitempty"`
+	Test             *result.Test              `json:"test,omitempty"`
+	Started          bool                      `json:"started,omitempty"`
+	Attempt          *result.Attempt           `json:"attempt,omitempty"` // one that settled nothing yet
+	Result           *result.Result            `json:"result,omitempty"`  // with every attempt, and an empty Test
+	PossibleIncident *verdict.PossibleIncident `json:"sighting,omitempty"`
+	Unattributed     []result.Finding          `json:"unattributed,omitempty"`
+	Warning          string                    `json:"warning,omitempty"`
+	Hint             string                    `json:"hint,omitempty"`
+	Problem          *result.Problem           `json:"problem,omitempty"`
 	// Resumed begins another try at what has no verdict. The problems that
 	// stopped the last one no longer count.
 	Resumed *result.Info    `json:"resumed,omitempty"`

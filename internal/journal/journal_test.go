@@ -123,11 +123,11 @@ func TestDamage(t *testing.T) {
 
 func TestResumeKeepsEvidence(t *testing.T) {
 	t.Chdir(t.TempDir())
-	fault := &verdict.Sighting{Incident: result.Incident{Message: "a kernel faulted"}, Fault: true}
+	fault := &verdict.PossibleIncident{Incident: result.Incident{Message: "a kernel faulted"}, Fault: true}
 	for want, events := range map[string][]Event{
 		"exit 0 a=passed": {problem(result.ExitInterrupted), problem(result.ExitEnvironment), judged("a", result.Passed)},
 		"exit 1 a=failed": {{ID: "a", Attempt: &result.Attempt{Status: result.Failed}}},
-		"exit 1 a=passed": {{Sighting: fault}, judged("a", result.Passed)},
+		"exit 1 a=passed": {{PossibleIncident: fault}, judged("a", result.Passed)},
 		"exit 1 a=flaky":  {problem(result.ExitFailed), judged("a", result.Flaky)},
 	} {
 		write(t, "run", Header{}, ab, append(events, judged("b", result.NotRun), resumed, judged("b", result.Passed), ended)...)
@@ -154,7 +154,7 @@ func TestArray(t *testing.T) {
 	expect(t, "exit 4 a=passed b=passed")
 	task(2, "p", "a", judged("a", result.Passed), ended)
 	expect(t, "exit 0 a=passed b=passed")
-	task(2, "p", "a", judged("a", result.Passed), Event{Sighting: &verdict.Sighting{Fault: true}}, ended)
+	task(2, "p", "a", judged("a", result.Passed), Event{PossibleIncident: &verdict.PossibleIncident{Fault: true}}, ended)
 	expect(t, "exit 1 a=passed b=passed")
 
 	// A new run in the folder has none of the old one's tasks.

@@ -24,12 +24,12 @@ type Record struct {
 	Ended   bool
 	Resumes int
 
-	index     map[string]int
-	run       result.Run // its lists and duration
-	sightings []verdict.Sighting
-	settled   bool
-	damage    int64 // the offset of the first line that made no sense, or 0
-	offset    int64 // of the first line not yet read
+	index    map[string]int
+	run      result.Run // its lists and duration
+	possible []verdict.PossibleIncident
+	settled  bool
+	damage   int64 // the offset of the first line that made no sense, or 0
+	offset   int64 // of the first line not yet read
 }
 
 // plausible bounds a count that may come from a damaged file.
@@ -163,8 +163,8 @@ func (r *Record) Apply(e Event) {
 		*t = *e.Result
 		t.Test = test
 		delete(r.Running, e.ID)
-	case e.Sighting != nil:
-		r.sightings = append(r.sightings, *e.Sighting)
+	case e.PossibleIncident != nil:
+		r.possible = append(r.possible, *e.PossibleIncident)
 	case e.Unattributed != nil:
 		r.run.Unattributed = append(r.run.Unattributed, e.Unattributed...)
 	case e.Warning != "":

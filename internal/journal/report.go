@@ -74,12 +74,12 @@ func (r *Record) Report() *result.Run {
 
 func conclude(run *result.Run, records []*Record) *result.Run {
 	gates := records[0].Gates
-	var sightings []verdict.Sighting
+	var possible []verdict.PossibleIncident
 	for _, r := range records {
 		gates.MinTests = max(gates.MinTests, r.Gates.MinTests)
-		sightings = append(sightings, r.sightings...)
+		possible = append(possible, r.possible...)
 	}
-	verdict.Conclude(run, gates, sightings)
+	verdict.Conclude(run, gates, possible)
 	return run
 }
 
@@ -126,8 +126,8 @@ func (r *Record) settle() {
 		return
 	}
 	r.settled = true
-	for i, s := range r.sightings {
-		r.sightings[i].Log = r.locate(s.Log)
+	for i, s := range r.possible {
+		r.possible[i].Log = r.locate(s.Log)
 	}
 	for i := range r.Results {
 		t := r.standing(r.Results[i])

@@ -8,8 +8,8 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/atomicfile"
 	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/internal/github"
-	"github.com/cordon-ci/cordon/internal/html"
+	"github.com/cordon-ci/cordon/internal/report/github"
+	"github.com/cordon-ci/cordon/internal/report/html"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/junit"
 )

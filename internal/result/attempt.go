@@ -1,6 +1,9 @@
 package result
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Purpose says why an attempt was made.
 type Purpose string
@@ -17,6 +20,7 @@ const (
 // Conditions are how an attempt is made, beyond what the plan says of its test.
 type Conditions struct {
 	Purpose     Purpose  `json:"purpose"`
+	Tool        string   `json:"tool,omitempty"`         // the tool that it runs under, if that is not its test's own
 	Batch       bool     `json:"batch,omitempty"`        // in one process with other tests
 	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if it failed or is a probe
 	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
@@ -25,6 +29,15 @@ type Conditions struct {
 	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
 	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
 	SkipKernels []string `json:"skip_kernels,omitempty"` // left uninstrumented, as rules ask
+}
+
+// ToolFor returns the tool that an attempt at t runs under, if any. Blocking
+// launches take the place of one.
+func (c Conditions) ToolFor(t Test) string {
+	if c.Blocking {
+		return ""
+	}
+	return cmp.Or(c.Tool, t.Tool)
 }
 
 // Attempt is one execution of a test and what was seen of it.

@@ -167,7 +167,7 @@ func (l *loop) noteBatch(j *job, a result.Attempt, noSuspect bool) {
 	if a.Void != "" {
 		return
 	}
-	s := verdict.Sighting{Incident: result.Incident{Findings: result.Open(a.Findings), Log: a.Log}}
+	s := verdict.PossibleIncident{Incident: result.Incident{Findings: result.Open(a.Findings), Log: a.Log}}
 	for _, t := range j.work.Tests {
 		s.Suspects = append(s.Suspects, t.ID)
 	}
@@ -183,7 +183,7 @@ func (l *loop) noteBatch(j *job, a result.Attempt, noSuspect bool) {
 	default:
 		return
 	}
-	l.emit(journal.Event{Sighting: &s})
+	l.emit(journal.Event{PossibleIncident: &s})
 }
 
 // finishProbe tells a test whether it failed after the others of the probe.

@@ -38,7 +38,7 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*loop, error) {
 	if !s.Task {
 		l.journal.MarkLast()
 	}
-	s.shop.Logs, h.Info.Dir = filepath.Join(l.journal.Dir, journal.LogsDir), l.journal.Dir
+	s.executor.Logs, h.Info.Dir = filepath.Join(l.journal.Dir, journal.LogsDir), l.journal.Dir
 	s.Console.Header(h.Info, len(p.Tests))
 	for _, w := range slices.Concat(s.warnings, p.Warnings) {
 		l.emit(journal.Event{Warning: w})
@@ -95,19 +95,19 @@ func (r *Request) Info(p *plan.Plan) result.Info {
 
 func (s *session) info(p *plan.Plan) result.Info {
 	info := s.Info(p)
-	info.Jobs, info.Driver = s.shop.Jobs, s.machine.Driver
+	info.Jobs, info.Driver = s.executor.Jobs, s.machine.Driver
 	for _, d := range s.machine.Devices {
 		info.GPUs = append(info.GPUs, d.GPU)
 	}
-	if s.shop.Sanitizer != nil {
-		info.Sanitizer = s.shop.Sanitizer.Version
+	if s.executor.Sanitizer != nil {
+		info.Sanitizer = s.executor.Sanitizer.Version
 	}
 	note := func(text string) {
 		if !slices.Contains(info.Notes, text) {
 			info.Notes = append(info.Notes, text)
 		}
 	}
-	if !s.shop.HasGPUs {
+	if !s.executor.HasGPUs {
 		note("running without a GPU: " + s.machine.Absent)
 	} else if err := s.machine.Listen(); err != nil {
 		note(fmt.Sprintf("can't listen for Xid events (%v), so a fault that a test never checks for may go unseen", err))
@@ -116,7 +116,7 @@ func (s *session) info(p *plan.Plan) result.Info {
 		note(worker.PoolsNote)
 	}
 	for _, source := range s.sources {
-		if how := s.shop.Starting(source); how != "" {
+		if how := s.executor.Starting(source); how != "" {
 			note(source.Name + ": " + how)
 		}
 	}

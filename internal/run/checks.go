@@ -36,21 +36,21 @@ func LoadChecks(cfg *config.Resolved) (*Checks, error) {
 // equip makes sure that the machine has what the request needs.
 func (s *session) equip(ctx context.Context, c *Checks) error {
 	cfg := s.Config
-	s.shop.Rules = c.Rules
+	s.executor.Rules = c.Rules
 	if c.Baseline != nil {
-		s.shop.Known = c.Baseline.Signatures()
+		s.executor.Known = c.Baseline.Signatures()
 	}
 	if cfg.ShowOutput {
-		s.shop.Echo = s.Console.Output()
+		s.executor.Echo = s.Console.Output()
 	}
-	if len(cfg.Tools) > 0 || s.shop.HasGPUs && !cfg.NoDiagnose {
+	if len(cfg.Tools) > 0 || s.executor.HasGPUs && !cfg.NoDiagnose {
 		// A diagnosis can do without, unless the user named one.
 		var err error
-		if s.shop.Sanitizer, err = memcheck.Find(ctx, cfg.Sanitizer); err != nil && (len(cfg.Tools) > 0 || cfg.Sanitizer != "") {
+		if s.executor.Sanitizer, err = memcheck.Find(ctx, cfg.Sanitizer); err != nil && (len(cfg.Tools) > 0 || cfg.Sanitizer != "") {
 			return err
 		}
 	}
-	if who := s.needsGPU(); who != "" && !s.shop.HasGPUs {
+	if who := s.needsGPU(); who != "" && !s.executor.HasGPUs {
 		return fmt.Errorf("%s requires a GPU, and %s; `cordon doctor` says more", who, s.machine.Absent)
 	}
 	return nil
@@ -79,7 +79,7 @@ func (s *session) startCanary(ctx context.Context) func() error {
 	for i, d := range s.machine.Devices {
 		if len(s.Config.Tools) > 0 && !models[d.Name] {
 			models[d.Name] = true
-			wg.Go(func() { errs[i] = s.shop.Canary(ctx, d.UUID) })
+			wg.Go(func() { errs[i] = s.executor.Canary(ctx, d.UUID) })
 		}
 	}
 	return func() error {

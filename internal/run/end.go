@@ -17,7 +17,7 @@ import (
 // end does what follows the last attempt, and closes the journal's account.
 func (s *session) end(ctx context.Context, l *loop, p *plan.Plan) {
 	if l.stopped == nil {
-		exec := s.execer(ctx, s.shop.ListLimit())
+		exec := s.execer(ctx, s.executor.ListLimit())
 		for _, source := range s.sources {
 			l.finishSuite(source, exec(source))
 		}

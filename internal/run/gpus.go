@@ -59,7 +59,7 @@ func (l *loop) listen() {
 
 // suspect marks the jobs that may have raised an Xid.
 func (l *loop) suspect(e gpu.Event) {
-	s := verdict.Sighting{Fault: true, Assert: e.Xid == result.AssertXid}
+	s := verdict.PossibleIncident{Fault: true, Assert: e.Xid == result.AssertXid}
 	checked := false
 	for _, j := range l.running {
 		switch {
@@ -89,7 +89,7 @@ func (l *loop) suspect(e gpu.Event) {
 	default:
 		s.Warning, s.Message = false, fmt.Sprintf("a kernel faulted (Xid %d on %s), and no test raised it again alone", e.Xid, uuid)
 	}
-	l.emit(journal.Event{Sighting: &s})
+	l.emit(journal.Event{PossibleIncident: &s})
 }
 
 // retire takes a broken GPU out of the run. Its tests go elsewhere.

@@ -30,7 +30,7 @@ func (l *loop) startupHint() string {
 	// A test makes its context in its own time, so that part is inferred: it is
 	// at most what nearly all tests took, and what queueing for a GPU can cost.
 	var context, startup, contexts, total result.Seconds
-	if slices.Sort(lengths); l.shop.HasGPUs {
+	if slices.Sort(lengths); l.executor.HasGPUs {
 		context = min(lengths[len(lengths)/4], result.SecondsOf(worker.ContextCost*time.Duration(len(l.slots))/time.Duration(len(l.gpus))))
 	}
 	for _, a := range attempts {

@@ -25,7 +25,7 @@ func (s *session) jobs() int {
 		return s.Config.Jobs
 	case s.Config.ShowOutput:
 		return 1
-	case s.shop.HasGPUs:
+	case s.executor.HasGPUs:
 		return min(cores, s.jobsForOneGPU()*len(s.machine.Devices))
 	default:
 		return cores

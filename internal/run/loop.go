@@ -233,7 +233,7 @@ func (l *loop) closeSlots() {
 			mu.Lock()
 			defer mu.Unlock()
 			for _, s := range strays {
-				l.emit(journal.Event{Sighting: &s})
+				l.emit(journal.Event{PossibleIncident: &s})
 			}
 		})
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/console"
 	"github.com/cordon-ci/cordon/internal/history"
+	"github.com/cordon-ci/cordon/internal/report/console"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

@@ -137,7 +137,7 @@ func (l *loop) need(j *job) schedule.Need {
 		if needs.Serial {
 			n.Slots = len(l.slots)
 		}
-		if t.GPU.Count == 0 && l.shop.HasGPUs {
+		if t.GPU.Count == 0 && l.executor.HasGPUs {
 			for _, share := range needs.GPUs {
 				n.Claims = append(n.Claims, schedule.Claim{Share: share, Alone: share == 1})
 			}
@@ -150,7 +150,7 @@ func (l *loop) need(j *job) schedule.Need {
 	switch {
 	case t.GPU.None:
 		n.Claims = nil
-	case len(n.Claims) == 0 && l.shop.HasGPUs:
+	case len(n.Claims) == 0 && l.executor.HasGPUs:
 		n.Claims = []schedule.Claim{{}}
 	}
 	for i := range n.Claims {

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/internal/console"
 	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/report/console"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/worker"
 	"github.com/cordon-ci/cordon/suites"
@@ -78,12 +78,12 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 
 // holdDriver keeps the driver initialised until the returned function is called.
 func (s *session) holdDriver() (release func()) {
-	if !s.shop.HasGPUs {
+	if !s.executor.HasGPUs {
 		return func() {}
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var wg sync.WaitGroup
-	wg.Go(func() { s.shop.Hold(ctx, s.uuids()) })
+	wg.Go(func() { s.executor.Hold(ctx, s.uuids()) })
 	return func() { cancel(); wg.Wait() }
 }
 

@@ -26,7 +26,7 @@ type session struct {
 	Request
 	machine  *gpu.Machine
 	history  *history.History
-	shop     *worker.Shop
+	executor *worker.Executor
 	slots    []*worker.Slot
 	sources  []*plan.Source
 	warnings []string
@@ -44,7 +44,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		return nil, fmt.Errorf("make a temporary folder: %w; check TMPDIR", err)
 	}
 	s := &session{Request: req, machine: gpu.Open(os.LookupEnv)}
-	s.shop = &worker.Shop{Config: cfg, Scratch: scratch, Hurry: req.Hurry, Preemptible: req.Task}
+	s.executor = &worker.Executor{Config: cfg, Scratch: scratch, Hurry: req.Hurry, Preemptible: req.Task}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -53,7 +53,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 	if err := s.machine.Choose(cfg.GPUs); err != nil {
 		return nil, err
 	}
-	s.shop.HasGPUs = len(s.machine.Devices) > 0
+	s.executor.HasGPUs = len(s.machine.Devices) > 0
 	if s.history, err = history.Load(journal.Home); err != nil {
 		s.warnings = append(s.warnings, err.Error())
 	}
@@ -69,19 +69,19 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 	}
 	for _, source := range s.sources {
 		// Listing sees what a test will: one GPU.
-		source.Env = s.shop.Mask(source.Env, s.firstGPUs(1))
+		source.Env = s.executor.Mask(source.Env, s.firstGPUs(1))
 	}
 	if err := plan.Open(s.sources, scratch); err != nil {
 		return nil, err
 	}
 	var fewer string
-	if s.shop.Jobs, fewer, err = worker.Fit(s.jobs()); err != nil {
+	if s.executor.Jobs, fewer, err = worker.Fit(s.jobs()); err != nil {
 		return nil, err
 	} else if fewer != "" {
 		s.warnings = append(s.warnings, fewer)
 	}
-	for i := range s.shop.Jobs {
-		s.slots = append(s.slots, s.shop.NewSlot(i))
+	for i := range s.executor.Jobs {
+		s.slots = append(s.slots, s.executor.NewSlot(i))
 	}
 	return s, nil
 }
@@ -93,7 +93,7 @@ func (s *session) close() {
 	}
 	s.machine.Close()
 	wg.Wait()
-	worker.RemoveAll(s.shop.Scratch)
+	worker.RemoveAll(s.executor.Scratch)
 }
 
 func (s *session) uuids() (uuids []string) {
@@ -111,7 +111,7 @@ func (s *session) build(ctx context.Context, g *plan.Group) error {
 		return nil
 	}
 	s.Console.Notice(fmt.Sprintf("building %s: %s", g.Name, g.Build))
-	slot := s.shop.NewSlot(0)
+	slot := s.executor.NewSlot(0)
 	defer slot.Close()
 	exit, output, err := slot.Exec(ctx, isolate.Command{
 		Args: []string{"/bin/sh", "-ec", g.Build},
@@ -149,7 +149,7 @@ func (s *session) execer(ctx context.Context, limit time.Duration) func(*plan.So
 
 // plan lists every source and selects.
 func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
-	exec, errs := s.execer(ctx, s.shop.ListLimit()), make([]error, len(s.sources))
+	exec, errs := s.execer(ctx, s.executor.ListLimit()), make([]error, len(s.sources))
 	var wg sync.WaitGroup
 	for i, source := range s.sources {
 		wg.Go(func() {

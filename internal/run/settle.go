@@ -34,7 +34,7 @@ func (l *loop) finish(r report) {
 		a.Solo = a.Solo && len(j.grant.GPUs) > 0
 	}
 	for _, s := range r.Strays {
-		l.emit(journal.Event{Sighting: &s})
+		l.emit(journal.Event{PossibleIncident: &s})
 	}
 	if r.Warning != "" {
 		l.emit(journal.Event{Warning: r.Warning})
@@ -53,12 +53,15 @@ func (l *loop) finish(r report) {
 }
 
 func (l *loop) policy(u *unit) verdict.Policy {
-	return verdict.Policy{
-		Retries: l.Config.Retries, ExpectFault: u.ExpectFault, SkipKernels: l.shop.Rules.SkipKernels,
+	p := verdict.Policy{
+		Retries: l.Config.Retries, ExpectFault: u.ExpectFault, SkipKernels: l.executor.Rules.SkipKernels,
 		// Under memcheck, a finding would have named the kernel already.
-		Diagnose:  !l.Config.NoDiagnose && l.shop.HasGPUs && !u.GPU.None && u.Tool != "memcheck",
-		Sanitizer: l.shop.Sanitizer != nil,
+		Diagnose: !l.Config.NoDiagnose && l.executor.HasGPUs && !u.GPU.None && u.Tool != "memcheck",
 	}
+	if l.executor.Sanitizer != nil {
+		p.FaultTool = "memcheck"
+	}
+	return p
 }
 
 // standing returns the verdict on a unit that gets no more attempts.
@@ -170,7 +173,7 @@ func (l *loop) concludeRest() {
 func (l *loop) discardLogs(attempts []result.Attempt) {
 	for _, a := range attempts {
 		if a.Log != "" {
-			os.Remove(filepath.Join(l.shop.Logs, a.Log))
+			os.Remove(filepath.Join(l.executor.Logs, a.Log))
 		}
 	}
 }

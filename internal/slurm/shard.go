@@ -4,8 +4,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/explain"
 	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

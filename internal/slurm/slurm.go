@@ -18,9 +18,9 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/atomicfile"
 	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/internal/explain"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
 )

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/console"
-	"github.com/cordon-ci/cordon/internal/explain"
 	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/report/console"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
 )

@@ -25,7 +25,7 @@ type KnownFinding struct {
 
 // Conclude fills in what follows from a run's results: its incidents, its
 // rules' hits, what is gone since the baseline, and its exit code.
-func Conclude(run *result.Run, g Gates, sightings []Sighting) {
+func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 	results := make(map[string]*result.Result, len(run.Tests))
 	for i := range run.Tests {
 		results[run.Tests[i].ID] = &run.Tests[i]
@@ -34,7 +34,7 @@ func Conclude(run *result.Run, g Gates, sightings []Sighting) {
 	for _, f := range run.Unattributed {
 		excused[f.Signature] = true
 	}
-	for _, s := range sightings {
+	for _, s := range possible {
 		repeated := slices.ContainsFunc(run.Incidents, func(i result.Incident) bool {
 			return i.Message == s.Message && !slices.ContainsFunc(s.Suspects, func(id string) bool { return !slices.Contains(i.Suspects, id) })
 		})

@@ -18,13 +18,13 @@ func tests(statuses string) (all []result.Result) {
 }
 
 func TestExitCodes(t *testing.T) {
-	fault := func(warning bool) []Sighting {
-		return []Sighting{{Fault: true, Incident: result.Incident{Suspects: []string{"0"}, Warning: warning}}}
+	fault := func(warning bool) []PossibleIncident {
+		return []PossibleIncident{{Fault: true, Incident: result.Incident{Suspects: []string{"0"}, Warning: warning}}}
 	}
 	for name, c := range map[string]struct {
 		run          result.Run
 		gates        Gates
-		sightings    []Sighting
+		possible     []PossibleIncident
 		exit, bisect int
 	}{
 		"green":             {run: result.Run{Tests: tests("passed flaky xfailed skipped")}},
@@ -39,22 +39,22 @@ func TestExitCodes(t *testing.T) {
 		"--allow-skipped":   {run: result.Run{Tests: tests("skipped")}, gates: Gates{AllowSkipped: true}},
 		"--min-tests":       {run: result.Run{Tests: tests("passed skipped")}, gates: Gates{MinTests: 2}, exit: 5, bisect: 125},
 		"under a baseline":  {run: result.Run{Tests: tests("passed")}, gates: Gates{Expected: []string{"0", "1", "2"}}, exit: 5, bisect: 125},
-		"an unblamed fault": {run: result.Run{Tests: tests("passed")}, sightings: fault(false), exit: 1, bisect: 1},
-		"a stranger's Xid":  {run: result.Run{Tests: tests("passed")}, sightings: fault(true)},
+		"an unblamed fault": {run: result.Run{Tests: tests("passed")}, possible: fault(false), exit: 1, bisect: 1},
+		"a stranger's Xid":  {run: result.Run{Tests: tests("passed")}, possible: fault(true)},
 	} {
-		Conclude(&c.run, c.gates, c.sightings)
+		Conclude(&c.run, c.gates, c.possible)
 		if exit, bisect := int(c.run.ExitCode), ForBisect(&c.run, false); exit != c.exit || bisect != c.bisect {
 			t.Errorf("%s: exit %d, for bisect %d; want %d, %d", name, exit, bisect, c.exit, c.bisect)
 		}
 	}
 }
 
-func TestASightingIsAnIncidentUntilASuspectIsBlamed(t *testing.T) {
+func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
 	suspects := []string{"0"}
-	fault := Sighting{Fault: true, Incident: result.Incident{Suspects: suspects}}
-	finding := Sighting{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{leak}}}
+	fault := PossibleIncident{Fault: true, Incident: result.Incident{Suspects: suspects}}
+	finding := PossibleIncident{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{leak}}}
 	for _, c := range []struct {
-		sighting  Sighting
+		possible  PossibleIncident
 		seen      string
 		incidents int
 	}{
@@ -67,8 +67,8 @@ func TestASightingIsAnIncidentUntilASuspectIsBlamed(t *testing.T) {
 	} {
 		run := result.Run{Tests: tests("failed")}
 		run.Tests[0].Attempts = []result.Attempt{attempt(result.Conditions{}, c.seen)}
-		if Conclude(&run, Gates{}, []Sighting{c.sighting, c.sighting}); len(run.Incidents) != c.incidents {
-			t.Errorf("%+v, then %q: %d incidents, want %d", c.sighting, c.seen, len(run.Incidents), c.incidents)
+		if Conclude(&run, Gates{}, []PossibleIncident{c.possible, c.possible}); len(run.Incidents) != c.incidents {
+			t.Errorf("%+v, then %q: %d incidents, want %d", c.possible, c.seen, len(run.Incidents), c.incidents)
 		}
 	}
 }

@@ -37,7 +37,7 @@ func (h history) nextDiagnosis(r result.Result) *result.Conditions {
 	}
 	switch n := len(h.diagnoses); {
 	case n == 0:
-		return &result.Conditions{Purpose: result.Diagnose, Blocking: !h.Sanitizer}
+		return &result.Conditions{Purpose: result.Diagnose, Tool: h.FaultTool, Blocking: h.FaultTool == ""}
 	case n == 1 && !h.diagnoses[0].Blocking && h.diagnoses[0].Unchecked != "" && len(h.diagnoses[0].Findings) == 0:
 		return &result.Conditions{Purpose: result.Diagnose, Blocking: true}
 	}

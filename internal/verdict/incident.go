@@ -6,9 +6,9 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// Sighting is a GPU fault, finding or failure that was seen while several tests could
+// PossibleIncident is a GPU fault, finding or failure that was seen while several tests could
 // have caused it. Unless one of them is then blamed, it becomes an incident.
-type Sighting struct {
+type PossibleIncident struct {
 	result.Incident
 	Fault   bool `json:"fault,omitempty"`   // a fault or an Xid
 	Failure bool `json:"failure,omitempty"` // an ordinary failure of a shared process
@@ -19,7 +19,7 @@ type Sighting struct {
 
 // explainedBy reports whether the results of its suspects account for s. Excused
 // holds the signatures that rules excused in batches.
-func (s Sighting) explainedBy(results map[string]*result.Result, excused map[string]bool) bool {
+func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused map[string]bool) bool {
 	seen := map[string]bool{}
 	for _, id := range s.Suspects {
 		r := results[id]
@@ -42,7 +42,7 @@ func (s Sighting) explainedBy(results map[string]*result.Result, excused map[str
 	return len(s.Findings) > 0 && !slices.ContainsFunc(s.Findings, unseen)
 }
 
-func (s Sighting) faultExplainedBy(r *result.Result, a result.Attempt) bool {
+func (s PossibleIncident) faultExplainedBy(r *result.Result, a result.Attempt) bool {
 	provoked := !a.Red() && (a.Fault == result.AssertFault || slices.Contains(a.Xids, result.AssertXid))
 	switch {
 	case provoked:

@@ -16,7 +16,9 @@ type Policy struct {
 	Retries     int
 	ExpectFault bool // the test faults on purpose
 	Diagnose    bool // a fault or crash may be run again to find its kernel
-	Sanitizer   bool // under memcheck, not just with blocking launches
+	// FaultTool is the tool that names the kernel behind a fault. It is empty
+	// if none is at hand, and a diagnosis then makes do with blocking launches.
+	FaultTool string
 	// SkipKernels returns the kernels that rules want uninstrumented, given
 	// these findings. It may be nil.
 	SkipKernels func([]result.Finding) []string

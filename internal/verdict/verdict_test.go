@@ -60,7 +60,7 @@ func skipVendor(found []result.Finding) []string {
 }
 
 func TestDecide(t *testing.T) {
-	retry, diagnose := Policy{Retries: 2}, Policy{Diagnose: true, Sanitizer: true}
+	retry, diagnose := Policy{Retries: 2}, Policy{Diagnose: true, FaultTool: "memcheck"}
 	for _, c := range []struct {
 		policy Policy
 		story  string // each attempt that Decide must ask for, and how it goes
@@ -118,7 +118,7 @@ func play(t *rapid.T, check func(Policy, result.Result)) {
 	const enough = 40 // several times the longest sensible story
 	p := Policy{
 		Retries: rapid.IntRange(0, 3).Draw(t, "retries"), ExpectFault: rapid.Bool().Draw(t, "expect-fault"),
-		Diagnose: rapid.Bool().Draw(t, "diagnose"), Sanitizer: rapid.Bool().Draw(t, "sanitizer"),
+		Diagnose: rapid.Bool().Draw(t, "diagnose"), FaultTool: rapid.SampledFrom([]string{"", "memcheck"}).Draw(t, "tool"),
 	}
 	if rapid.Bool().Draw(t, "skip-kernel") {
 		p.SkipKernels = skipVendor
@@ -160,7 +160,7 @@ func TestEvidenceIsNeverErased(t *testing.T) {
 	often(t, func(t *rapid.T, p Policy, r result.Result) {
 		for _, a := range r.Attempts {
 			if a.Batch || a.Void != "" || a.Purpose == result.Diagnose {
-				continue // a batch's evidence is a Sighting
+				continue // a batch's evidence is a PossibleIncident
 			}
 			meant := p.ExpectFault || a.Fault == result.AssertFault || excusedFatal(a) != nil
 			fault := a.Fault != "" && !meant && a.Status != result.NotRun

@@ -74,14 +74,14 @@ const signalSpread = time.Second
 
 // otherCause returns what accounts for the process's end better than its tests
 // do: the end of the run, or a full disk.
-func (s *Shop) otherCause(ctx context.Context, p *process, acc *account) error {
+func (x *Executor) otherCause(ctx context.Context, p *process, acc *account) error {
 	red := slices.ContainsFunc(acc.outcomes, func(o suites.Outcome) bool { return o.Status.Red() })
 	faulted := acc.Fault != "" || len(result.Open(acc.Findings)) > 0 ||
 		slices.ContainsFunc(acc.outcomes, func(o suites.Outcome) bool { return o.Fault != 0 })
 	unexplained := (red || acc.Unchecked != "") && !faulted
 	switch {
 	case errors.Is(p.cause, errTimeout):
-	case !faulted && p.cause == nil && toldToStop(p.exit), unexplained && s.Preemptible:
+	case !faulted && p.cause == nil && toldToStop(p.exit), unexplained && x.Preemptible:
 		if err := pause(ctx, signalSpread); err != nil {
 			return err
 		}

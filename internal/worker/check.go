@@ -34,24 +34,24 @@ type check struct {
 	statusFile string
 }
 
-func (s *Shop) newCheck(j Job, scratch string) *check {
-	limit := s.Config.MaxReports
+func (x *Executor) newCheck(j Job, scratch string) *check {
+	limit := x.Config.MaxReports
 	if !j.AllReports {
 		limit = min(limit, firstLimit)
 	}
-	return s.checkWith(memcheck.Options{
+	return x.checkWith(memcheck.Options{
 		Tool:        j.tool(),
 		PrintLimit:  limit,
-		LeakCheck:   s.Config.LeakCheck && j.Purpose != result.Diagnose,
-		Workers:     max(1, runtime.NumCPU()/s.Jobs),
+		LeakCheck:   x.Config.LeakCheck && j.Purpose != result.Diagnose,
+		Workers:     max(1, runtime.NumCPU()/x.Jobs),
 		SkipKernels: j.SkipKernels,
-		Args:        s.Config.ToolSetup[j.tool()].Args,
+		Args:        x.Config.ToolSetup[j.tool()].Args,
 	}, scratch)
 }
 
-func (s *Shop) checkWith(o memcheck.Options, scratch string) *check {
+func (x *Executor) checkWith(o memcheck.Options, scratch string) *check {
 	o.LogFile = filepath.Join(scratch, "sanitizer.log")
-	return &check{s.Sanitizer, o, filepath.Join(scratch, "status")}
+	return &check{x.Sanitizer, o, filepath.Join(scratch, "status")}
 }
 
 // wrap puts a shell between the sanitizer and the program to record how that
@@ -96,7 +96,7 @@ func (k *check) whole(exit isolate.Exit) ending {
 }
 
 // excuse applies the rules and the baseline to a job's findings.
-func (s *Shop) excuse(j Job, findings []result.Finding) []result.Finding {
+func (x *Executor) excuse(j Job, findings []result.Finding) []result.Finding {
 	if len(findings) == 0 {
 		return nil
 	}
@@ -104,31 +104,31 @@ func (s *Shop) excuse(j Job, findings []result.Finding) []result.Finding {
 	for _, t := range j.Tests {
 		names = append(names, t.Names())
 	}
-	s.Rules.Apply(findings, names...)
-	if s.Known != nil {
-		result.Compare(findings, s.Known, s.Config.OnlyNew)
+	x.Rules.Apply(findings, names...)
+	if x.Known != nil {
+		result.Compare(findings, x.Known, x.Config.OnlyNew)
 	}
 	return findings
 }
 
 // Canary proves that the sanitizer catches a planted overrun on this GPU.
-func (s *Shop) Canary(ctx context.Context, uuid string) error {
+func (x *Executor) Canary(ctx context.Context, uuid string) error {
 	const limit = 2 * time.Minute // compiling PTX on a cold machine takes seconds
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp(s.Scratch, "canary")
+	scratch, err := os.MkdirTemp(x.Scratch, "canary")
 	if err != nil {
 		return err
 	}
-	slot := s.NewSlot(0)
+	slot := x.NewSlot(0)
 	defer slot.Close()
-	k := s.checkWith(memcheck.Options{Tool: "memcheck", PrintLimit: firstLimit}, scratch)
+	k := x.checkWith(memcheck.Options{Tool: "memcheck", PrintLimit: firstLimit}, scratch)
 	env := append(os.Environ(), visibleDevices+uuid, "CUDA_DEVICE_MAX_CONNECTIONS=1")
 	exit, output, err := slot.Exec(ctx, k.wrap(isolate.Command{Args: []string{self, gpu.CanaryArg}, Env: env}), limit)
 	if err != nil {
-		return fmt.Errorf("run the canary under %s: %w", s.Sanitizer.Path, err)
+		return fmt.Errorf("run the canary under %s: %w", x.Sanitizer.Path, err)
 	}
 	e := k.whole(exit)
 	caught := slices.ContainsFunc(e.findings, func(f result.Finding) bool {
@@ -136,7 +136,7 @@ func (s *Shop) Canary(ctx context.Context, uuid string) error {
 	})
 	if !caught || e.unchecked != "" {
 		return fmt.Errorf("%s missed a planted overrun on %s, so it would pass any test: %s; use a sanitizer that fits the driver and the GPU (--sanitizer)",
-			s.Sanitizer.Path, uuid, cmp.Or(e.unchecked, strings.TrimSpace(output), "it reported nothing"))
+			x.Sanitizer.Path, uuid, cmp.Or(e.unchecked, strings.TrimSpace(output), "it reported nothing"))
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ var stackLine = regexp.MustCompile(`(?m)^(?:#\d+ |Thread \d+ ).*$`)
 
 // backtrace says where the innermost of a hung test's processes is, if a
 // debugger is installed and may attach to it.
-func (s *Shop) backtrace(ctx context.Context, pids []int) string {
+func (x *Executor) backtrace(ctx context.Context, pids []int) string {
 	const (
 		limit    = 15 * time.Second // reading a large program's symbols takes a few
 		maxStack = 8 << 10
@@ -30,7 +30,7 @@ func (s *Shop) backtrace(ctx context.Context, pids []int) string {
 	if err != nil || len(pids) == 0 {
 		return ""
 	}
-	slot := s.NewSlot(0)
+	slot := x.NewSlot(0)
 	defer slot.Close()
 	_, output, _ := slot.Exec(ctx, isolate.Command{
 		Args: []string{debugger, "-nx", "-batch", "-p", strconv.Itoa(pids[len(pids)-1]), "-ex", "thread apply all -ascending bt 16"},

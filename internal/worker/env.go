@@ -24,7 +24,7 @@ const PoolsNote = "memory pools are off under the sanitizer: PyTorch, CuPy, JAX,
 
 // environment returns what the job's tests see, but for their GPUs and TMPDIR.
 // Of two values the later holds, so the user's replace our defaults.
-func (s *Shop) environment(j Job) []string {
+func (x *Executor) environment(j Job) []string {
 	t := j.Tests[0]
 	env := []string{"XLA_PYTHON_CLIENT_PREALLOCATE=false"} // or JAX takes most of a shared GPU
 	if j.FastStart {
@@ -44,8 +44,8 @@ func (s *Shop) environment(j Job) []string {
 }
 
 // launch describes a job to its program.
-func (s *Shop) launch(j Job, scratch string) suites.Launch {
-	l := suites.Launch{Env: s.environment(j), Scratch: scratch}
+func (x *Executor) launch(j Job, scratch string) suites.Launch {
+	l := suites.Launch{Env: x.environment(j), Scratch: scratch}
 	for _, t := range j.Tests {
 		l.Cases = append(l.Cases, t.Case)
 	}
@@ -56,11 +56,11 @@ func (s *Shop) launch(j Job, scratch string) suites.Launch {
 }
 
 // place gives a command its GPUs, its TMPDIR and its suite's prefix.
-func (s *Shop) place(j Job, c isolate.Command, scratch string) isolate.Command {
+func (x *Executor) place(j Job, c isolate.Command, scratch string) isolate.Command {
 	c.Args = slices.Concat(j.Tests[0].Source.Group.Wrap, c.Args)
 	tmp := filepath.Join(scratch, tmpName)
 	// gtest's TempDir reads the second, and callers append names to it.
-	c.Env = append(s.Mask(c.Env, j.GPUs), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/")
+	c.Env = append(x.Mask(c.Env, j.GPUs), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/")
 	if j.Tests[0].GPU.None {
 		c.Env = append(c.Env, visibleDevices)
 	}
@@ -72,26 +72,26 @@ const visibleDevices = "CUDA_VISIBLE_DEVICES="
 // Mask returns env with just these GPUs visible. A test that hides every GPU
 // from itself keeps to that; and where cordon found none, it leaves the
 // variable as it was.
-func (s *Shop) Mask(env, gpus []string) []string {
+func (x *Executor) Mask(env, gpus []string) []string {
 	hidden := false
 	for _, pair := range env {
 		if value, ok := strings.CutPrefix(pair, visibleDevices); ok {
 			hidden = value == "" || value == "-1"
 		}
 	}
-	if hidden || !s.HasGPUs && len(s.Config.GPUs) == 0 {
+	if hidden || !x.HasGPUs && len(x.Config.GPUs) == 0 {
 		return slices.Clone(env)
 	}
 	return append(slices.Clone(env), visibleDevices+strings.Join(gpus, ","))
 }
 
 // Command returns the command for a job, to be run by the caller. Its scratch
-// folder lasts as long as the shop's.
-func (s *Shop) Command(j Job) (isolate.Command, error) {
-	scratch, err := s.newScratch()
+// folder lasts as long as the executor's.
+func (x *Executor) Command(j Job) (isolate.Command, error) {
+	scratch, err := x.newScratch()
 	if err != nil {
 		return isolate.Command{}, err
 	}
-	c, err := j.Tests[0].Case.Program.Command(s.launch(j, scratch))
-	return s.place(j, c, scratch), err
+	c, err := j.Tests[0].Case.Program.Command(x.launch(j, scratch))
+	return x.place(j, c, scratch), err
 }

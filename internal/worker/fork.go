@@ -20,8 +20,8 @@ type parentKey struct {
 }
 
 // forbidsFork says why the run can't fork the source's tests, or "".
-func (s *Shop) forbidsFork(source *plan.Source) string {
-	switch c := s.Config; {
+func (x *Executor) forbidsFork(source *plan.Source) string {
+	switch c := x.Config; {
 	case c.NoFork:
 		return "--no-fork says so"
 	case c.Repeating():
@@ -35,12 +35,12 @@ func (s *Shop) forbidsFork(source *plan.Source) string {
 }
 
 // Starting says how the tests of a listed source start, if there is a choice.
-func (s *Shop) Starting(source *plan.Source) string {
+func (x *Executor) Starting(source *plan.Source) string {
 	forker, ok := source.Adapter.(suites.Forker)
 	if !ok {
 		return ""
 	}
-	if why := s.forbidsFork(source); why != "" {
+	if why := x.forbidsFork(source); why != "" {
 		return "each test starts afresh, since " + why
 	}
 	how, _ := forker.Forking()
@@ -56,11 +56,11 @@ func (s *Slot) parentFor(j Job) *parent {
 	t := j.Tests[0]
 	forker, ok := t.Case.Program.(suites.Forker)
 	// A parent has its own sanitizer options, and collected with one GPU in sight.
-	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.shop.forbidsFork(t.Source) != "" {
+	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.executor.forbidsFork(t.Source) != "" {
 		return nil
 	}
 	how, forks := forker.Forking()
-	key := parentKey{forker, how, strings.Join(s.shop.environment(j), "\x00"), t.GPU.None}
+	key := parentKey{forker, how, strings.Join(s.executor.environment(j), "\x00"), t.GPU.None}
 	if s.parent != nil && s.parent.key == key && !s.parent.spent() {
 		return s.parent
 	}
@@ -68,7 +68,7 @@ func (s *Slot) parentFor(j Job) *parent {
 		return nil // one rerun is not worth a parent
 	}
 	s.dropParent()
-	if _, failed := s.shop.unforkable.Load(key); failed || !forks {
+	if _, failed := s.executor.unforkable.Load(key); failed || !forks {
 		return nil
 	}
 	p := &parent{slot: s, key: key, replies: make(chan string, 1), gone: make(chan struct{})}
@@ -91,7 +91,7 @@ func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 	first := !p.ready
 	err := p.await(ctx)
 	if err == nil && first {
-		err = pause(ctx, s.shop.turns.take(j, time.Now()))
+		err = pause(ctx, s.executor.stagger.take(j, time.Now()))
 	}
 	if err == nil {
 		p.noteStrays(false)
@@ -101,7 +101,7 @@ func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 	if s.dropParent(); ctx.Err() != nil {
 		return nil
 	}
-	if _, known := s.shop.unforkable.LoadOrStore(p.key, true); !known {
+	if _, known := s.executor.unforkable.LoadOrStore(p.key, true); !known {
 		s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
 	}
 	return nil

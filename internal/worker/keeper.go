@@ -12,18 +12,18 @@ import (
 	"github.com/cordon-ci/cordon/isolate"
 )
 
-// keeper is an isolate.Keeper that hurries when the shop does.
+// keeper is an isolate.Keeper that hurries when the executor does.
 type keeper struct {
 	*isolate.Keeper
 	release func() bool
 }
 
-func (s *Shop) newKeeper() (*keeper, error) {
+func (x *Executor) newKeeper() (*keeper, error) {
 	k, err := isolate.NewKeeper()
 	if err != nil {
 		return nil, err
 	}
-	return &keeper{k, context.AfterFunc(s.Hurry, k.Hurry)}, nil
+	return &keeper{k, context.AfterFunc(x.Hurry, k.Hurry)}, nil
 }
 
 func (k *keeper) close() {
@@ -35,7 +35,7 @@ func (s *Slot) keeper() (k *keeper, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.own == nil {
-		s.own, err = s.shop.newKeeper()
+		s.own, err = s.executor.newKeeper()
 	}
 	return s.own, err
 }

@@ -49,19 +49,19 @@ type parent struct {
 }
 
 func (p *parent) start(j Job) error {
-	shop := p.slot.shop
-	scratch, err := shop.newScratch()
+	executor := p.slot.executor
+	scratch, err := executor.newScratch()
 	if err != nil {
 		return err
 	}
-	l := shop.launch(j, scratch)
-	p.scratch, p.limit, l.Cases = l.Scratch, shop.ListLimit(), j.Tests[0].Source.Selected
+	l := executor.launch(j, scratch)
+	p.scratch, p.limit, l.Cases = l.Scratch, executor.ListLimit(), j.Tests[0].Source.Selected
 	c, err := p.key.forker.Parent(l)
 	if err != nil {
 		return err
 	}
-	if c = shop.place(j, c, l.Scratch); j.Sanitized() {
-		p.check = shop.newCheck(j, l.Scratch)
+	if c = executor.place(j, c, l.Scratch); j.Sanitized() {
+		p.check = executor.newCheck(j, l.Scratch)
 		c = p.check.wrap(c)
 	}
 	// Opened for both reading and writing, a FIFO waits for no other end.
@@ -76,7 +76,7 @@ func (p *parent) start(j Job) error {
 			return err
 		}
 	}
-	if p.keeper, err = shop.newKeeper(); err != nil {
+	if p.keeper, err = executor.newKeeper(); err != nil {
 		return errors.Join(err, fifos[0].Close(), fifos[1].Close())
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -197,7 +197,7 @@ func (p *parent) noteStrays(ended bool) {
 			report.Problems = []string{whole.Unchecked()}
 		}
 	}
-	stray := result.Incident{Findings: result.Open(p.slot.shop.excuse(p.lastJob, report.Findings))}
+	stray := result.Incident{Findings: result.Open(p.slot.executor.excuse(p.lastJob, report.Findings))}
 	if len(stray.Findings) == 0 && len(report.Problems) == 0 {
 		return
 	}
@@ -205,7 +205,7 @@ func (p *parent) noteStrays(ended bool) {
 	for _, t := range p.lastJob.Tests {
 		stray.Suspects = append(stray.Suspects, t.ID)
 	}
-	p.slot.strays = append(p.slot.strays, verdict.Sighting{Incident: stray})
+	p.slot.strays = append(p.slot.strays, verdict.PossibleIncident{Incident: stray})
 }
 
 // close ends the parent, and accounts for the rest of its sanitizer's log.
@@ -216,7 +216,7 @@ func (p *parent) close() {
 		select {
 		case <-p.gone:
 			p.noteStrays(!p.killed)
-		case <-p.slot.shop.Hurry.Done():
+		case <-p.slot.executor.Hurry.Done():
 			p.noteStrays(false)
 		case <-time.After(sanitizerWait):
 			p.noteStrays(true)

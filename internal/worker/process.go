@@ -44,7 +44,7 @@ func (s *Slot) execute(ctx context.Context, j Job) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &process{launch: s.shop.launch(j, scratch)}
+	p := &process{launch: s.executor.launch(j, scratch)}
 	command, err := j.Tests[0].Case.Program.Command(p.launch)
 	if err != nil {
 		return nil, err
@@ -54,10 +54,10 @@ func (s *Slot) execute(ctx context.Context, j Job) (*process, error) {
 		return nil, err
 	}
 
-	log := newLog(filepath.Join(s.shop.Logs, j.Log), s.shop.Echo)
+	log := newLog(filepath.Join(s.executor.Logs, j.Log), s.executor.Echo)
 	p.start = time.Now()
-	w := s.shop.watch(ctx, j, launcher)
-	p.ending, p.cause = launcher.launch(w.ctx, s.shop.place(j, command, scratch), io.MultiWriter(w, log))
+	w := s.executor.watch(ctx, j, launcher)
+	p.ending, p.cause = launcher.launch(w.ctx, s.executor.place(j, command, scratch), io.MultiWriter(w, log))
 	p.progress, p.duration = w.stop(), time.Since(p.start)
 	p.remains, err = log.close()
 	p.remains.Exit = p.exit

@@ -13,8 +13,8 @@ import (
 const tmpName = "tmp"
 
 // newScratch makes a folder for one process's records, with a TMPDIR in it.
-func (s *Shop) newScratch() (string, error) {
-	dir, err := os.MkdirTemp(s.Scratch, "")
+func (x *Executor) newScratch() (string, error) {
+	dir, err := os.MkdirTemp(x.Scratch, "")
 	if err == nil {
 		err = os.Mkdir(filepath.Join(dir, tmpName), 0o700)
 	}
@@ -30,7 +30,7 @@ func (s *Shop) newScratch() (string, error) {
 func (s *Slot) emptyScratch() (dir string, err error) {
 	if s.scratch == "" || !reset(s.scratch) {
 		RemoveAll(s.scratch)
-		s.scratch, err = s.shop.newScratch()
+		s.scratch, err = s.executor.newScratch()
 	}
 	return s.scratch, err
 }

@@ -24,15 +24,15 @@ func (s *starter) launch(ctx context.Context, c isolate.Command, output io.Write
 		exit, err := s.slot.exec(ctx, c, output)
 		return ending{exit: exit}, err
 	}
-	check := s.slot.shop.newCheck(s.job, s.scratch)
+	check := s.slot.executor.newCheck(s.job, s.scratch)
 	exit, err := s.slot.exec(ctx, check.wrap(c), output)
 	return check.whole(exit), err
 }
 
 // Hold keeps the driver initialised for these GPUs until ctx ends.
-func (s *Shop) Hold(ctx context.Context, gpus []string) {
-	slot := s.NewSlot(0)
+func (x *Executor) Hold(ctx context.Context, gpus []string) {
+	slot := x.NewSlot(0)
 	defer slot.Close()
-	c := isolate.Command{Args: []string{"/proc/self/exe", gpu.HoldArg}, Env: s.Mask(os.Environ(), gpus)}
+	c := isolate.Command{Args: []string{"/proc/self/exe", gpu.HoldArg}, Env: x.Mask(os.Environ(), gpus)}
 	_, _ = slot.exec(ctx, c, io.Discard) // without it, tests only start more slowly
 }

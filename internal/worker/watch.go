@@ -25,13 +25,13 @@ const maxLine = 64 << 10
 // watcher ends a process when a test's time is up or, in a batch, when one
 // fails. It is a writer for the process's output.
 type watcher struct {
-	ctx     context.Context
-	cancel  context.CancelCauseFunc
-	shop    *Shop
-	job     Job
-	batcher suites.Batcher // nil for a single test
-	timer   *time.Timer
-	line    []byte
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	executor *Executor
+	job      Job
+	batcher  suites.Batcher // nil for a single test
+	timer    *time.Timer
+	line     []byte
 
 	mu sync.Mutex
 	progress
@@ -44,8 +44,8 @@ type progress struct {
 	hang    string // the message for a timeout
 }
 
-func (s *Shop) watch(ctx context.Context, j Job, l launcher) *watcher {
-	w := &watcher{shop: s, job: j, progress: progress{current: -1}}
+func (x *Executor) watch(ctx context.Context, j Job, l launcher) *watcher {
+	w := &watcher{executor: x, job: j, progress: progress{current: -1}}
 	w.ctx, w.cancel = context.WithCancelCause(ctx)
 	if len(j.Tests) > 1 {
 		w.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
@@ -59,7 +59,7 @@ func (s *Shop) watch(ctx context.Context, j Job, l launcher) *watcher {
 		w.hang = fmt.Sprintf("timed out after %s", w.limit(j.Tests[max(w.current, 0)]))
 		// Python prints its own stack at SIGTERM; the others are run again anyway.
 		if j.Tests[0].Kind != suites.Pytest && !j.Batch && !j.FastStart && !j.Sanitized() {
-			w.hang += s.backtrace(ctx, l.processes())
+			w.hang += x.backtrace(ctx, l.processes())
 		}
 		w.cancel(errTimeout)
 	})
@@ -67,7 +67,7 @@ func (s *Shop) watch(ctx context.Context, j Job, l launcher) *watcher {
 }
 
 func (w *watcher) limit(t *plan.Test) time.Duration {
-	if limit := float64(t.Timeout) * w.shop.Config.Slowdown(w.job.tool()); limit > 0 && limit < math.MaxInt64 {
+	if limit := float64(t.Timeout) * w.executor.Config.Slowdown(w.job.tool()); limit > 0 && limit < math.MaxInt64 {
 		return time.Duration(limit)
 	}
 	return math.MaxInt64

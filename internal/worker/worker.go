@@ -16,8 +16,8 @@ import (
 	"github.com/cordon-ci/cordon/memcheck"
 )
 
-// Shop is what all of a run's slots share. They only read its exported fields.
-type Shop struct {
+// Executor is what all of a run's slots share. They only read its exported fields.
+type Executor struct {
 	Config    *config.Resolved
 	Sanitizer *memcheck.Sanitizer // nil if there is none
 	Rules     *memcheck.Rules
@@ -33,15 +33,15 @@ type Shop struct {
 	// Hurry ends when processes are to be killed with no time to clean up.
 	Hurry context.Context
 
-	turns      turns
+	stagger    stagger
 	unforkable sync.Map // the parentKeys whose parents failed to start
 }
 
 // ListLimit is how long listing or collecting a suite may take.
-func (s *Shop) ListLimit() time.Duration {
+func (x *Executor) ListLimit() time.Duration {
 	// A short timeout is meant for tests, not for importing PyTorch.
 	const least = time.Minute
-	if limit := s.Config.Timeout.Duration; limit > 0 {
+	if limit := x.Config.Timeout.Duration; limit > 0 {
 		return max(limit, least)
 	}
 	return time.Hour
@@ -56,15 +56,7 @@ type Job struct {
 }
 
 // tool returns the sanitizer tool that the job runs under, if any.
-func (j Job) tool() string {
-	switch {
-	case j.Purpose != result.Diagnose:
-		return j.Tests[0].Tool
-	case j.Blocking:
-		return ""
-	}
-	return "memcheck"
-}
+func (j Job) tool() string { return j.ToolFor(j.Tests[0].Test) }
 
 // Sanitized reports whether the job runs under the sanitizer.
 func (j Job) Sanitized() bool { return j.tool() != "" }
@@ -75,18 +67,18 @@ type Report struct {
 	// Suspect is the index of the test that failed first, or that was running
 	// when the process ended; -1 if there is none or no telling.
 	Suspect int
-	Strays  []verdict.Sighting // findings that belong to no attempt
-	Warning string             // for the whole run
-	Err     error              // the machine failed, and the run can't go on
+	Strays  []verdict.PossibleIncident // findings that belong to no attempt
+	Warning string                     // for the whole run
+	Err     error                      // the machine failed, and the run can't go on
 }
 
 // Slot makes one attempt at a time. Only Owns may be called during Run.
 type Slot struct {
-	shop    *Shop
-	index   int
-	scratch string
-	warning string
-	strays  []verdict.Sighting
+	executor *Executor
+	index    int
+	scratch  string
+	warning  string
+	strays   []verdict.PossibleIncident
 
 	mu     sync.Mutex // guards the writing of these, and Owns' reading
 	own    *keeper
@@ -94,7 +86,7 @@ type Slot struct {
 }
 
 // NewSlot returns a slot. It starts no process until it is used.
-func (s *Shop) NewSlot(index int) *Slot { return &Slot{shop: s, index: index} }
+func (x *Executor) NewSlot(index int) *Slot { return &Slot{executor: x, index: index} }
 
 // Owns reports whether the process belongs to the slot's job.
 func (s *Slot) Owns(pid int) bool {
@@ -104,13 +96,13 @@ func (s *Slot) Owns(pid int) bool {
 }
 
 // Close ends the slot's processes, and returns findings that came too late.
-func (s *Slot) Close() []verdict.Sighting {
+func (s *Slot) Close() []verdict.PossibleIncident {
 	s.dropParent()
 	s.dropKeeper()
 	return s.takeStrays()
 }
 
-func (s *Slot) takeStrays() (strays []verdict.Sighting) {
+func (s *Slot) takeStrays() (strays []verdict.PossibleIncident) {
 	strays, s.strays = s.strays, nil
 	return strays
 }
@@ -120,9 +112,9 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 	acc := account{Attempt: result.Attempt{Conditions: j.Conditions, Slot: s.index, GPUs: j.GPUs, Start: time.Now()}, suspect: -1}
 	p, err := s.execute(ctx, j)
 	if err == nil {
-		acc.Findings = s.shop.excuse(j, p.findings)
+		acc.Findings = s.executor.excuse(j, p.findings)
 		acc.judge(j, p)
-		err = s.shop.otherCause(ctx, p, &acc)
+		err = s.executor.otherCause(ctx, p, &acc)
 	}
 	r := Report{Strays: s.takeStrays(), Warning: s.warning}
 	if s.warning = ""; err != nil {

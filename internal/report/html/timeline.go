@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

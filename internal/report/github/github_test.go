@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cordon-ci/cordon/internal/explain/explaintest"
+	"github.com/cordon-ci/cordon/internal/report/explain/explaintest"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/explain/explaintest"
+	"github.com/cordon-ci/cordon/internal/report/explain/explaintest"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

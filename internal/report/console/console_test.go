@@ -15,7 +15,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/cordon-ci/cordon/internal/explain/explaintest"
+	"github.com/cordon-ci/cordon/internal/report/explain/explaintest"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

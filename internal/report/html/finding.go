@@ -3,7 +3,7 @@ package html
 import (
 	"strings"
 
-	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

@@ -9,7 +9,7 @@ import (
 
 func TestOnlyParentsThatAreReadyTogetherOnOneGPUWait(t *testing.T) {
 	a, b := Job{GPUs: []string{"a"}}, Job{GPUs: []string{"b"}, Conditions: result.Conditions{FastStart: true}}
-	var turns turns
+	var stagger stagger
 	began := time.Now()
 	for i, step := range []struct {
 		job      Job
@@ -23,7 +23,7 @@ func TestOnlyParentsThatAreReadyTogetherOnOneGPUWait(t *testing.T) {
 		{a, ContextCost, ContextCost},
 		{a, time.Minute, 0},
 	} {
-		if got := turns.take(step.job, began.Add(step.at)); got != step.want {
+		if got := stagger.take(step.job, began.Add(step.at)); got != step.want {
 			t.Errorf("step %d waits %s, want %s", i, got, step.want)
 		}
 	}

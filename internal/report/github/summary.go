@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/clip"
-	"github.com/cordon-ci/cordon/internal/explain"
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 

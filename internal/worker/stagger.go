@@ -12,30 +12,30 @@ const (
 	FastContextCost = 70 * time.Millisecond // with one device connection
 )
 
-// turns keeps the parents on a GPU out of step. The driver shares its time among
+// stagger keeps the parents on a GPU out of step. The driver shares its time among
 // all that want a context, so children that begin together end together, and it
 // idles while they exit.
-type turns struct {
+type stagger struct {
 	mu   sync.Mutex
 	next map[string]time.Time // by GPU
 }
 
 // take returns how long a parent must wait before its first child.
-func (t *turns) take(j Job, now time.Time) time.Duration {
+func (s *stagger) take(j Job, now time.Time) time.Duration {
 	if len(j.GPUs) == 0 {
 		return 0
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.next == nil {
-		t.next = map[string]time.Time{}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.next == nil {
+		s.next = map[string]time.Time{}
 	}
 	gpu, cost := j.GPUs[0], ContextCost
 	if j.FastStart {
 		cost = FastContextCost
 	}
-	wait := max(0, t.next[gpu].Sub(now))
-	t.next[gpu] = now.Add(wait + cost)
+	wait := max(0, s.next[gpu].Sub(now))
+	s.next[gpu] = now.Add(wait + cost)
 	return wait
 }
 
