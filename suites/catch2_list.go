@@ -16,8 +16,8 @@ import (
 )
 
 func (c *catch2) List(exec Exec) (Listing, error) {
-	var last Remains
-	ask := func(flags ...string) (Remains, error) {
+	var last ProcessResult
+	ask := func(flags ...string) (ProcessResult, error) {
 		a := parseCatch2Args(c.Args)
 		command := isolate.Command{Args: slices.Concat(c.Paths, a.selection, a.options, flags), Env: c.Env, Dir: c.Dir}
 		var err error
@@ -39,7 +39,7 @@ func (c *catch2) List(exec Exec) (Listing, error) {
 }
 
 // catch2Asker runs the program with more flags.
-type catch2Asker func(flags ...string) (Remains, error)
+type catch2Asker func(flags ...string) (ProcessResult, error)
 
 var catch2Version = regexp.MustCompile(`(?m)^framework: +Catch.*\nversion: +(\d+)`)
 

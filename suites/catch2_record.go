@@ -54,7 +54,7 @@ func parseCatch2Record(data []byte) (ended []catch2Node, unfinished string) {
 	}
 }
 
-func (c *catch2) Judge(l Launch, r Remains) []Outcome {
+func (c *catch2) Judge(l Launch, r ProcessResult) []Outcome {
 	data, err := readCatch2Record(l)
 	if errors.Is(err, errTooLarge) {
 		return unread(l, r.Exit, err)

@@ -20,6 +20,6 @@ func (c *command) Command(l Launch) (isolate.Command, error) {
 	return isolate.Command{Args: slices.Concat(c.Paths, c.Args), Env: l.Env, Dir: c.Dir}, nil
 }
 
-func (c *command) Judge(_ Launch, r Remains) []Outcome {
+func (c *command) Judge(_ Launch, r ProcessResult) []Outcome {
 	return []Outcome{byExit(r.Exit)}
 }

@@ -71,7 +71,7 @@ func (p *ctestProgram) Command(l Launch) (isolate.Command, error) {
 	return p.inner.Command(p.inward(l))
 }
 
-func (p *ctestProgram) Judge(l Launch, r Remains) []Outcome {
+func (p *ctestProgram) Judge(l Launch, r ProcessResult) []Outcome {
 	l = p.inward(l)
 	outcomes, rules := p.inner.Judge(l, r), p.entry.rules
 	if p.entry.wrapped && !r.Exit.OK() {

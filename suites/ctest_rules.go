@@ -47,7 +47,7 @@ func newRules(p properties) (rules, error) {
 }
 
 // match returns the first of the rules that the output matches, or nil.
-func match(list []rule, r Remains) *rule {
+func match(list []rule, r ProcessResult) *rule {
 	if len(list) == 0 {
 		return nil
 	}
@@ -66,7 +66,7 @@ func match(list []rule, r Remains) *rule {
 }
 
 // skips says why the rules skip a process, or "". Nothing excuses a signal.
-func (rs rules) skips(r Remains) string {
+func (rs rules) skips(r ProcessResult) string {
 	if r.Exit.Signal != 0 {
 		return ""
 	}
@@ -80,7 +80,7 @@ func (rs rules) skips(r Remains) string {
 }
 
 // whole judges an entry as ctest does, given the outcome by its exit alone.
-func (rs rules) whole(plain Outcome, r Remains) Outcome {
+func (rs rules) whole(plain Outcome, r ProcessResult) Outcome {
 	if why := rs.skips(r); why != "" {
 		return outcome(result.Skipped, "%s", why)
 	}
@@ -115,7 +115,7 @@ func (rs rules) whole(plain Outcome, r Remains) Outcome {
 
 // recorded applies the rules to a framework's word on one case. It keeps the
 // framework's reason where they agree.
-func (rs rules) recorded(o Outcome, r Remains) Outcome {
+func (rs rules) recorded(o Outcome, r ProcessResult) Outcome {
 	ruled := o
 	switch why, failing := rs.skips(r), match(rs.fail, r); {
 	case why != "" && o.Status != result.Skipped:

@@ -220,7 +220,7 @@ func testCTest(t *testing.T, build string) {
 			if _, _, err := execDirectly(command); err != nil {
 				t.Fatal(err)
 			}
-			wantEqual(t, name, c.Program.Judge(l, Remains{Output: "head, tail", Cut: true})[0].Status, want)
+			wantEqual(t, name, c.Program.Judge(l, ProcessResult{Output: "head, tail", Cut: true})[0].Status, want)
 		}
 	})
 }

@@ -31,7 +31,7 @@ func TestCTestRuleIgnoresTheMarkOfACut(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := Remains{Output: clip.String(strings.Repeat("x", 100), 10), Cut: true}
+	r := ProcessResult{Output: clip.String(strings.Repeat("x", 100), 10), Cut: true}
 	wantEqual(t, "status", rules.whole(Outcome{Status: result.Passed}, r).Status, result.Error)
 }
 

@@ -27,7 +27,7 @@ type gtestCase struct {
 	Skipped   string   `xml:"skipped"`
 }
 
-func (g *gtest) Judge(l Launch, r Remains) []Outcome {
+func (g *gtest) Judge(l Launch, r ProcessResult) []Outcome {
 	data, err := readBounded("gtest's record", filepath.Join(l.Scratch, gtestRecord), maxRecord)
 	if errors.Is(err, errTooLarge) {
 		return unread(l, r.Exit, err)

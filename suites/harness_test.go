@@ -110,7 +110,7 @@ func (cases listed) launch(t *testing.T, gpus []int, names ...string) (outcomes 
 	if err != nil {
 		t.Fatal(err)
 	}
-	return program.Judge(l, Remains{Exit: exit, Output: output}), output
+	return program.Judge(l, ProcessResult{Exit: exit, Output: output}), output
 }
 
 // statuses runs each case alone.
@@ -138,7 +138,7 @@ func judged(t *testing.T, p Program, name, file, content string, exit isolate.Ex
 	if err := os.WriteFile(filepath.Join(l.Scratch, file), []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	return p.Judge(l, Remains{Exit: exit})[0]
+	return p.Judge(l, ProcessResult{Exit: exit})[0]
 }
 
 // printable reports whether s is ASCII with no control characters.

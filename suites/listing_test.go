@@ -100,11 +100,11 @@ func FuzzPrintedListing(f *testing.F) {
 		if err == nil && !slices.Contains(namesOf(cases), "A.b") {
 			t.Errorf("gtest lists %q", namesOf(cases))
 		}
-		cases, err = listCatch2V2(func(flags ...string) (Remains, error) {
+		cases, err = listCatch2V2(func(flags ...string) (ProcessResult, error) {
 			if flags[0] == "--list-tests" {
-				return Remains{Output: banner + "\nAll available test cases:\n  a b\n      [c]\n1 test case\n\n" + banner}, nil
+				return ProcessResult{Output: banner + "\nAll available test cases:\n  a b\n      [c]\n1 test case\n\n" + banner}, nil
 			}
-			return Remains{Output: banner + "\na b\t@a.cpp:1\n" + banner}, nil
+			return ProcessResult{Output: banner + "\na b\t@a.cpp:1\n" + banner}, nil
 		})
 		if err == nil && !slices.Contains(namesOf(cases), "a b") {
 			t.Errorf("Catch2 lists %q", namesOf(cases))

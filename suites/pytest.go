@@ -105,23 +105,23 @@ func (p *pytest) command(l Launch, r pytestRequest) (isolate.Command, error) {
 }
 
 // ask runs the plugin for something other than tests.
-func (p *pytest) ask(exec Exec, r pytestRequest) ([]pytestRecord, Remains, error) {
+func (p *pytest) ask(exec Exec, r pytestRequest) ([]pytestRecord, ProcessResult, error) {
 	scratch, err := os.MkdirTemp(p.Scratch, r.Mode)
 	if err != nil {
-		return nil, Remains{}, err
+		return nil, ProcessResult{}, err
 	}
 	// An empty TMPDIR lets the plugin see whether collecting leaves files there.
 	tmp := filepath.Join(scratch, "tmp")
 	if err := os.Mkdir(tmp, 0o700); err != nil {
-		return nil, Remains{}, err
+		return nil, ProcessResult{}, err
 	}
 	c, err := p.command(Launch{Env: append(slices.Clone(p.Env), "TMPDIR="+tmp), Scratch: scratch}, r)
 	if err != nil {
-		return nil, Remains{}, err
+		return nil, ProcessResult{}, err
 	}
 	exit, output, err := exec(c)
 	records, errRead := readPytestRecords(scratch)
-	return records, Remains{Exit: exit, Output: output}, cmp.Or(err, errRead)
+	return records, ProcessResult{Exit: exit, Output: output}, cmp.Or(err, errRead)
 }
 
 // readPytestRecords returns the records up to the first that is cut short. Its
@@ -169,7 +169,7 @@ func (p *pytest) Command(l Launch) (isolate.Command, error) {
 	return p.command(l, pytestRequest{Mode: "run"})
 }
 
-func (p *pytest) Judge(l Launch, r Remains) []Outcome {
+func (p *pytest) Judge(l Launch, r ProcessResult) []Outcome {
 	lines, err := readPytestRecords(l.Scratch)
 	if err != nil {
 		return unread(l, r.Exit, err)

@@ -36,6 +36,16 @@ func (p *pytest) Parent(l Launch) (isolate.Command, error) {
 	return p.command(l, pytestRequest{Mode: "serve"})
 }
 
+func (p *pytest) ForkMode() ForkMode {
+	switch {
+	case p.unsafe == "":
+		return afterCollecting
+	case len(p.preload) > 0:
+		return afterImports
+	}
+	return afresh
+}
+
 func (p *pytest) Forking() (how string, forks bool) {
 	const named = 4 // modules that fit in a header line
 	switch {

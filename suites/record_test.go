@@ -74,7 +74,7 @@ func TestARecordOverTheLimitPassesNothing(t *testing.T) {
 			t.Fatal(err)
 		}
 		for code, want := range []result.Status{result.Error, result.Failed} {
-			o := p.Judge(l, Remains{Exit: isolate.Exit{Code: code}})[0]
+			o := p.Judge(l, ProcessResult{Exit: isolate.Exit{Code: code}})[0]
 			if o.Status != want || !strings.Contains(o.Message, "record is larger than the limit of 64 MiB") {
 				t.Errorf("%s with exit %d: %+v", file, code, o)
 			}

@@ -111,12 +111,15 @@ type Launch struct {
 	GPUs    []int    // for each of Needs.GPUs, its index among the GPUs that the process sees
 }
 
-// Remains is what a process left when it ended by itself.
-type Remains struct {
+// ProcessResult is what a process left when it ended by itself.
+type ProcessResult struct {
 	Exit   isolate.Exit
 	Output string // the head and the tail, if it was long
 	Cut    bool   // Output has lost its middle
 }
+
+// Remains is the former name of [ProcessResult].
+type Remains = ProcessResult
 
 // Outcome is a framework's word on one test.
 type Outcome struct {
@@ -134,7 +137,7 @@ type Program interface {
 	Command(l Launch) (isolate.Command, error)
 	// Judge returns an Outcome for each of l.Cases. A case passes only if the
 	// framework recorded that it ran and passed, and the exit agrees.
-	Judge(l Launch, r Remains) []Outcome
+	Judge(l Launch, r ProcessResult) []Outcome
 }
 
 // Batcher is a Program that can run many cases in one process, in the order in

@@ -221,7 +221,7 @@ func (s Suite) check() error {
 		return errors.New(`a path is empty; "." is this file's folder`)
 	case len(s.Paths) > 0 && len(s.Command) > 0:
 		return errors.New("it has both paths and a command; keep one")
-	case len(s.Command) > 0 && s.Kind != "" && s.Kind != suites.Command:
+	case len(s.Command) > 0 && s.Kind != "" && !suites.TraitsOf(s.Kind).Opaque:
 		return fmt.Errorf("a %s suite has paths, not a command; for a prefix, use wrap", s.Kind)
 	}
 	combinations := 1

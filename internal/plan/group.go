@@ -62,7 +62,7 @@ func Groups(file *config.File, targets []string) ([]*Group, error) {
 	return groups, nil
 }
 
-// filePart returns a path without the rest of a pytest node id.
+// filePart returns a path without the "::" and names that select tests inside a file.
 func filePart(path string) string {
 	file, _, _ := strings.Cut(path, "::")
 	return file
@@ -89,7 +89,7 @@ func owner(file *config.File, target string) string {
 				if absolute(path) == absolute(target) {
 					return name
 				}
-				if k, _ := suites.Detect(path); k == suites.Pytest && kind == k && within(target, path) {
+				if k, _ := suites.Detect(path); suites.TraitsOf(k).SourceTree && kind == k && within(target, path) {
 					return name
 				}
 			}
@@ -139,7 +139,7 @@ func (g *Group) wants(path string) bool {
 		return false
 	}
 	if kind, err := suites.Detect(path); err == nil {
-		return g.Kind == "" || g.Kind == kind || g.Kind == suites.Command && !info.IsDir()
+		return g.Kind == "" || g.Kind == kind || suites.TraitsOf(g.Kind).Opaque && !info.IsDir()
 	}
 	// With a kind given, a script that wraps a test program counts too.
 	return g.Kind != "" && info.Mode()&0o111 != 0

@@ -37,8 +37,8 @@ func (r repro) line(t *Test) string {
 		words = append(words, "--memcheck=false")
 	}
 	for _, o := range reproOptions {
-		if o.Group == config.Select && t.Kind != suites.Pytest {
-			continue // only in pytest does it replace a selection of the project's
+		if o.Group == config.Select && !suites.TraitsOf(t.Kind).OwnSelection {
+			continue // only there does it replace a selection of the project's
 		}
 		for _, value := range r.cfg.Given[o.Name] {
 			switch {
@@ -63,7 +63,7 @@ var volatile = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]
 // stable returns the test's name or, if that won't last, a pattern for it.
 func stable(t *Test) string {
 	function, parameters, _ := strings.Cut(t.Name, "[")
-	if t.Kind != suites.Pytest || !volatile.MatchString(parameters) {
+	if !suites.TraitsOf(t.Kind).VolatileNames || !volatile.MatchString(parameters) {
 		return t.Name
 	}
 	return strings.ReplaceAll(function, "-", "?") + "[" + volatile.ReplaceAllString(parameters, "*")

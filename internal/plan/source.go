@@ -53,7 +53,8 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 	return sources, nil
 }
 
-// parts returns a source for each program in g, and one for all its Python.
+// parts returns a source for each program in g, and one for all its source
+// trees of a kind.
 func (g *Group) parts(file *config.File) ([]Source, error) {
 	if len(g.Command) > 0 {
 		command := g.Command
@@ -77,21 +78,22 @@ func (g *Group) parts(file *config.File) ([]Source, error) {
 				return nil, err
 			}
 		}
+		tree := suites.TraitsOf(kind).SourceTree
 		typed, name := path, filepath.Base(absolute(path))
-		if g.Configured && (g.targets == nil || kind != suites.Pytest) {
+		if g.Configured && (g.targets == nil || !tree) {
 			typed = g.Name
 		} else if _, shadowed := file.Suites[path]; shadowed || strings.HasPrefix(path, "-") {
 			typed = "./" + path
 		}
 		switch {
-		case kind == suites.Pytest:
-			name = cmp.Or(g.Name, suites.Pytest)
+		case tree:
+			name = cmp.Or(g.Name, kind)
 		case single:
 			name = g.Name
 		case g.Configured:
 			name = g.Name + "/" + name
 		}
-		i := slices.IndexFunc(parts, func(s Source) bool { return s.Kind == suites.Pytest && kind == suites.Pytest })
+		i := slices.IndexFunc(parts, func(s Source) bool { return tree && s.Kind == kind })
 		if i < 0 {
 			i, parts = len(parts), append(parts, Source{Suite: suites.Suite{Name: name, Kind: kind}})
 		}

@@ -19,7 +19,7 @@ func (l *loop) startupHint() string {
 	var attempts []result.Attempt
 	var lengths []result.Seconds
 	for _, r := range l.record.Results {
-		if len(r.Attempts) > 0 && r.Kind != suites.Command {
+		if len(r.Attempts) > 0 && !suites.TraitsOf(r.Kind).Opaque {
 			attempts, lengths = append(attempts, r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
 		}
 	}

@@ -12,10 +12,10 @@ import (
 // only queue for it, holding memory. It takes more of them the more each has to
 // do elsewhere, and the quicker a context is made.
 const (
-	jobsPerGPU           = 4
-	pythonJobsPerGPU     = 8
-	sanitizedJobsPerGPU  = 12
-	fastPythonJobsPerGPU = 16
+	jobsPerGPU            = 4
+	slowStartJobsPerGPU   = 8
+	sanitizedJobsPerGPU   = 12
+	fastContextJobsPerGPU = 16
 )
 
 // jobs chooses how many tests run at a time.
@@ -33,14 +33,14 @@ func (s *session) jobs() int {
 }
 
 func (s *session) jobsForOneGPU() int {
-	python := slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest })
+	slowStart := slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return suites.TraitsOf(s.Kind).SlowStart })
 	switch {
 	case len(s.Config.Tools) > 0:
 		return sanitizedJobsPerGPU
-	case python && s.first().FastStart:
-		return fastPythonJobsPerGPU
-	case python:
-		return pythonJobsPerGPU
+	case slowStart && s.first().FastStart:
+		return fastContextJobsPerGPU
+	case slowStart:
+		return slowStartJobsPerGPU
 	default:
 		return jobsPerGPU
 	}

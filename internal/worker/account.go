@@ -59,7 +59,7 @@ func (p *process) outcomes(j Job) []suites.Outcome {
 	case errors.Is(p.cause, errDropped):
 		outcomes := everyTest(j, result.Failed, p.cause.Error())
 		// The framework may have recorded why, before it could print that.
-		remains := suites.Remains{Output: p.remains.Output, Cut: p.remains.Cut}
+		remains := suites.ProcessResult{Output: p.remains.Output, Cut: p.remains.Cut}
 		if o := program.Judge(p.launch, remains)[p.current]; o.Finished && (o.Status.Red() || o.Fault != 0) {
 			outcomes[p.current] = o
 		}

@@ -14,7 +14,7 @@ import (
 // parentKey is what a child can't change, having been forked.
 type parentKey struct {
 	forker suites.Forker
-	how    string
+	mode   suites.ForkMode
 	env    string
 	noGPU  bool
 }
@@ -59,8 +59,8 @@ func (s *Slot) parentFor(j Job) *parent {
 	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.executor.forbidsFork(t.Source) != "" {
 		return nil
 	}
-	how, forks := forker.Forking()
-	key := parentKey{forker, how, strings.Join(s.executor.environment(j), "\x00"), t.GPU.None}
+	_, forks := forker.Forking()
+	key := parentKey{forker, suites.ForkModeOf(forker), strings.Join(s.executor.environment(j), "\x00"), t.GPU.None}
 	if s.parent != nil && s.parent.key == key && !s.parent.spent() {
 		return s.parent
 	}

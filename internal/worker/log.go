@@ -57,7 +57,7 @@ func (l *log) store(p []byte) (n int, err error) {
 }
 
 // close finishes the file and returns what it holds.
-func (l *log) close() (suites.Remains, error) {
+func (l *log) close() (suites.ProcessResult, error) {
 	err := l.clipped.Flush()
 	output := l.short
 	if l.file != nil {
@@ -66,7 +66,7 @@ func (l *log) close() (suites.Remains, error) {
 		}
 	}
 	if err != nil {
-		return suites.Remains{}, fmt.Errorf("keep a test's output: %w", err)
+		return suites.ProcessResult{}, fmt.Errorf("keep a test's output: %w", err)
 	}
-	return suites.Remains{Output: string(output), Cut: l.size > maxLog}, nil
+	return suites.ProcessResult{Output: string(output), Cut: l.size > maxLog}, nil
 }

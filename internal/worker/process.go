@@ -32,7 +32,7 @@ type process struct {
 	ending
 	progress
 	launch   suites.Launch
-	remains  suites.Remains
+	remains  suites.ProcessResult
 	cause    error // why it did not end by itself
 	start    time.Time
 	duration time.Duration

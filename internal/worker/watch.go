@@ -57,8 +57,8 @@ func (x *Executor) watch(ctx context.Context, j Job, l launcher) *watcher {
 			return
 		}
 		w.hang = fmt.Sprintf("timed out after %s", w.limit(j.Tests[max(w.current, 0)]))
-		// Python prints its own stack at SIGTERM; the others are run again anyway.
-		if j.Tests[0].Kind != suites.Pytest && !j.Batch && !j.FastStart && !j.Sanitized() {
+		// No stack is taken of a test that prints its own, or that is run again anyway.
+		if !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && !j.Batch && !j.FastStart && !j.Sanitized() {
 			w.hang += x.backtrace(ctx, l.processes())
 		}
 		w.cancel(errTimeout)
