@@ -34,7 +34,7 @@ func TestReleaseOffer(t *testing.T) {
 		jsonFacts("journal-event", reflect.TypeFor[journal.Event]()),
 		jsonFacts("history", reflect.TypeFor[history.History]()),
 	)
-	released, err := os.ReadFile("testdata/release/offered.txt")
+	released, err := os.ReadFile("testdata/release/offered.list")
 	if err != nil {
 		t.Fatal(err)
 	}
