@@ -21,8 +21,5 @@ linters:
       # An error may end in a question: did you mean "timeout"?
       - text: error strings should not (be capitalized or )?end with punctuation
         linters: [revive, staticcheck]
-      # The table of adapters fixes their signature.
-      - text: open\w+ - result 1 \(error\) is always nil
-        linters: [unparam]
 formatters:
   enable: [gofmt]

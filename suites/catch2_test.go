@@ -51,7 +51,7 @@ func testCatch2(t *testing.T, major, program string) {
 	t.Run("tags are markers", func(t *testing.T) {
 		got := listTarget(t, program, Suite{Marker: "small-mem and not fast"})
 		wantEqual(t, "statuses", got.statuses(t), statuses{"prints": result.Passed})
-		wantEqual(t, "wrapped tags", all[long].markers,
+		wantEqual(t, "wrapped tags", all[long].Markers,
 			[]string{"a tag that is so long that it has to be wrapped as well, somewhere in its middle", "name"})
 	})
 

@@ -16,6 +16,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
 
 // ctestVerdicts runs the real ctest, and returns passed, failed or skipped for
@@ -37,7 +38,7 @@ func ctestVerdicts(t *testing.T, build string) map[string]result.Status {
 	if err = errors.Join(err, xml.Unmarshal(data, &doc)); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	verdicts, taken := map[string]result.Status{}, namer{}
+	verdicts, taken := map[string]result.Status{}, framework.Namer{}
 	for _, test := range doc.Tests {
 		verdict := result.Failed
 		if test.Status == "run" {
@@ -45,7 +46,7 @@ func ctestVerdicts(t *testing.T, build string) map[string]result.Status {
 		} else if test.Status == "disabled" || strings.HasPrefix(test.Skipped.Why, "SKIP_") {
 			verdict = result.Skipped
 		}
-		verdicts[taken.unique(test.Name)] = verdict
+		verdicts[taken.Unique(test.Name)] = verdict
 	}
 	return verdicts
 }
@@ -74,7 +75,7 @@ func writtenTree(t *testing.T, script string) string {
 		t.Skip("not installed: CMake")
 	}
 	folder := t.TempDir()
-	if err := os.WriteFile(filepath.Join(folder, ctestFile), []byte(script), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(folder, "CTestTestfile.cmake"), []byte(script), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return folder
@@ -136,6 +137,7 @@ func testCTest(t *testing.T, build string) {
 	})
 
 	t.Run("a process is told of its GPUs, and no wrapper sets a mask", func(t *testing.T) {
+		const resourcePrefix = "CTEST_RESOURCE_GROUP_"
 		told := func(name string, gpus ...int) string {
 			_, output := all.launch(t, gpus, name)
 			lines := slices.DeleteFunc(strings.Split(output, "\n"), func(line string) bool {

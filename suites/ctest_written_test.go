@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -24,15 +23,6 @@ func TestCTestRegexpsMatchAsCTestsDo(t *testing.T) {
 	}
 	tree := writtenTree(t, script)
 	wantEqual(t, "verdicts", listTarget(t, tree, Suite{}).entryVerdicts(t), ctestVerdicts(t, tree))
-}
-
-func TestCTestRuleIgnoresTheMarkOfACut(t *testing.T) {
-	rules, err := newRules(properties{Pass: []string{"[0-9]+ bytes"}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r := ProcessResult{Output: clip.String(strings.Repeat("x", 100), 10), Cut: true}
-	wantEqual(t, "status", rules.whole(Outcome{Status: result.Passed}, r).Status, result.Error)
 }
 
 func TestCTestRanksShareAGPUByTheResourceFile(t *testing.T) {

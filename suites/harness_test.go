@@ -13,6 +13,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
 
 // cmakeBuild builds a project under testdata, and returns its build folder.
@@ -104,7 +105,7 @@ func (cases listed) launch(t *testing.T, gpus []int, names ...string) (outcomes 
 	program := l.Cases[0].Program
 	command, err := program.Command(l)
 	if err != nil {
-		return []Outcome{outcome(result.Error, "%v", err)}, ""
+		return []Outcome{framework.NewOutcome(result.Error, "%v", err)}, ""
 	}
 	exit, output, err := execDirectly(command)
 	if err != nil {

@@ -10,18 +10,27 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
 
-// listFrom lists a suite whose program writes this listing, padded to size.
-func listFrom(t *testing.T, kind, listing string, size int64) []Case {
+// listAnswered lists a suite whose program is played by answer, which is given
+// the suite's scratch folder. If asked, it is Catch2 of the major version.
+func listAnswered(t *testing.T, kind, major string, answer func(scratch string, args []string) (output string, err error)) []Case {
 	t.Helper()
-	s := Suite{Name: "suite", Paths: []string{"program"}, Dir: t.TempDir(), Scratch: t.TempDir()}
-	adapter, file := map[string]Adapter{
-		GTest: &gtest{Suite: s}, Catch2: &catch2{Suite: s, major: 3}, CTest: &ctest{Suite: s, folder: s.Dir},
-	}[kind], map[string]string{GTest: "list.json", Catch2: "list.xml", CTest: "ctest.json"}[kind]
-	l, err := adapter.List(func(isolate.Command) (isolate.Exit, string, error) {
-		path := filepath.Join(s.Scratch, file)
-		return isolate.Exit{}, "", errors.Join(os.WriteFile(path, []byte(listing), 0o600), os.Truncate(path, max(size, int64(len(listing)))))
+	s := Suite{Name: "suite", Kind: kind, Paths: []string{"."}, Dir: t.TempDir(), Scratch: t.TempDir()}
+	if err := os.WriteFile(filepath.Join(s.Dir, "CTestTestfile.cmake"), nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	adapter, err := Open(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l, err := adapter.List(func(c isolate.Command) (isolate.Exit, string, error) {
+		if slices.Contains(c.Args, "--libidentify") {
+			return isolate.Exit{}, "framework: Catch2\nversion: " + major, nil
+		}
+		output, err := answer(s.Scratch, c.Args)
+		return isolate.Exit{}, output, err
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -29,9 +38,19 @@ func listFrom(t *testing.T, kind, listing string, size int64) []Case {
 	return l.Cases
 }
 
+// listFrom lists a suite whose program writes this listing, padded to size.
+func listFrom(t *testing.T, kind, listing string, size int64) []Case {
+	t.Helper()
+	file := map[string]string{GTest: "list.json", Catch2: "list.xml", CTest: "ctest.json"}[kind]
+	return listAnswered(t, kind, "3", func(scratch string, _ []string) (string, error) {
+		path := filepath.Join(scratch, file)
+		return "", errors.Join(os.WriteFile(path, []byte(listing), 0o600), os.Truncate(path, max(size, int64(len(listing)))))
+	})
+}
+
 func TestAListingOverTheLimitIsAnError(t *testing.T) {
 	for _, kind := range []string{GTest, Catch2, CTest} {
-		cases := listFrom(t, kind, "", maxListing+1)
+		cases := listFrom(t, kind, "", framework.MaxListing+1)
 		if len(cases) != 1 || !cases[0].Unlisted() || !strings.Contains(cases[0].Settled.Message, "listing is larger than the limit of 512 MiB") {
 			t.Errorf("%s: got %+v", kind, cases)
 		}
@@ -39,14 +58,13 @@ func TestAListingOverTheLimitIsAnError(t *testing.T) {
 }
 
 func TestAPrintedListingThatWasCutIsAnError(t *testing.T) {
-	cut := func(isolate.Command) (isolate.Exit, string, error) {
-		return isolate.Exit{}, clip.String("All available test cases:\nA.\n"+strings.Repeat("  b\n", 100)+"100 test cases\n", 100), nil
+	cut := func(string, []string) (string, error) {
+		return clip.String("All available test cases:\nA.\n"+strings.Repeat("  b\n", 100)+"100 test cases\n", 100), nil
 	}
-	s := Suite{Scratch: t.TempDir()}
-	for _, adapter := range []Adapter{&gtest{Suite: s}, &catch2{Suite: s, major: 2}} {
-		l, err := adapter.List(cut)
-		if err != nil || len(l.Cases) != 1 || !l.Cases[0].Unlisted() || !strings.Contains(l.Cases[0].Settled.Message, "longer than the limit") {
-			t.Errorf("%T: got %+v, %v", adapter, l, err)
+	for _, kind := range []string{GTest, Catch2} {
+		cases := listAnswered(t, kind, "2", cut)
+		if len(cases) != 1 || !cases[0].Unlisted() || !strings.Contains(cases[0].Settled.Message, "longer than the limit") {
+			t.Errorf("%s: got %+v", kind, cases)
 		}
 	}
 }
@@ -69,8 +87,8 @@ func FuzzListing(f *testing.F) {
 		}
 		for _, kind := range []string{GTest, Catch2, CTest} {
 			cases := listFrom(t, kind, listing, 0)
-			names := namesOf(cases)
-			if len(distinct(slices.Clone(cases))) != len(cases) {
+			names := framework.Names(cases)
+			if len(framework.Distinct(slices.Clone(cases))) != len(cases) {
 				t.Errorf("%s: a name repeats in %q", kind, names)
 			}
 			for _, c := range cases {
@@ -96,18 +114,24 @@ func FuzzPrintedListing(f *testing.F) {
 	f.Add("Starting up.\n  device0")
 	f.Add("All available test cases:")
 	f.Fuzz(func(t *testing.T, banner string) {
-		cases, err := gtestTextList(banner + "\nA.\n  b\n" + banner)
-		if err == nil && !slices.Contains(namesOf(cases), "A.b") {
-			t.Errorf("gtest lists %q", namesOf(cases))
+		lost := func(cases []Case, name string) bool {
+			return !slices.ContainsFunc(cases, func(c Case) bool { return c.Name == name || c.Unlisted() })
 		}
-		cases, err = listCatch2V2(func(flags ...string) (ProcessResult, error) {
-			if flags[0] == "--list-tests" {
-				return ProcessResult{Output: banner + "\nAll available test cases:\n  a b\n      [c]\n1 test case\n\n" + banner}, nil
+		if strings.Contains(banner, "This program contains tests") {
+			t.Skip("that is gtest's help")
+		}
+		cases := listAnswered(t, GTest, "", func(string, []string) (string, error) { return banner + "\nA.\n  b\n" + banner, nil })
+		if lost(cases, "A.b") {
+			t.Errorf("gtest lists %q", framework.Names(cases))
+		}
+		cases = listAnswered(t, Catch2, "2", func(_ string, args []string) (string, error) {
+			if slices.Contains(args, "--list-tests") {
+				return banner + "\nAll available test cases:\n  a b\n      [c]\n1 test case\n\n" + banner, nil
 			}
-			return ProcessResult{Output: banner + "\na b\t@a.cpp:1\n" + banner}, nil
+			return banner + "\na b\t@a.cpp:1\n" + banner, nil
 		})
-		if err == nil && !slices.Contains(namesOf(cases), "a b") {
-			t.Errorf("Catch2 lists %q", namesOf(cases))
+		if lost(cases, "a b") {
+			t.Errorf("Catch2 lists %q", framework.Names(cases))
 		}
 	})
 }

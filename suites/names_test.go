@@ -36,7 +36,8 @@ func FuzzGTestNames(f *testing.F) {
 	program := filepath.Join(cmakeBuild(f, "ctest"), "unit")
 	fuzzNames(f, func(t *testing.T, passing, failing string) {
 		passing, failing = "Named."+passing, "Named."+failing
-		if gtestMatch(gtestPattern(failing), passing) && gtestMatch(gtestPattern(passing), failing) || gtestDisabled.MatchString(passing+failing) {
+		mask := strings.NewReplacer(":", "?", "-", "?", "*", "?").Replace // a filter can't escape these
+		if mask(passing) == mask(failing) || strings.Contains(passing+failing, "DISABLED_") {
 			t.Skip("no filter can run one without the other")
 		}
 		got := listTarget(t, program, Suite{Keyword: "Named."})

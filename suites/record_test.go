@@ -10,13 +10,27 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
+
+// programOf returns a program of the kind, which is good only for judging.
+func programOf(t testing.TB, kind string) Program {
+	t.Helper()
+	adapter, err := Open(Suite{Kind: kind, Paths: []string{"program"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return adapter.(Program)
+}
 
 func gtestXML(cases ...string) string {
 	return `<testsuites><testsuite>` + strings.Join(cases, "") + `</testsuite></testsuites>`
 }
 
 const (
+	gtestRecord  = "gtest.xml"
+	catch2Record = "catch2.xml"
+
 	gtestPass = `<testcase classname="A" name="b" status="run" result="completed" time="0."/>`
 	gtestFail = `<testcase classname="A" name="b" status="run" result="completed"><failure>a.cc:1</failure></testcase>`
 
@@ -50,27 +64,27 @@ func fuzzRecord(f *testing.F, p Program, name, file string, passedWith func(text
 }
 
 func FuzzGTestRecord(f *testing.F) {
-	fuzzRecord(f, &gtest{}, "A.b", gtestRecord, func(text string) string {
+	fuzzRecord(f, programOf(f, GTest), "A.b", gtestRecord, func(text string) string {
 		return gtestXML(strings.Replace(gtestPass, "/>", ` value_param="`+text+`"/>`, 1))
 	}, gtestXML(gtestPass, gtestFail, `<testcase name=""><failure>x</failure></testcase>`))
 }
 
 func FuzzCatch2Record(f *testing.F) {
-	fuzzRecord(f, &catch2{major: 2}, "b", catch2Record, func(text string) string {
+	fuzzRecord(f, programOf(f, Catch2), "b", catch2Record, func(text string) string {
 		return strings.Replace(catch2Pass, "text", text, 1)
 	}, catch2Pass+catch2Fail, `<TestCase name="b"><Expression success="false"><Original>a</Original><Exception/></Expression><Skip/>`)
 }
 
 func TestANamesakeThatPassesHidesNoFailure(t *testing.T) {
-	wantEqual(t, "gtest", judged(t, &gtest{}, "A.b", gtestRecord, gtestXML(gtestFail, gtestPass), isolate.Exit{}).Status, result.Failed)
-	wantEqual(t, "Catch2", judged(t, &catch2{}, "b", catch2Record, catch2Fail+catch2Pass, isolate.Exit{}).Status, result.Failed)
+	wantEqual(t, "gtest", judged(t, programOf(t, GTest), "A.b", gtestRecord, gtestXML(gtestFail, gtestPass), isolate.Exit{}).Status, result.Failed)
+	wantEqual(t, "Catch2", judged(t, programOf(t, Catch2), "b", catch2Record, catch2Fail+catch2Pass, isolate.Exit{}).Status, result.Failed)
 }
 
 func TestARecordOverTheLimitPassesNothing(t *testing.T) {
-	for file, p := range map[string]Program{gtestRecord: &gtest{}, catch2Record: &catch2{}} {
+	for file, p := range map[string]Program{gtestRecord: programOf(t, GTest), catch2Record: programOf(t, Catch2)} {
 		l := Launch{Cases: []Case{{Name: "b"}}, Scratch: t.TempDir()}
 		path := filepath.Join(l.Scratch, file)
-		if err := errors.Join(os.WriteFile(path, []byte(catch2Pass), 0o600), os.Truncate(path, maxRecord+1)); err != nil {
+		if err := errors.Join(os.WriteFile(path, []byte(catch2Pass), 0o600), os.Truncate(path, framework.MaxRecord+1)); err != nil {
 			t.Fatal(err)
 		}
 		for code, want := range []result.Status{result.Error, result.Failed} {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -19,9 +18,6 @@ import (
 	"github.com/cordon-ci/cordon/memcheck"
 	"github.com/cordon-ci/cordon/suites"
 )
-
-// importWait is many times what importing pytest takes from a cold network disk.
-const importWait = time.Minute
 
 type doctor struct {
 	w    io.Writer
@@ -39,7 +35,9 @@ func Check(ctx context.Context, w io.Writer, cfg *config.Resolved, cfgErr error)
 	defer machine.Close()
 	d.gpus(machine, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Group.GPU.Count > 0 }))
 	d.sanitizer(ctx, machine)
-	d.python(ctx, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Kind == suites.Pytest }))
+	for _, kind := range suites.Kinds() {
+		d.interpreter(ctx, kind, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Kind == kind }))
+	}
 	return d.code
 }
 
@@ -146,19 +144,15 @@ func (d *doctor) sanitizer(ctx context.Context, m *gpu.Machine) {
 	}
 }
 
-func (d *doctor) python(ctx context.Context, needed bool) {
-	needed = needed || d.cfg.Python != ""
-	python, err := suites.FindPython(d.cfg.Python)
-	if err != nil {
-		d.lack(needed, "python", "%v", err)
+// interpreter checks what runs the tests of a kind of suite, if they need one.
+func (d *doctor) interpreter(ctx context.Context, kind string, needed bool) {
+	topic := suites.TraitsOf(kind).Interpreter
+	if topic == "" {
 		return
 	}
-	ctx, cancel := context.WithTimeout(ctx, importWait)
-	defer cancel()
-	version, err := exec.CommandContext(ctx, python, "-c", "import pytest; print(pytest.__version__)").Output()
-	if err != nil {
-		d.lack(needed, "python", "%s can't import pytest\ninstall it there, or name another interpreter with --python", python)
-		return
+	if found, err := suites.CheckInterpreter(ctx, kind, d.cfg.Python); err != nil {
+		d.lack(needed || d.cfg.Python != "", topic, "%v", err)
+	} else {
+		d.ok(topic, "%s", found)
 	}
-	d.ok("python", "%s, pytest %s", python, strings.TrimSpace(string(version)))
 }

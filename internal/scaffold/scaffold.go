@@ -31,7 +31,7 @@ func New(root string) Draft {
 	s := look(root, maxEntries)
 	d := Draft{Cut: s.cut}
 	for _, f := range s.found {
-		d.Suites = append(d.Suites, Suite{Name: d.name(f), Kind: f.kind, Paths: shorten(root, f.paths)})
+		d.Suites = append(d.Suites, Suite{Name: d.name(f), Kind: f.kind, Paths: shorten(root, f.kind, f.paths)})
 	}
 	return d
 }
@@ -41,7 +41,7 @@ var notInName = regexp.MustCompile(`[^\pL\pN_]+`)
 // name returns one that is easy to type, and that no other suite has.
 func (d Draft) name(f *found) string {
 	base := filepath.Base(f.home)
-	if len(f.paths) == 1 && (f.kind == suites.GTest || f.kind == suites.Catch2) {
+	if len(f.paths) == 1 && suites.TraitsOf(f.kind).Compiled {
 		base = filepath.Base(f.paths[0])
 	}
 	if base = strings.Trim(notInName.ReplaceAllString(base, "-"), "-"); base == "" {
@@ -54,13 +54,16 @@ func (d Draft) name(f *found) string {
 	return name
 }
 
+// commonNames are globs that often match all the tests in a folder.
+var commonNames = []string{"*_test", "*_tests", "*_TEST", "*Test", "test_*", "*"}
+
 // shorten returns a glob in place of several paths if one matches just those.
 // It will take in the tests that are yet to be written, too.
-func shorten(root string, paths []string) []string {
+func shorten(root, kind string, paths []string) []string {
 	if len(paths) < 2 {
 		return paths
 	}
-	for _, pattern := range []string{"test_*.py", "*_test.py", "*_test", "*_tests", "*_TEST", "*Test", "test_*", "*"} {
+	for _, pattern := range slices.Concat(suites.TraitsOf(kind).TestFiles, commonNames) {
 		glob := filepath.Join(filepath.Dir(paths[0]), pattern)
 		matches, _ := filepath.Glob(filepath.Join(root, glob))
 		if slices.EqualFunc(matches, paths, func(match, path string) bool { return match == filepath.Join(root, path) }) {

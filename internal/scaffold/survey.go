@@ -22,8 +22,7 @@ var (
 	// foreign folders hold other people's tests, or a compiler's probes.
 	foreign = regexp.MustCompile(`(?i)^(\..*|_deps|CMakeFiles|__pycache__|node_modules|site-packages|(third|3rd)[_-]?party|extern(al)?|vendor)$`)
 
-	pythonTest = regexp.MustCompile(`^(test_.*|.*_test)\.py$`)
-	library    = regexp.MustCompile(`\.so(\.\d+)*$`)
+	library = regexp.MustCompile(`\.so(\.\d+)*$`)
 )
 
 // found is the tests of one kind that make up a suite.
@@ -37,9 +36,9 @@ type found struct {
 type folder struct {
 	path    string
 	depth   int
-	project string // the nearest folder with a Python project's files
+	project string // the nearest folder with a source tree's project files
 	tests   string // the outermost folder of the project that is named for tests
-	built   bool   // Python files here are copies
+	built   bool   // source files here are copies
 }
 
 type survey struct {
@@ -72,13 +71,13 @@ func (s *survey) visit(f folder) {
 		}
 		f.built = f.built || has("CMakeCache.txt") || filepath.Base(f.path) == "build"
 	}
-	if s.kind(f.path) == suites.CTest {
-		s.add(suites.CTest, f.path, f.path)
+	if kind := s.kind(f.path); suites.TraitsOf(kind).BuildTree {
+		s.add(kind, f.path, f.path)
 		if f.depth > 0 {
 			return
 		}
 	}
-	if has("pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini") {
+	if slices.ContainsFunc(kinds, func(kind string) bool { return has(suites.TraitsOf(kind).ProjectFiles...) }) {
 		f.project, f.tests = f.path, ""
 	}
 	if f.tests == "" && slices.Contains([]string{"test", "tests", "testing"}, filepath.Base(f.path)) {
@@ -108,31 +107,45 @@ func (s *survey) entries(f folder) []fs.DirEntry {
 
 func (s *survey) consider(f folder, e fs.DirEntry) {
 	path := filepath.Join(f.path, e.Name())
-	switch {
+	switch sourceKind := kindOfTestFile(e.Name()); {
 	case foreign.MatchString(e.Name()), !utf8.ValidString(path): // YAML could not name the latter
 	case e.IsDir():
 		f.path, f.depth = path, f.depth+1
 		s.queue = append(s.queue, f)
 	case e.Type() == fs.ModeSymlink:
 		// A link is not followed, but build is often one, to a faster disk.
-		if s.kind(path) == suites.CTest && s.leavesTree(path) {
-			s.add(suites.CTest, path, path)
+		if kind := s.kind(path); suites.TraitsOf(kind).BuildTree && s.leavesTree(path) {
+			s.add(kind, path, path)
 		}
-	case pythonTest.MatchString(e.Name()):
+	case sourceKind != "":
 		switch {
 		case f.built:
 		case f.tests != "":
-			s.add(suites.Pytest, f.project, f.tests)
+			s.add(sourceKind, f.project, f.tests)
 		case f.depth > 0:
-			s.add(suites.Pytest, f.project, f.path)
+			s.add(sourceKind, f.project, f.path)
 		default:
-			s.add(suites.Pytest, f.project, path) // the whole top would take in the foreign folders
+			s.add(sourceKind, f.project, path) // the whole top would take in the foreign folders
 		}
-	case isProgram(e) && !s.covered(suites.CTest, path):
-		if kind := s.kind(path); kind == suites.GTest || kind == suites.Catch2 {
+	case isProgram(e) && !s.inBuildTree(path):
+		if kind := s.kind(path); suites.TraitsOf(kind).Compiled {
 			s.add(kind, f.path, path)
 		}
 	}
+}
+
+var kinds = suites.Kinds()
+
+// kindOfTestFile returns the kind of suite whose source files have such names, or "".
+func kindOfTestFile(name string) string {
+	for _, kind := range kinds {
+		for _, glob := range suites.TraitsOf(kind).TestFiles {
+			if matched, _ := filepath.Match(glob, name); matched {
+				return kind
+			}
+		}
+	}
+	return ""
 }
 
 func isProgram(e fs.DirEntry) bool {
@@ -163,8 +176,13 @@ func (s *survey) covered(kind, path string) bool {
 	})
 }
 
+// inBuildTree reports whether path is in a build folder that was found already.
+func (s *survey) inBuildTree(path string) bool {
+	return slices.ContainsFunc(kinds, func(kind string) bool { return suites.TraitsOf(kind).BuildTree && s.covered(kind, path) })
+}
+
 func (s *survey) add(kind, home, path string) {
-	if kind != suites.GTest && kind != suites.Catch2 && s.covered(kind, path) {
+	if !suites.TraitsOf(kind).Compiled && s.covered(kind, path) {
 		return
 	}
 	i := slices.IndexFunc(s.found, func(f *found) bool { return f.kind == kind && f.home == home })

@@ -1,0 +1,35 @@
+package suites
+
+import (
+	"github.com/cordon-ci/cordon/suites/internal/catch2"
+	"github.com/cordon-ci/cordon/suites/internal/command"
+	"github.com/cordon-ci/cordon/suites/internal/ctest"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
+	"github.com/cordon-ci/cordon/suites/internal/gtest"
+	"github.com/cordon-ci/cordon/suites/internal/pytest"
+)
+
+// The kinds of suite.
+const (
+	GTest   = "gtest"
+	Catch2  = "catch2"
+	CTest   = "ctest"
+	Pytest  = "pytest"
+	Command = "command"
+)
+
+// libraries are the frameworks that are linked into test programs. A program
+// belongs to the first whose fingerprint it has, so gtest is last: the users of
+// another may link it for gMock's sake.
+var libraries = []*framework.Framework{
+	catch2.Framework,
+	gtest.Framework,
+}
+
+// frameworks is the table of every kind of suite. A path belongs to the first
+// that recognizes it, so ctest comes before pytest, which takes any folder.
+var frameworks = append([]*framework.Framework{
+	ctest.Framework(libraries),
+	pytest.Framework,
+	command.Framework,
+}, libraries...)

@@ -1,0 +1,36 @@
+package framework
+
+import (
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// Case is one test.
+type Case struct {
+	Name    string // the framework's own
+	File    string
+	Line    int
+	Program Program  // runs it; comparable, and equal for cases that could share a process
+	Settled *Outcome // set if there is nothing to run: it is disabled, or failed to be listed
+	Needs   *Needs   // nil if it has none
+	Markers []string // the words that -m selects it by, unless the framework does that itself
+}
+
+// Needs is what a test's own build system says of how to schedule it.
+type Needs struct {
+	Entry      string // the name that other tests know it by; cases split from one entry share it
+	Timeout    time.Duration
+	Processors int
+	Serial     bool      // nothing may run beside it
+	Locks      []string  // no two holders of one run at once
+	GPUs       []float64 // the share that it takes of each GPU that it asks for, up to 1
+	After      []string  // entries that end before it starts, if they are selected
+	Requires   []string  // entries that must also have passed; selected along with it
+	Cleanup    []string  // entries selected along with it, whose After names it
+}
+
+// Unlisted reports whether c stands for tests that could not be listed.
+func (c Case) Unlisted() bool {
+	return c.Settled != nil && c.Settled.Status == result.Error && c.Needs == nil
+}

@@ -1,0 +1,47 @@
+package framework
+
+import "regexp"
+
+// Library describes a framework that is linked into test programs: how to know
+// such a program, and how to split a build system's entry for it into cases.
+type Library struct {
+	Fingerprints []Fingerprint
+	// Select returns the cases that an entry chooses. It returns false if the
+	// entry can only be run whole.
+	Select func(Entry) (Selection, bool)
+	// New returns the adapter of one program. If the program has been listed
+	// already, listed holds all its cases.
+	New func(s Suite, major int, listed []Case) Executable
+
+	// FilterEcho matches what the program prints only because cordon chose its
+	// cases. An entry's rules for output don't see it.
+	FilterEcho *regexp.Regexp
+	// FailedBanner and SkippedBanner begin the lines that tell of such a case. A
+	// rule that looks for one says no more than the record does.
+	FailedBanner, SkippedBanner string
+}
+
+// Executable is one test program, which both lists and runs its cases.
+type Executable interface {
+	Adapter
+	Program
+}
+
+// Entry is a build system's command for a test program.
+type Entry struct {
+	Name     string
+	Args     []string // the entry's own
+	UserArgs []string // those that the user gives to every program
+	Env      []string // the whole environment
+}
+
+// Selection is an entry's choice among its program's cases.
+type Selection struct {
+	Args     []string               // for the program, with only as much of the choice as a listing needs
+	Env      []string               // likewise
+	Only     string                 // the case, if it is registered by itself
+	Chosen   func(name string) bool // by the entry, among those listed
+	Wanted   func(name string) bool // by the user
+	Optional bool                   // the entry allows that there is no such case
+	Narrowed bool                   // the user's choice is in Args, so the listing has applied it
+}

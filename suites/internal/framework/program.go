@@ -1,0 +1,84 @@
+package framework
+
+import (
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+// Launch is one process's worth of work.
+type Launch struct {
+	Cases   []Case
+	Env     []string // the whole environment, to which Command may add
+	Scratch string   // an empty folder, for the framework's record of the tests
+	GPUs    []int    // for each of Needs.GPUs, its index among the GPUs that the process sees
+}
+
+// ProcessResult is what a process left when it ended by itself.
+type ProcessResult struct {
+	Exit   isolate.Exit
+	Output string // the head and the tail, if it was long
+	Cut    bool   // Output has lost its middle
+}
+
+// Outcome is a framework's word on one test.
+type Outcome struct {
+	Status   result.Status
+	Message  string
+	Warning  string
+	Duration time.Duration // of the test's own code, if the framework timed it
+	Finished bool          // the framework recorded its end, whatever happened afterwards
+	Fault    int           // the CUDA error that synchronising after the test returned
+}
+
+// Program runs cases.
+type Program interface {
+	// Command returns the command that runs exactly l.Cases.
+	Command(l Launch) (isolate.Command, error)
+	// Judge returns an Outcome for each of l.Cases. A case passes only if the
+	// framework recorded that it ran and passed, and the exit agrees.
+	Judge(l Launch, r ProcessResult) []Outcome
+}
+
+// Batcher is a Program that can run many cases in one process, in the order in
+// which they were listed.
+type Batcher interface {
+	// Progress reads a line of output for news that the named case has started
+	// or failed. Tests can forge such lines, so they steer but never judge.
+	Progress(line string) (name string, failed, ok bool)
+}
+
+// Forker is a Program whose start is so slow that a parent should pay for it
+// and fork a child for each Launch, one at a time.
+//
+// The parent talks through the FIFOs "requests" and "replies" in its scratch
+// folder, a line at a time. It first replies "ready", or why it can't fork.
+// Each request is then an [isolate.Command] from Command, as JSON. The parent
+// forks a child that acts as that command would have, and replies with the
+// child's exit code, or its signal negated.
+type Forker interface {
+	// Parent returns the command of a parent that can run any of l.Cases, or
+	// any case at all if there are none.
+	Parent(l Launch) (isolate.Command, error)
+	// Forking says in words how children start, and whether they are forked at
+	// all. Until the suite is listed this is a guess; a parent is of no use
+	// once the words have changed.
+	Forking() (how string, forks bool)
+}
+
+// ForkMode is what a [Forker]'s parent does before it forks.
+type ForkMode int
+
+// The ways in which a Forker's tests can start.
+const (
+	Afresh ForkMode = iota
+	AfterImports
+	AfterCollecting
+)
+
+// Capturer is a Program whose framework takes what tests print into its record.
+type Capturer interface {
+	// Captured returns that text, and whether any of the tests failed.
+	Captured(l Launch) (printed string, failed bool)
+}

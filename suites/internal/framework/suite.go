@@ -1,0 +1,48 @@
+package framework
+
+import (
+	"errors"
+
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+// Suite says where some tests are and how they are run.
+type Suite struct {
+	Name    string
+	Kind    string
+	Paths   []string // a program, a build folder, or pytest's files, folders and node ids
+	Args    []string // for each test program
+	Env     []string // the whole environment for listing
+	Dir     string   // the working folder, absolute
+	Python  string   // the interpreter; by default the one behind pytest on PATH
+	Keyword string   // an expression as for -k
+	Marker  string   // an expression as for -m
+	Whole   []string // globs for the ctest entries whose cases must not be split up
+	Scratch string   // a folder of the suite's own that lasts for the whole run
+}
+
+// ErrUsage marks an error that the caller's arguments or paths caused.
+var ErrUsage = errors.New("bad usage")
+
+// Exec runs a command to its end, under the caller's time limit, and returns
+// what it printed. It may be called concurrently.
+type Exec func(isolate.Command) (exit isolate.Exit, output string, err error)
+
+// Adapter lists one suite.
+type Adapter interface {
+	// List returns the tests that the suite's Keyword and Marker select. A part
+	// of the suite that can't be listed becomes a Case settled as an error.
+	List(Exec) (Listing, error)
+}
+
+// Listing is a suite's tests, in the framework's own order.
+type Listing struct {
+	Cases      []Case
+	Deselected int
+}
+
+// Finisher is an Adapter that has something to add up after the last test.
+type Finisher interface {
+	// Finish returns a report to show, if any, and whether the suite passed.
+	Finish(Exec) (report string, ok bool, err error)
+}

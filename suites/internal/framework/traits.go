@@ -1,0 +1,33 @@
+package framework
+
+// Traits are the ways in which kinds of suite differ, as far as the code that
+// plans and runs their tests must know.
+type Traits struct {
+	// Compiled is set if each path is one program, with the framework linked in.
+	Compiled bool
+	// SourceTree is set if the paths are source files and folders. They are
+	// listed together, and a path inside one of them selects a part of it.
+	SourceTree bool
+	// BuildTree is set if each path is a build folder, which names its programs.
+	BuildTree bool
+	// Opaque is set if the suite is one test, which keeps no record but its exit.
+	Opaque bool
+	// SlowStart is set if a test spends long on the CPU before it first uses the
+	// GPU, as an interpreter does on its imports.
+	SlowStart bool
+	// PrintsStack is set if a test prints its own stack when it gets SIGTERM.
+	PrintsStack bool
+	// OwnSelection is set if the framework itself applies Keyword and Marker, in
+	// place of any that the project's settings give.
+	OwnSelection bool
+	// VolatileNames is set if a name may hold a value, such as an address, that
+	// differs in the next process.
+	VolatileNames bool
+
+	// Interpreter names what runs the tests, if they can't run by themselves.
+	Interpreter string
+	// TestFiles are globs for the usual names of a SourceTree's test files.
+	TestFiles []string
+	// ProjectFiles are the files that mark the top of a SourceTree.
+	ProjectFiles []string
+}
