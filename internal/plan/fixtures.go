@@ -26,7 +26,7 @@ func withFixtures(chosen, all []*Test) []*Test {
 	entries, wanted, added := byEntry(all), map[*Test]bool{}, map[entry]bool{}
 	for i, asked := 0, len(chosen); i < len(chosen); i++ {
 		t := chosen[i]
-		t.Fixture = t.Fixture || i >= asked && !wanted[t]
+		t.Implied = t.Implied || i >= asked && !wanted[t]
 		if wanted[t] = true; t.Case.Needs == nil {
 			continue
 		}
@@ -39,20 +39,36 @@ func withFixtures(chosen, all []*Test) []*Test {
 	return slices.DeleteFunc(slices.Clone(all), func(t *Test) bool { return !wanted[t] })
 }
 
+// Set is tests that others wait for together, such as the cases that were split
+// from one entry. All that wait for them share one Set.
+type Set struct{ Tests []*Test }
+
 // link turns the names in the tests' needs into selected tests.
 func link(tests []*Test) {
-	entries := byEntry(tests)
-	for _, t := range tests {
-		if t.Case.Needs == nil {
-			continue
+	entries, sets := byEntry(tests), map[entry]*Set{}
+	for e, tests := range entries {
+		sets[e] = &Set{tests}
+	}
+	named := func(source *Source, names []string) (found []*Set) {
+		for _, name := range names {
+			if set := sets[entry{source, name}]; set != nil {
+				found = append(found, set)
+			}
 		}
-		for _, name := range t.Case.Needs.Requires {
-			t.Requires = append(t.Requires, entries[entry{t.Source, name}]...)
+		return found
+	}
+	for e, tests := range entries {
+		needs := tests[0].Case.Needs // which the cases of an entry share
+		requires := named(e.source, needs.Requires)
+		after := slices.Concat(requires, named(e.source, slices.DeleteFunc(slices.Clone(needs.After), func(name string) bool {
+			return name == e.name || slices.Contains(needs.Requires, name)
+		})))
+		for _, t := range tests {
+			t.Requires, t.After = requires, after
 		}
-		t.After = slices.Clone(t.Requires)
-		for _, name := range t.Case.Needs.After {
-			if name != t.Case.Needs.Entry && !slices.Contains(t.Case.Needs.Requires, name) {
-				t.After = append(t.After, entries[entry{t.Source, name}]...)
+		for _, fixture := range slices.Concat(requires, named(e.source, needs.Cleanup)) {
+			for _, t := range fixture.Tests {
+				t.Fixture = true
 			}
 		}
 	}

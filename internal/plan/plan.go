@@ -27,9 +27,9 @@ type Test struct {
 	GPU         config.GPURequest
 	KeepPools   bool
 	ExpectFault bool
-	Fixture     bool    // it is selected only because another test needs it
-	After       []*Test // end before it starts
-	Requires    []*Test // those of them that must pass
+	Implied     bool   // it is selected only because another test needs it
+	After       []*Set // end before it starts
+	Requires    []*Set // those of them that must pass
 }
 
 // Names returns all that a filter may call the test by.

@@ -77,10 +77,19 @@ func together(tests []*Test) (units [][]*Test) {
 		leader[t] = find(leader[t])
 		return leader[t]
 	}
+	join := func(a, b *Test) {
+		if a, b = find(a), find(b); a != b {
+			leader[a] = b
+		}
+	}
+	joined := map[*Set]bool{}
 	for _, t := range tests {
-		for _, other := range t.After {
-			if a, b := find(t), find(other); a != b {
-				leader[a] = b
+		for _, set := range t.After {
+			if join(t, set.Tests[0]); !joined[set] {
+				joined[set] = true
+				for _, member := range set.Tests {
+					join(member, t)
+				}
 			}
 		}
 	}

@@ -46,6 +46,7 @@ type Attempt struct {
 	Status   Status    `json:"status"` // the test's own outcome: findings and Xids are not yet counted in
 	Message  string    `json:"message,omitempty"`
 	Warnings []string  `json:"warnings,omitempty"`
+	Signal   int       `json:"signal,omitempty"` // that ended its process
 	Start    time.Time `json:"start"`
 	Duration Seconds   `json:"duration_s"`
 	Startup  Seconds   `json:"startup_s,omitempty"` // the part of Duration spent outside the test's body

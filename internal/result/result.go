@@ -52,15 +52,16 @@ func (s Seconds) Duration() time.Duration {
 
 // Test is one entry of a run's plan.
 type Test struct {
-	ID     string            `json:"id"` // suite::name, then @VAR=value for each matrix value, then @tool
-	Suite  string            `json:"suite"`
-	Name   string            `json:"name"`           // the framework's own
-	Kind   string            `json:"kind,omitempty"` // of its suite: gtest, pytest, ...
-	Tool   string            `json:"tool,omitempty"` // the sanitizer tool that it runs under
-	Matrix map[string]string `json:"matrix,omitempty"`
-	File   string            `json:"file,omitempty"`
-	Line   int               `json:"line,omitempty"`
-	Repro  string            `json:"repro"` // a shell line that runs just this test
+	ID      string            `json:"id"` // suite::name, then @VAR=value for each matrix value, then @tool
+	Suite   string            `json:"suite"`
+	Name    string            `json:"name"`           // the framework's own
+	Kind    string            `json:"kind,omitempty"` // of its suite: gtest, pytest, ...
+	Tool    string            `json:"tool,omitempty"` // the sanitizer tool that it runs under
+	Matrix  map[string]string `json:"matrix,omitempty"`
+	File    string            `json:"file,omitempty"`
+	Line    int               `json:"line,omitempty"`
+	Fixture bool              `json:"fixture,omitempty"` // it sets up or cleans up for other tests
+	Repro   string            `json:"repro"`             // a shell line that runs just this test
 }
 
 // BaseID is the id without the tool.

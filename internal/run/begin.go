@@ -1,23 +1,22 @@
 package run
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
+	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/worker"
 )
 
-// begin opens the journal, and returns the loop that will fill it.
-func (s *session) begin(p *plan.Plan, checks *Checks) (*loop, error) {
+// begin opens the journal, and returns the driver that will fill it.
+func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	h := journal.Header{
 		Info: s.info(p), Command: s.Command, Digest: p.Digest(), Repeating: s.Config.Repeating(),
 		Gates: p.Gates(s.Config, checks.Baseline), Version: journal.Version, Tests: len(p.Tests),
@@ -25,58 +24,34 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*loop, error) {
 	if len(s.Config.Tools) > 0 {
 		h.Rules = checks.Rules.List()
 	}
-	l := newLoop(s)
+	var r *recorder
 	var err error
 	if s.Config.Resume {
-		err = l.reopen(h)
+		r, err = reopenJournal(s.Config.Out, h)
 	} else {
-		err = l.create(h, p)
+		r, err = createJournal(s.Config.Out, h, p)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if !s.Task {
-		l.journal.MarkLast()
+		r.MarkLast()
 	}
-	s.executor.Logs, h.Info.Dir = filepath.Join(l.journal.Dir, journal.LogsDir), l.journal.Dir
+	s.executor.Logs, h.Info.Dir = filepath.Join(r.Dir, journal.LogsDir), r.Dir
 	s.Console.Header(h.Info, len(p.Tests))
 	for _, w := range slices.Concat(s.warnings, p.Warnings) {
-		l.emit(journal.Event{Warning: w})
+		r.add(journal.Event{Warning: w})
 	}
 	if err := p.Empty(); err != nil {
-		l.emit(journal.Event{Problem: new(result.ProblemOf(err))})
+		r.add(journal.Event{Problem: new(result.ProblemOf(err))})
 	}
-	l.admit(p.Tests)
-	return l, nil
-}
-
-func (l *loop) create(h journal.Header, p *plan.Plan) (err error) {
-	if l.journal, err = journal.Create(l.Config.Out); errors.Is(err, syscall.ENOSPC) {
-		return err
-	} else if err != nil {
-		return result.Usage(err)
-	}
-	l.record = journal.NewRecord(l.journal.Dir, h)
-	tests := p.Entries()
-	for _, t := range tests {
-		l.record.Apply(journal.Event{Test: t})
-	}
-	if err := l.journal.Begin(h, tests); err != nil {
-		return errors.Join(err, l.journal.Close())
-	}
-	return nil
-}
-
-func (l *loop) reopen(h journal.Header) (err error) {
-	if l.journal, l.record, err = journal.Reopen(l.Config.Out); err != nil {
-		return result.Usage(err)
-	}
-	if err := l.record.Resumable(h); err != nil {
-		l.journal.Close()
-		return result.Usage(err)
-	}
-	l.emit(journal.Event{Resumed: &h.Info})
-	return nil
+	options := s.options()
+	dispatcher := dispatch.New(options, p.Tests, r.record.Result)
+	return &driver{
+		session: s, dispatcher: dispatcher, journal: r, monitor: newMonitor(s.machine, len(s.slots)),
+		estimate: newEstimate(dispatcher.Unjudged(), s.history, options.Batch),
+		running:  make([]*process, len(s.slots)), ended: make(chan report),
+	}, nil
 }
 
 // Info returns what is known of a run of p before it is given a machine.

@@ -63,7 +63,7 @@ func only(p *plan.Plan) (*plan.Test, error) {
 	var tests []*plan.Test
 	var names []string
 	for _, t := range p.Tests {
-		if !t.Fixture && !slices.Contains(names, t.BaseID()) {
+		if !t.Implied && !slices.Contains(names, t.BaseID()) {
 			tests, names = append(tests, t), append(names, t.BaseID())
 		}
 	}

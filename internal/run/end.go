@@ -15,40 +15,43 @@ import (
 )
 
 // end does what follows the last attempt, and closes the journal's account.
-func (s *session) end(ctx context.Context, l *loop, p *plan.Plan) {
-	if l.stopped == nil {
-		exec := s.execer(ctx, s.executor.ListLimit())
-		for _, source := range s.sources {
-			l.finishSuite(source, exec(source))
+func (d *driver) end(ctx context.Context, p *plan.Plan) {
+	whole, record := !d.dispatcher.Stopped(), d.journal.record
+	if whole {
+		exec := d.execer(ctx, d.executor.ListLimit())
+		for _, source := range d.sources {
+			d.finishSuite(source, exec(source))
 		}
 	}
-	l.closeSlots()
-	if p.Digest() != l.record.Digest {
-		l.emit(journal.Event{Warning: "test files changed during the run, so its results may be of two versions"})
+	for _, stray := range d.closeSlots() {
+		d.journal.add(journal.Event{PossibleIncident: &stray})
 	}
-	if l.stopped == nil {
-		if w := s.history.Collapse(s.selection(nil), history.SizeOf(l.record.Results)); w != "" {
-			l.emit(journal.Event{Warning: w})
+	if p.Digest() != record.Digest {
+		d.journal.add(journal.Event{Warning: "test files changed during the run, so its results may be of two versions"})
+	}
+	if whole {
+		if w := d.history.Collapse(d.selection(nil), history.SizeOf(record.Results)); w != "" {
+			d.journal.add(journal.Event{Warning: w})
 		}
-		l.emit(journal.Event{Hint: l.startupHint()})
+		d.journal.add(journal.Event{Hint: d.startupHint(record.Results, time.Since(d.estimate.began))})
 	}
-	l.emit(journal.Event{Ended: new(result.SecondsOf(time.Since(s.Started)))})
+	d.journal.add(journal.Event{Ended: new(result.SecondsOf(time.Since(d.Started)))})
 }
 
-func (l *loop) finishSuite(source *plan.Source, exec suites.Exec) {
+func (d *driver) finishSuite(source *plan.Source, exec suites.Exec) {
 	finisher, ok := source.Adapter.(suites.Finisher)
 	if !ok {
 		return
 	}
 	report, passed, err := finisher.Finish(exec)
 	if report != "" {
-		fmt.Fprintln(l.Console.Output(), report)
+		fmt.Fprintln(d.Console.Output(), report)
 	}
 	if err == nil && !passed {
 		err = result.Problemf(result.ExitFailed, "suite %s failed as a whole: %s", source.Name, report[strings.LastIndexByte(report, '\n')+1:])
 	}
 	if err != nil {
-		l.emit(journal.Event{Problem: new(result.ProblemOf(err))})
+		d.journal.add(journal.Event{Problem: new(result.ProblemOf(err))})
 	}
 }
 

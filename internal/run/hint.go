@@ -14,24 +14,23 @@ import (
 const fastStartSaving = 1 - float64(worker.FastContextCost)/float64(worker.ContextCost)
 
 // startupHint says what the faster modes would save, if the run was mostly start-up.
-func (l *loop) startupHint() string {
+func (s *session) startupHint(results []result.Result, wall time.Duration) string {
 	const fewTests, shortRun = 20, 5 * time.Second
 	var attempts []result.Attempt
 	var lengths []result.Seconds
-	for _, r := range l.record.Results {
+	for _, r := range results {
 		if len(r.Attempts) > 0 && !suites.TraitsOf(r.Kind).Opaque {
 			attempts, lengths = append(attempts, r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
 		}
 	}
-	wall := time.Since(l.pace.began)
-	if l.Config.Isolate == "batch" || l.Config.Repeating() || len(attempts) < fewTests || wall < shortRun {
+	if s.Config.Isolate == "batch" || s.Config.Repeating() || len(attempts) < fewTests || wall < shortRun {
 		return ""
 	}
 	// A test makes its context in its own time, so that part is inferred: it is
 	// at most what nearly all tests took, and what queueing for a GPU can cost.
 	var context, startup, contexts, total result.Seconds
-	if slices.Sort(lengths); l.executor.HasGPUs {
-		context = min(lengths[len(lengths)/4], result.SecondsOf(worker.ContextCost*time.Duration(len(l.slots))/time.Duration(len(l.gpus))))
+	if slices.Sort(lengths); s.executor.HasGPUs {
+		context = min(lengths[len(lengths)/4], result.SecondsOf(worker.ContextCost*time.Duration(len(s.slots))/time.Duration(len(s.machine.Devices))))
 	}
 	for _, a := range attempts {
 		total += a.Duration
@@ -42,7 +41,7 @@ func (l *loop) startupHint() string {
 		return ""
 	}
 	hint := fmt.Sprintf("most of this run was start-up: --isolate batch would save about %.0fs", wall.Seconds()*float64(startup/total))
-	if contexts > 0 && !l.Config.FastStart {
+	if contexts > 0 && !s.Config.FastStart {
 		hint += fmt.Sprintf(", --fast-start about %.0fs", wall.Seconds()*fastStartSaving*float64(contexts/total))
 	}
 	return hint

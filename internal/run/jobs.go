@@ -37,7 +37,7 @@ func (s *session) jobsForOneGPU() int {
 	switch {
 	case len(s.Config.Tools) > 0:
 		return sanitizedJobsPerGPU
-	case slowStart && s.first().FastStart:
+	case slowStart && s.fastStart():
 		return fastContextJobsPerGPU
 	case slowStart:
 		return slowStartJobsPerGPU

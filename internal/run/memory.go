@@ -2,33 +2,51 @@ package run
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/gpu"
 )
 
-// foreignNoise is less than any CUDA context, and more than an idle GPU holds.
-const foreignNoise = 128 << 20
+// memoryNoise is less than any CUDA context, and more than an idle GPU holds.
+const memoryNoise = 128 << 20
 
-// surveyIdleGPUs learns what others hold, where none of it can be ours.
-func (l *loop) surveyIdleGPUs() {
-	for i := range l.gpus {
-		g := &l.gpus[i]
-		if l.pool.Jobs(i) > 0 || g.retired != "" || time.Since(g.surveyed) < tick {
+func aboveNoise(bytes int64) int64 {
+	if bytes < memoryNoise {
+		return 0
+	}
+	return bytes
+}
+
+// survey is a look at a GPU that had no job of ours on it.
+type survey struct {
+	when    time.Time
+	foreign int64 // the memory that was held all the same
+}
+
+// surveyIdle learns what others hold, where none of it can be ours.
+func (m *monitor) surveyIdle() (events []dispatch.Event) {
+	for i, device := range m.machine.Devices {
+		s := &m.surveys[i]
+		if time.Since(s.when) < tick || len(m.jobsOn(i)) > 0 {
 			continue
 		}
-		g.surveyed = time.Now()
-		if u, err := l.usage(i); err == nil {
-			if g.foreign = l.machine.Devices[i].Usable - u.Free; g.foreign < foreignNoise {
-				g.foreign = 0
-			}
-			g.shared = g.shared || len(u.Processes) > 0 || g.foreign > 0 && l.machine.Devices[i].Usable < l.machine.Devices[i].Memory
-			l.pool.SetForeign(i, g.foreign)
+		s.when = time.Now()
+		switch u, err := m.machine.Usage(i); {
+		case errors.Is(err, gpu.ErrLost):
+			events = append(events, dispatch.GPULost{GPU: i, Why: err.Error()})
+		case err == nil:
+			s.foreign = aboveNoise(device.Usable - u.Free)
+			// A driver that does not tell what it reserves looks like another user.
+			others := len(u.Processes) > 0 || s.foreign > 0 && device.Usable < device.Memory
+			events = append(events, dispatch.ForeignMemory{GPU: i, Bytes: s.foreign, OtherUsers: others})
 		}
 	}
+	return events
 }
 
 // samplePeriod is about the life of the shortest CUDA process. Each look holds
@@ -36,11 +54,11 @@ func (l *loop) surveyIdleGPUs() {
 const samplePeriod = 200 * time.Millisecond
 
 // untilSample is longer where more jobs queue for a GPU, and so live longer.
-func (l *loop) untilSample() time.Duration {
-	return samplePeriod * time.Duration(max(1, int(l.measuring.Load())/(jobsPerGPU*len(l.machine.Devices))))
+func (m *monitor) untilSample() time.Duration {
+	return samplePeriod * time.Duration(max(1, int(m.measuring.Load())/(jobsPerGPU*len(m.machine.Devices))))
 }
 
-// sample is one look at a GPU's memory.
+// sample is one look at a busy GPU's memory.
 type sample struct {
 	gpu  int
 	when time.Time
@@ -49,24 +67,24 @@ type sample struct {
 
 // sample reads the GPUs' memory in the background, since the driver may keep a
 // caller waiting while it makes a context.
-func (l *loop) sample() (_ <-chan sample, stop func()) {
+func (m *monitor) sample() (_ <-chan sample, stop func()) {
 	ctx, cancel := context.WithCancel(context.Background())
 	samples := make(chan sample)
 	var wg sync.WaitGroup
-	for i := range l.machine.Devices {
+	for i := range m.machine.Devices {
 		wg.Go(func() {
 			for {
 				select {
-				case <-time.After(l.untilSample()):
+				case <-time.After(m.untilSample()):
 				case <-ctx.Done():
 					return
 				}
-				if l.measuring.Load() == 0 {
+				if m.measuring.Load() == 0 {
 					continue
 				}
 				s := sample{gpu: i, when: time.Now()}
 				var err error
-				if s.Usage, err = l.machine.Usage(i); err != nil {
+				if s.Usage, err = m.machine.Usage(i); err != nil {
 					continue
 				}
 				select {
@@ -79,40 +97,39 @@ func (l *loop) sample() (_ <-chan sample, stop func()) {
 	return samples, func() { cancel(); wg.Wait() }
 }
 
-// measure raises the peaks of the jobs on the sample's GPU.
-func (l *loop) measure(s sample) {
-	used := l.machine.Devices[s.gpu].Usable - s.Free
-	ours := map[*job]int64{}
+// measure raises the peaks of the jobs on the sample's GPU. Where it can tell
+// ours from others' memory, it returns what others hold.
+func (m *monitor) measure(s sample) []dispatch.Event {
+	jobs, ours := m.jobsOn(s.gpu), map[*watched]int64{}
 	for pid, bytes := range s.Processes {
-		for _, j := range l.running {
-			if j != nil && j.on(s.gpu) && l.slots[j.slot].Owns(pid) {
-				ours[j] += bytes
-				l.pidsMatch = true
+		for _, job := range jobs {
+			if job.owns(pid) {
+				ours[job] += bytes
+				m.pidsMatch = true
 			}
 		}
 	}
 	// In a container the driver's pids are the host's. Then no job is taken to
 	// use more than all of ours together, or than the largest process.
-	bound := used - l.gpus[s.gpu].foreign
+	used := m.machine.Devices[s.gpu].Usable - s.Free
+	bound := used - m.surveys[s.gpu].foreign
 	if len(s.Processes) > 0 {
 		bound = min(bound, slices.Max(slices.Collect(maps.Values(s.Processes))))
 	}
-	for _, j := range l.running {
+	for _, job := range jobs {
 		switch {
-		case j == nil || !j.on(s.gpu) || s.when.Before(j.since):
-		case l.pidsMatch:
-			j.peak = max(j.peak, ours[j])
-			used -= ours[j]
-		case bound >= foreignNoise:
-			j.peak = max(j.peak, bound)
+		case s.when.Before(job.since):
+		case m.pidsMatch:
+			job.peak = max(job.peak, ours[job])
+			used -= ours[job]
+		default:
+			job.peak = max(job.peak, aboveNoise(bound))
 		}
 	}
-	if l.pidsMatch && l.pool.Jobs(s.gpu) > 0 {
-		if used < foreignNoise {
-			used = 0
-		}
-		// It may count a job that has since ended, so an idle GPU is surveyed anew.
-		l.pool.SetForeign(s.gpu, used)
-		l.gpus[s.gpu].surveyed = time.Time{}
+	if !m.pidsMatch || len(jobs) == 0 {
+		return nil
 	}
+	// This may count a job that has since ended, so an idle GPU is surveyed anew.
+	m.surveys[s.gpu].when = time.Time{}
+	return []dispatch.Event{dispatch.ForeignMemory{GPU: s.gpu, Bytes: aboveNoise(used)}}
 }

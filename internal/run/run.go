@@ -1,15 +1,18 @@
-// Package run carries out a run: it lists and selects, then schedules attempts
-// until every test has a verdict, writing each event to the journal.
+// Package run sets a run up and carries it out. It finds the machine's GPUs,
+// lists and selects the tests, and opens the journal. Then its driver feeds
+// events to the dispatcher (package dispatch), which makes every decision, and
+// does as it is told: it starts and ends processes, writes the journal, and
+// keeps the console up to date.
 package run
 
 import (
 	"context"
-	"os"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/report/console"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -58,18 +61,19 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	l, err := s.begin(p, checks)
+	d, err := s.begin(p, checks)
 	if err != nil {
 		return nil, err
 	}
-	defer l.journal.Close()
+	defer d.journal.Close()
 	if canaryErr != nil {
-		l.fail(canaryErr)
+		d.drive(ctx, dispatch.Stop{Why: canaryErr})
+	} else {
+		d.drive(ctx)
 	}
-	l.run(ctx)
-	s.end(ctx, l, p)
+	d.end(ctx, p)
 
-	report := l.record.Report()
+	report := d.journal.record.Report()
 	if !req.Task {
 		req.Remember(report, s.selection(report))
 	}
@@ -101,7 +105,7 @@ func (s *session) warm() {
 	if len(cfg.Tools) > 0 {
 		t.Tool = cfg.Tools[0]
 	}
-	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(), GPUs: s.firstGPUs(1)}
+	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, false), GPUs: s.firstGPUs(1)}
 	slots := s.slots
 	if cfg.Isolate == "batch" {
 		slots = slots[:1]
@@ -109,12 +113,6 @@ func (s *session) warm() {
 	for _, slot := range slots {
 		slot.Warm(job)
 	}
-}
-
-// first returns the conditions of a first attempt.
-func (s *session) first() result.Conditions {
-	_, usersOwn := os.LookupEnv("CUDA_DEVICE_MAX_CONNECTIONS")
-	return result.Conditions{Purpose: result.First, FastStart: s.Config.FastStart && !usersOwn}
 }
 
 // List returns the tests that a request selects.

@@ -15,6 +15,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
 	"github.com/cordon-ci/cordon/internal/worker"
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites"
@@ -88,12 +89,22 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 
 func (s *session) close() {
 	var wg sync.WaitGroup
-	for _, slot := range s.slots {
-		wg.Go(func() { slot.Close() })
-	}
-	s.machine.Close()
+	wg.Go(s.machine.Close)
+	s.closeSlots()
 	wg.Wait()
 	worker.RemoveAll(s.executor.Scratch)
+}
+
+// closeSlots ends the processes that outlive a job, and returns the findings
+// that came too late for any test.
+func (s *session) closeSlots() []verdict.PossibleIncident {
+	strays := make([][]verdict.PossibleIncident, len(s.slots))
+	var wg sync.WaitGroup
+	for i, slot := range s.slots {
+		wg.Go(func() { strays[i] = slot.Close() })
+	}
+	wg.Wait()
+	return slices.Concat(strays...)
 }
 
 func (s *session) uuids() (uuids []string) {

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -9,21 +10,34 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// Symptom returns how a test faulted or crashed, or "" if it did neither.
-func Symptom(attempts []result.Attempt) string {
-	symptom := ""
+// Symptom is how a test faulted or crashed. It is zero if the test did neither.
+type Symptom struct {
+	Fault   string // the CUDA error's name
+	Xid     int
+	Crashed bool
+	Signal  int // that it crashed with, if known
+}
+
+// SymptomOf returns the symptom that a test's own attempts show.
+func SymptomOf(attempts []result.Attempt) Symptom {
+	s, _ := symptom(attempts)
+	return s
+}
+
+// symptom also returns the attempt that shows it.
+func symptom(attempts []result.Attempt) (s Symptom, in result.Attempt) {
 	for _, a := range attempts {
 		switch {
 		case a.Batch, a.Void != "", a.Purpose == result.Diagnose:
 		case a.Fault != "":
-			return a.Fault
+			return Symptom{Fault: a.Fault}, a
 		case a.Status == result.Crashed:
-			symptom = headline(a.Message)
+			s, in = Symptom{Crashed: true, Signal: a.Signal}, a
 		case a.Solo && a.FaultXid() != 0:
-			symptom = fmt.Sprintf("Xid %d", a.FaultXid())
+			s, in = Symptom{Xid: a.FaultXid()}, a
 		}
 	}
-	return symptom
+	return s, in
 }
 
 func headline(message string) string {
@@ -32,7 +46,7 @@ func headline(message string) string {
 }
 
 func (h history) nextDiagnosis(r result.Result) *result.Conditions {
-	if !h.Diagnose || h.ExpectFault || len(result.Open(r.Findings)) > 0 || Symptom(h.trials) == "" {
+	if !h.Diagnose || h.ExpectFault || len(result.Open(r.Findings)) > 0 || SymptomOf(h.trials) == (Symptom{}) {
 		return nil
 	}
 	switch n := len(h.diagnoses); {
@@ -44,21 +58,32 @@ func (h history) nextDiagnosis(r result.Result) *result.Conditions {
 	return nil
 }
 
+// Undiagnosed says of a result that the diagnosis which it asked for was not made.
+func Undiagnosed(r result.Result, diagnosis result.Conditions) result.Result {
+	r.Diagnosis = "not run again under " + means(diagnosis) + ", as enough tests that failed in this way were"
+	return r
+}
+
+// means names what a diagnosis runs under. A journal may hold one that doesn't say.
+func means(diagnosis result.Conditions) string {
+	if diagnosis.Blocking {
+		return "CUDA_LAUNCH_BLOCKING=1"
+	}
+	return cmp.Or(diagnosis.Tool, "the sanitizer")
+}
+
 // applyDiagnosis adds what the last diagnosis showed. It leaves the status alone.
 func (h history) applyDiagnosis(r *result.Result) {
 	if len(h.diagnoses) == 0 {
 		return
 	}
 	a := h.diagnoses[len(h.diagnoses)-1]
-	how := "memcheck"
-	if a.Blocking {
-		how = "CUDA_LAUNCH_BLOCKING=1"
-	}
+	how := means(a.Conditions)
 	// Harmless API errors are common, and no cause of a fault.
 	culprits := slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return !f.Fatal })
 	switch {
 	case len(culprits) > 0:
-		r.Diagnosis = fmt.Sprintf("%s, found by running it again under memcheck", culprits[0])
+		r.Diagnosis = fmt.Sprintf("%s, found by running it again under %s", culprits[0], how)
 		r.Findings = append(r.Findings, culprits...)
 	case a.Void != "", a.Status == result.NotRun:
 	case !a.Status.Red() && a.Fault == "" && a.FaultXid() == 0:
@@ -69,9 +94,9 @@ func (h history) applyDiagnosis(r *result.Result) {
 			r.Diagnosis = "the fault recurred under " + how + "; install compute-sanitizer to have its kernel named"
 		}
 	case a.Status == result.Crashed:
-		r.Diagnosis = "it crashed again under memcheck, which saw no kernel fault: look in the host code"
+		r.Diagnosis = "it crashed again under " + how + ", which saw no kernel fault: look in the host code"
 	default:
-		r.Diagnosis = "memcheck saw no kernel fault when it was run again; it ended with: " + headline(a.Message)
+		r.Diagnosis = how + " saw no kernel fault when it was run again; it ended with: " + headline(a.Message)
 	}
 }
 
@@ -85,8 +110,13 @@ func cause(r result.Result, attempts []result.Attempt) string {
 	if open := result.Open(r.Findings); len(open) > 0 {
 		return open[0].String()
 	}
-	if symptom := Symptom(attempts); symptom != "" {
-		return symptom
+	switch s, a := symptom(attempts); {
+	case s.Fault != "":
+		return s.Fault
+	case s.Crashed:
+		return headline(a.Message)
+	case s.Xid != 0:
+		return fmt.Sprintf("Xid %d", s.Xid)
 	}
 	return address.ReplaceAllString(headline(r.Message), "0x...")
 }

@@ -1,5 +1,19 @@
 // Package verdict holds cordon's judgement, as pure functions: from a test's
 // attempts to its result or its next attempt, and from results to a run's end.
+//
+// # Terms
+//
+// A trial is an attempt that ran to an end, and has a say in the verdict. A
+// probe runs a test after some others, to find its polluter: the one that makes
+// it fail in a shared process. A diagnosis runs a test that has failed again,
+// only to name the kernel at fault.
+//
+// Evidence is a finding or a GPU fault that can only be one test's. No later
+// attempt takes it back. A possible incident is one that could be any of several
+// tests'; it fails the run unless one of them is then blamed.
+//
+// A change is something that cordon does to a test's world, such as sharing its
+// GPU. A failure is in doubt until the test has run without the change.
 package verdict
 
 import (
@@ -124,45 +138,8 @@ func from(a result.Attempt, status result.Status, message string) result.Result 
 	}
 }
 
-// again repeats an attempt in a process of its own, with the driver as it comes.
-func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
-	return &result.Conditions{Purpose: purpose, Solo: a.Solo && !a.Batch, Afresh: a.Afresh || purpose == result.Retry, AllReports: a.AllReports, SkipKernels: a.SkipKernels}
-}
-
 func lines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
-}
-
-// maxSkipKernels bounds the reruns that skip-kernel rules can cause.
-const maxSkipKernels = 16
-
-// doubt returns the attempt that would settle what the last one leaves open,
-// and what that is.
-func (h history) doubt(last result.Attempt) (*result.Conditions, string) {
-	next := again(last, result.Confirm)
-	if h.SkipKernels != nil && len(last.SkipKernels) < maxSkipKernels {
-		all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.SkipKernels, h.SkipKernels(last.Findings)))))
-		next.SkipKernels = all
-	}
-	switch failed := last.Status.Red(); {
-	case last.Batch && (failed || last.Fault != ""):
-		next.Solo = last.FaultXid() != 0
-		return next, "it failed in a batch"
-	case len(next.SkipKernels) > len(last.SkipKernels):
-		return next, "a rule skips one of its kernels"
-	case last.Overflow && !last.AllReports:
-		next.AllReports = true
-		return next, "the sanitizer left reports out"
-	case last.FaultXid() != 0 && !h.ExpectFault && last.Fault == "" && excusedFatal(last) == nil:
-		next.Solo = true
-		return next, fmt.Sprintf("its GPU raised Xid %d", last.FaultXid())
-	case failed && last.OutOfMemory && last.Crowded:
-		next.Solo = true
-		return next, "it ran out of memory beside other tests"
-	case failed && last.FastStart:
-		return next, "it failed under --fast-start"
-	}
-	return nil, ""
 }
 
 // own is the verdict of one attempt with no evidence against it.
@@ -198,46 +175,6 @@ func (h history) skipped() (findings []result.Finding) {
 		}
 	}
 	return findings
-}
-
-// explain accounts for the failures that came before a good last attempt.
-func (h history) explain(r result.Result) (_ result.Result, next *result.Conditions) {
-	for _, a := range h.trials[:len(h.trials)-1] {
-		why := ""
-		switch {
-		case !h.own(a).Status.Red(), a.Overflow && !a.Status.Red(), excusedFatal(a) != nil:
-			continue
-		case a.OutOfMemory && a.Crowded:
-			r.Warnings = append(r.Warnings, "it ran out of GPU memory beside other tests, and passed alone")
-			continue
-		case a.Batch:
-			var polluters []string
-			if polluters, next = h.polluters(a); len(polluters) > 0 {
-				r.Warnings = append(r.Warnings, "it passes alone, but fails in one process after "+someOf(polluters))
-				continue
-			}
-			why = "in a batch, and passed alone"
-		case a.FastStart:
-			why = "under --fast-start, which makes streams wait for each other, and passed without it"
-		default:
-			why = "once, and passed when run again"
-		}
-		if r.Status != result.Flaky {
-			r.Status, r.Log = result.Flaky, a.Log
-			r.Message = lines(fmt.Sprintf("%s %s", pastTense(h.own(a).Status), why), h.own(a).Message)
-		}
-	}
-	return r, next
-}
-
-func pastTense(s result.Status) string {
-	switch s {
-	case result.Timeout:
-		return "timed out"
-	case result.Error:
-		return "could not be judged"
-	}
-	return string(s)
 }
 
 // someOf names a few of the ids.

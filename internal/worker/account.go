@@ -27,7 +27,7 @@ func everyTest(j Job, status result.Status, message string) []suites.Outcome {
 // judge fills in the account, which has its findings already.
 func (acc *account) judge(j Job, p *process) {
 	acc.Start, acc.Duration = p.start, result.SecondsOf(p.duration)
-	acc.Unchecked, acc.Overflow = p.unchecked, p.overflow
+	acc.Signal, acc.Unchecked, acc.Overflow = int(p.exit.Signal), p.unchecked, p.overflow
 	if p.remains.Output != "" {
 		acc.Log = j.Log
 	}

@@ -1,0 +1,158 @@
+package dispatch
+
+import (
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// dependencies holds tests back until those that they come after have ended:
+// their fixtures, and what their build system says that they depend on.
+type dependencies struct {
+	gates    map[arrival][]*gate // the gates that wait for each arrival
+	closed   map[*test]int       // how many gates each test still waits behind
+	fixtures map[*test][]*plan.Set
+	failed   map[*plan.Set]*test // a test of the set that did not pass
+	members  map[*test]bool
+}
+
+// milestone is a point on a test's way that others may wait for.
+type milestone int
+
+const (
+	ranOnce milestone = iota // one copy of it has ended
+	judged
+)
+
+type arrival struct {
+	test *test
+	at   milestone
+}
+
+// gate opens when all the tests of a set have reached a milestone. One gate
+// serves all that wait for the set, so 3,000 tests that wait for 3,000 others
+// take 6,000 links, and not nine million.
+type gate struct {
+	left    int
+	waiting []*test
+}
+
+// newDependencies links the tests. An endless test waits only for one copy of
+// those before it, since their end may never come.
+func newDependencies(tests []*test, byID map[string]*test, endless func(*test) bool) *dependencies {
+	d := &dependencies{
+		gates: map[arrival][]*gate{}, closed: map[*test]int{},
+		fixtures: map[*test][]*plan.Set{}, failed: map[*plan.Set]*test{}, members: map[*test]bool{},
+	}
+	gates, required := map[milestone]map[*plan.Set]*gate{ranOnce: {}, judged: {}}, map[*plan.Set]bool{}
+	for _, t := range tests {
+		if t.judged() {
+			continue
+		}
+		at := judged
+		if endless(t) {
+			at = ranOnce
+		}
+		for _, set := range t.After {
+			if gates[at][set] == nil {
+				gates[at][set] = d.newGate(set, at, byID)
+			}
+			if g := gates[at][set]; g.left > 0 {
+				g.waiting = append(g.waiting, t)
+				d.closed[t]++
+			}
+		}
+		for _, set := range t.Requires {
+			required[set] = true
+		}
+	}
+	for set := range required {
+		for _, member := range set.Tests {
+			t := byID[member.ID]
+			d.fixtures[t] = append(d.fixtures[t], set)
+			d.noteFailure(t)
+		}
+	}
+	return d
+}
+
+func (d *dependencies) newGate(set *plan.Set, at milestone, byID map[string]*test) *gate {
+	g := &gate{}
+	for _, member := range set.Tests {
+		if t := byID[member.ID]; !t.judged() {
+			g.left++
+			d.members[t] = true
+			d.gates[arrival{t, at}] = append(d.gates[arrival{t, at}], g)
+		}
+	}
+	return g
+}
+
+func (d *dependencies) awaited(t *test) bool { return d.members[t] }
+
+// free returns those of the tests that have no verdict, and wait for nothing.
+func (d *dependencies) free(tests []*test) []*test {
+	return slices.DeleteFunc(slices.Clone(tests), func(t *test) bool { return t.judged() || d.closed[t] > 0 })
+}
+
+// reach notes that t has come to a milestone, and so to those before it. It
+// returns the tests that this sets free.
+func (d *dependencies) reach(t *test, last milestone) (free []*test) {
+	d.noteFailure(t)
+	for at := range last + 1 {
+		for _, g := range d.gates[arrival{t, at}] {
+			if g.left--; g.left == 0 {
+				free = append(free, d.open(g)...)
+			}
+		}
+		delete(d.gates, arrival{t, at})
+	}
+	return free
+}
+
+func (d *dependencies) open(g *gate) (free []*test) {
+	for _, t := range g.waiting {
+		if d.closed[t]--; d.closed[t] == 0 {
+			free = append(free, t)
+		}
+	}
+	return free
+}
+
+func (d *dependencies) noteFailure(t *test) {
+	for _, set := range d.fixtures[t] {
+		if d.failed[set] == nil && (t.status.Red() || t.status == result.NotRun) {
+			d.failed[set] = t
+		}
+	}
+}
+
+// failedFixture returns a test that t requires and that did not pass, or nil.
+func (d *dependencies) failedFixture(t *test) *test {
+	for _, set := range t.Requires {
+		if fixture := d.failed[set]; fixture != nil {
+			return fixture
+		}
+	}
+	return nil
+}
+
+// reopenFixtures takes back the verdicts of the set-up tests that a resumed run
+// needs again, for the tests that are left.
+func reopenFixtures(tests []*test, byID map[string]*test) {
+	left, seen := slices.DeleteFunc(slices.Clone(tests), (*test).judged), map[*plan.Set]bool{}
+	for ; len(left) > 0; left = left[1:] {
+		for _, set := range left[0].Requires {
+			if seen[set] {
+				continue
+			}
+			seen[set] = true
+			for _, member := range set.Tests {
+				if t := byID[member.ID]; t.judged() && !t.status.Red() {
+					t.status, left = "", append(left, t)
+				}
+			}
+		}
+	}
+}

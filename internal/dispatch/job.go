@@ -1,0 +1,61 @@
+package dispatch
+
+import (
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/schedule"
+)
+
+// test is a test of the plan, on its way to a verdict.
+type test struct {
+	*plan.Test
+	status          result.Status    // empty until it has a verdict
+	counted         bool             // towards --maxfail
+	instances       []*instance      // those that have no verdict yet
+	earlierFailures []result.Attempt // from before the run was resumed
+}
+
+func (t *test) judged() bool { return t.status != "" }
+
+// instance is one series of attempts at a test.
+type instance struct {
+	*test
+	attempts []result.Attempt
+}
+
+func (t *test) newInstance() *instance {
+	in := &instance{test: t, attempts: t.earlierFailures}
+	t.instances, t.earlierFailures = append(t.instances, in), nil
+	return in
+}
+
+// job is the next attempt at one instance, or at a batch of them.
+type job struct {
+	instances []*instance
+	result.Conditions
+	dropped int // how many batches these tests have run in to no purpose
+
+	// What is learnt while it runs:
+	slot    int
+	grant   schedule.Grant
+	crowded bool   // another job was on one of its GPUs
+	xids    []int  // raised on its GPUs, by anyone
+	void    string // why its result will tell nothing of its tests
+}
+
+func jobFor(in *instance, c result.Conditions) *job {
+	return &job{instances: []*instance{in}, Conditions: c}
+}
+
+// testIDs returns the ids of all the tests in the job's process, in order.
+func (j *job) testIDs() []string { return slices.Concat(j.After, ids(j.instances)) }
+
+func ids(instances []*instance) []string {
+	var ids []string
+	for _, in := range instances {
+		ids = append(ids, in.ID)
+	}
+	return ids
+}

@@ -1,0 +1,103 @@
+package dispatch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/history"
+	"github.com/cordon-ci/cordon/internal/schedule"
+)
+
+// GPU describes one of the run's devices. Events and orders name it by its
+// place in [Options.GPUs].
+type GPU struct {
+	UUID string
+	schedule.GPU
+}
+
+// machine is the run's slots and GPUs: what is in use, and what is known of each GPU.
+type machine struct {
+	slots int
+	pool  *schedule.Pool
+	whole *schedule.Pool // the machine with nothing on it, and nothing lost
+	gpus  []gpuState
+}
+
+type gpuState struct {
+	GPU
+	otherUsers bool // someone else has used it during the run
+	lost       bool
+}
+
+func newMachine(slots int, gpus []GPU) *machine {
+	m := &machine{slots: slots}
+	var devices []schedule.GPU
+	for _, g := range gpus {
+		m.gpus, devices = append(m.gpus, gpuState{GPU: g}), append(devices, g.GPU)
+	}
+	m.pool, m.whole = schedule.NewPool(slots, devices), schedule.NewPool(slots, devices)
+	return m
+}
+
+// need returns the resources that a job holds while it runs.
+func (m *machine) need(j *job, h *history.History) schedule.Need {
+	t := j.instances[0].Test
+	claim := schedule.Claim{Share: t.GPU.Share, Memory: t.GPU.Memory, Alone: t.GPU.Whole}
+	n := schedule.Need{Claims: slices.Repeat([]schedule.Claim{claim}, t.GPU.Count)}
+	if needs := t.Case.Needs; needs != nil {
+		n.Slots, n.Locks = needs.Processors, needs.Locks
+		if needs.Serial {
+			n.Slots = m.slots
+		}
+		if t.GPU.Count == 0 && len(m.gpus) > 0 {
+			for _, share := range needs.GPUs {
+				n.Claims = append(n.Claims, schedule.Claim{Share: share, Alone: share == 1})
+			}
+		}
+	}
+	switch {
+	case t.GPU.None:
+		n.Claims = nil
+	case len(n.Claims) == 0 && len(m.gpus) > 0:
+		n.Claims = []schedule.Claim{{}}
+	}
+	for i := range n.Claims {
+		c := &n.Claims[i]
+		// A fault on purpose would make suspects of its neighbours.
+		c.Alone = c.Alone || j.Solo || t.ExpectFault
+		for _, in := range j.instances {
+			c.Estimate = max(c.Estimate, h.Tests[in.ID].Memory)
+		}
+	}
+	return n
+}
+
+// tooSmall says why the machine could never meet a need, or "".
+func (m *machine) tooSmall(n schedule.Need) string { return m.whole.Refuses(n) }
+
+func (m *machine) setForeign(e ForeignMemory) {
+	m.pool.SetForeign(e.GPU, e.Bytes)
+	m.gpus[e.GPU].otherUsers = m.gpus[e.GPU].otherUsers || e.OtherUsers
+}
+
+// lose gives out no more of a GPU. It returns a message for the user, unless
+// the GPU was lost before.
+func (m *machine) lose(e GPULost) (message string, news bool) {
+	g := &m.gpus[e.GPU]
+	if g.lost {
+		return "", false
+	}
+	g.lost = true
+	m.pool.Retire(e.GPU)
+	return fmt.Sprintf("%s was lost: %s", g.UUID, e.Why), true
+}
+
+// lost returns how many GPUs have been lost.
+func (m *machine) lost() (n int) {
+	for _, g := range m.gpus {
+		if g.lost {
+			n++
+		}
+	}
+	return n
+}

@@ -1,0 +1,42 @@
+package dispatch
+
+import (
+	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// Order is something that the dispatcher wants done. Orders are carried out in
+// the order given.
+type Order interface{ order() }
+
+// Start runs some tests in one process, in a slot that is free.
+type Start struct {
+	Slot int
+	// Tests begins with those that Conditions.After names, which run only to
+	// see what they do to the last.
+	Tests []*plan.Test
+	result.Conditions
+	GPUs []int
+}
+
+// Cancel ends the process in a slot.
+type Cancel struct {
+	Slot int
+	Why  error
+}
+
+// Record adds an event to the journal. Nothing else reaches the reports.
+type Record struct{ journal.Event }
+
+// Notice tells the user something at once.
+type Notice struct{ Text string }
+
+// DeleteLog removes a log that no report will mention.
+type DeleteLog struct{ Name string }
+
+func (Start) order()     {}
+func (Cancel) order()    {}
+func (Record) order()    {}
+func (Notice) order()    {}
+func (DeleteLog) order() {}

@@ -1,0 +1,46 @@
+package dispatch
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
+)
+
+// blame lays an Xid to the jobs that are on its GPU. It marks them, so that
+// their tests run again alone, and returns the incident that stands if none of
+// them raises it again. It returns false if there is nothing to explain.
+func (m *machine) blame(xid Xid, jobs []*job) (verdict.PossibleIncident, bool) {
+	gpu := m.gpus[xid.GPU]
+	p := verdict.PossibleIncident{Fault: true, Assert: xid.Code == result.AssertXid}
+	if gpu.lost {
+		return p, false
+	}
+	underTool := false
+	for _, j := range jobs {
+		t := j.instances[0].Test
+		switch {
+		case t.ExpectFault:
+			return p, false // it is alone there
+		case j.ToolFor(t.Test) != "":
+			underTool = true // whose own report will tell
+		case !slices.Contains(j.xids, xid.Code):
+			j.xids = append(j.xids, xid.Code)
+		}
+		p.Suspects = append(p.Suspects, j.testIDs()...)
+	}
+	switch p.Warning = true; {
+	case p.Assert && underTool:
+		return p, false
+	case p.Assert:
+		p.Message = "a device assert fired (Xid 43) on " + gpu.UUID
+	case len(jobs) == 0:
+		p.Message = fmt.Sprintf("%s raised Xid %d while no test was on it", gpu.UUID, xid.Code)
+	case gpu.otherUsers:
+		p.Message = fmt.Sprintf("%s raised Xid %d, and no test raised it again alone; other programs use this GPU too", gpu.UUID, xid.Code)
+	default:
+		p.Warning, p.Message = false, fmt.Sprintf("a kernel faulted (Xid %d on %s), and no test raised it again alone", xid.Code, gpu.UUID)
+	}
+	return p, true
+}

@@ -1,0 +1,160 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/dispatch"
+	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/worker"
+)
+
+// tick is how often the driver looks at the GPUs and redraws the progress bar.
+const tick = 100 * time.Millisecond
+
+// driver stands between the dispatcher and the world. It turns what happens to
+// processes and GPUs into events, and carries out the orders that come back.
+type driver struct {
+	*session
+	dispatcher *dispatch.Dispatcher
+	journal    *recorder
+	monitor    *monitor
+	estimate   *estimate
+
+	running  []*process // by slot
+	ended    chan report
+	launched int
+}
+
+// process is a job that is running.
+type process struct {
+	dispatch.Start
+	since  time.Time
+	cancel context.CancelCauseFunc
+}
+
+type report struct {
+	slot int
+	worker.Report
+}
+
+// drive returns when every test has its verdict. The events came before the first test.
+func (d *driver) drive(ctx context.Context, early ...dispatch.Event) {
+	ticker := time.NewTicker(tick)
+	defer ticker.Stop()
+	samples, stopSampling := d.monitor.sample()
+	defer stopSampling()
+
+	d.showProgress()
+	d.handle(slices.Concat(d.monitor.brokenAtStart(), early, []dispatch.Event{dispatch.Begin{}})...)
+	for interrupt := ctx.Done(); !d.dispatcher.Done(); {
+		select {
+		case r := <-d.ended:
+			d.handle(d.finish(r)...)
+		case s := <-samples:
+			d.handle(d.monitor.measure(s)...)
+		case <-ticker.C:
+			d.handle(d.monitor.xids()...)
+			d.showProgress()
+		case <-interrupt:
+			interrupt = nil
+			d.handle(dispatch.Stop{Why: context.Cause(ctx)})
+		}
+	}
+	d.handle(d.monitor.xids()...)
+}
+
+// handle tells the dispatcher of events, and does what it says.
+func (d *driver) handle(events ...dispatch.Event) {
+	for _, order := range d.dispatcher.Handle(append(events, d.monitor.surveyIdle()...)...) {
+		switch o := order.(type) {
+		case dispatch.Start:
+			d.start(o)
+		case dispatch.Cancel:
+			if p := d.running[o.Slot]; p != nil { // it may have ended in these very events
+				p.cancel(o.Why)
+			}
+		case dispatch.Record:
+			d.record(o.Event)
+		case dispatch.Notice:
+			d.Console.Notice(o.Text)
+		case dispatch.DeleteLog:
+			os.Remove(filepath.Join(d.executor.Logs, o.Name))
+		}
+	}
+	if err := d.journal.newError(); err != nil {
+		d.handle(dispatch.Stop{Why: err})
+	}
+}
+
+func (d *driver) record(e journal.Event) {
+	if e.Result == nil {
+		d.journal.add(e)
+		return
+	}
+	warnOfFindings(e.Result)
+	d.journal.add(e)
+	d.estimate.count(e.ID, *e.Result)
+	d.Console.Result(*d.journal.record.Result(e.ID))
+}
+
+func (d *driver) start(o dispatch.Start) {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	d.running[o.Slot] = &process{Start: o, since: time.Now(), cancel: cancel}
+	d.launched++
+	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Log: d.logName(o)}
+	for _, gpu := range o.GPUs {
+		job.GPUs = append(job.GPUs, d.machine.Devices[gpu].UUID)
+	}
+	slot := d.slots[o.Slot]
+	d.monitor.watch(o, slot.Owns)
+	go func() { d.ended <- report{o.Slot, slot.Run(ctx, job)} }()
+}
+
+// finish returns the events that the end of a job amounts to.
+func (d *driver) finish(r report) []dispatch.Event {
+	p := d.running[r.slot]
+	d.running[r.slot] = nil
+	p.cancel(nil)
+	// A job's Xid comes before its exit, and must be told while it counts as running.
+	events := d.monitor.xids()
+	if slices.ContainsFunc(r.Attempts, result.Attempt.Red) {
+		events = append(events, d.monitor.checkAlive(p.GPUs)...)
+	}
+	peak := d.monitor.unwatch(r.slot)
+	for i := range r.Attempts {
+		r.Attempts[i].PeakMemory = peak
+	}
+	return append(events, dispatch.JobEnded{
+		Slot: r.slot, Attempts: r.Attempts, Suspect: r.Suspect, Strays: r.Strays, Warning: r.Warning, Err: r.Err,
+	})
+}
+
+// logName is unique in the run's folder, also after a resume.
+func (d *driver) logName(o dispatch.Start) string {
+	name := "batch"
+	if !o.Batch {
+		name = fileName(o.Tests[0].Name)
+	}
+	if d.Config.Resume {
+		return fmt.Sprintf("%d.%d-%s.log", d.launched, d.Started.UnixMilli(), name)
+	}
+	return fmt.Sprintf("%d-%s.log", d.launched, name)
+}
+
+// fileName makes any test's name fit to be part of a file's.
+func fileName(name string) string {
+	const longest = 80
+	b := []byte(name[max(0, len(name)-longest):])
+	for i, c := range b {
+		if letter := 'a' <= c|0x20 && c|0x20 <= 'z'; !letter && (c < '0' || c > '9') && c != '.' {
+			b[i] = '_'
+		}
+	}
+	return string(b)
+}

@@ -1,0 +1,92 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/dispatch"
+	"github.com/cordon-ci/cordon/internal/gpu"
+)
+
+// monitor watches the GPUs through NVML, and turns what it sees into events.
+type monitor struct {
+	machine   *gpu.Machine
+	surveys   []survey     // by GPU
+	jobs      []*watched   // by slot
+	measuring atomic.Int32 // how many jobs have a peak to measure; the samplers read it
+	pidsMatch bool         // the driver's process ids are the ones that we see
+}
+
+// watched is a running job, as the monitor knows it.
+type watched struct {
+	gpus     []int
+	since    time.Time
+	owns     func(pid int) bool
+	measured bool // its peak is one test's, and so worth knowing
+	peak     int64
+}
+
+func newMonitor(machine *gpu.Machine, slots int) *monitor {
+	return &monitor{machine: machine, surveys: make([]survey, len(machine.Devices)), jobs: make([]*watched, slots)}
+}
+
+func (m *monitor) watch(job dispatch.Start, owns func(pid int) bool) {
+	m.jobs[job.Slot] = &watched{gpus: job.GPUs, since: time.Now(), owns: owns, measured: !job.Batch}
+	if !job.Batch {
+		m.measuring.Add(1)
+	}
+}
+
+// unwatch returns the most GPU memory that the slot's job was seen to hold.
+func (m *monitor) unwatch(slot int) (peak int64) {
+	job := m.jobs[slot]
+	if m.jobs[slot] = nil; job.measured {
+		m.measuring.Add(-1)
+	}
+	return job.peak
+}
+
+func (m *monitor) jobsOn(gpu int) (jobs []*watched) {
+	for _, job := range m.jobs {
+		if job != nil && slices.Contains(job.gpus, gpu) {
+			jobs = append(jobs, job)
+		}
+	}
+	return jobs
+}
+
+// xids returns the Xids since the last call. It is called whenever a job ends,
+// and jobs only start in between, so their cause is among those running.
+func (m *monitor) xids() (events []dispatch.Event) {
+	for _, e := range m.machine.Events() {
+		switch {
+		case e.Hardware():
+			events = append(events, dispatch.GPULost{GPU: e.Device, Why: fmt.Sprintf("hardware error Xid %d", e.Xid)})
+		case e.Program():
+			events = append(events, dispatch.Xid{GPU: e.Device, Code: e.Xid})
+		}
+	}
+	return events
+}
+
+// brokenAtStart passes over the Xids that came before the first test, which are
+// not the run's to judge. But a broken GPU stays broken.
+func (m *monitor) brokenAtStart() []dispatch.Event {
+	return slices.DeleteFunc(m.xids(), func(e dispatch.Event) bool {
+		_, lost := e.(dispatch.GPULost)
+		return !lost
+	})
+}
+
+// checkAlive finds out whether these GPUs still answer.
+func (m *monitor) checkAlive(gpus []int) (events []dispatch.Event) {
+	for _, i := range gpus {
+		if _, err := m.machine.Usage(i); errors.Is(err, gpu.ErrLost) {
+			events = append(events, dispatch.GPULost{GPU: i, Why: err.Error()})
+		}
+	}
+	return events
+}

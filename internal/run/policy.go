@@ -1,0 +1,60 @@
+package run
+
+import (
+	"os"
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/dispatch"
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/schedule"
+	"github.com/cordon-ci/cordon/internal/verdict"
+	"github.com/cordon-ci/cordon/memcheck"
+)
+
+// options puts the settings and the machine in the dispatcher's terms.
+func (s *session) options() dispatch.Options {
+	cfg := s.Config
+	o := dispatch.Options{
+		Slots: len(s.slots), History: s.history,
+		Batch: cfg.Isolate == "batch", FailedFirst: cfg.FailedFirst, FailFlaky: cfg.FailFlaky,
+		MaxFail: cfg.MaxFail, Repeat: cfg.Repeat, UntilFail: cfg.UntilFail,
+		First: s.first, Policy: s.policy, Slowdown: cfg.Slowdown,
+	}
+	for _, d := range s.machine.Devices {
+		o.GPUs = append(o.GPUs, dispatch.GPU{UUID: d.UUID, GPU: schedule.GPU{Memory: d.Usable, Exclusive: d.Exclusive}})
+	}
+	return o
+}
+
+// first returns the conditions of a first attempt.
+func (s *session) first(*plan.Test, bool) result.Conditions {
+	return result.Conditions{Purpose: result.First, FastStart: s.fastStart()}
+}
+
+func (s *session) fastStart() bool {
+	_, usersOwn := os.LookupEnv("CUDA_DEVICE_MAX_CONNECTIONS")
+	return s.Config.FastStart && !usersOwn
+}
+
+// policy returns the rules by which a test is judged.
+func (s *session) policy(t *plan.Test) verdict.Policy {
+	p := verdict.Policy{
+		Retries: s.Config.Retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
+		// Under memcheck, a finding would have named the kernel already.
+		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && t.Tool != "memcheck",
+	}
+	if s.executor.Sanitizer != nil {
+		p.FaultTool = "memcheck"
+	}
+	return p
+}
+
+// warnOfFindings adds what the checkers have to say of a result's findings.
+func warnOfFindings(r *result.Result) {
+	for _, f := range r.Findings {
+		if caution := memcheck.Caution(f); caution != "" && !slices.Contains(r.Warnings, caution) {
+			r.Warnings = append(r.Warnings, caution)
+		}
+	}
+}

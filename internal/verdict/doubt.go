@@ -1,0 +1,146 @@
+package verdict
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// change is a way in which cordon alters a test's world, mostly to save time. A
+// test is never blamed for one: before a failure stands, it runs once without.
+type change struct {
+	// suspected reports whether the change was in force, and may be why the
+	// attempt failed.
+	suspected func(result.Attempt) bool
+	// undo adds to the next attempt's conditions what it takes to be rid of the
+	// change. It is nil where [again] has seen to that.
+	undo func(failure result.Attempt, next *result.Conditions)
+	// doubt says what is left open until the test has run without the change.
+	doubt string
+	// account explains the failure of a test that then passed.
+	account func(h history, failure result.Attempt) explanation
+}
+
+// explanation is what became of a failure that did not recur.
+type explanation struct {
+	warning string             // set if the failure is accounted for, and the test passes
+	flaky   string             // otherwise, the circumstances in which it is flaky
+	next    *result.Conditions // an attempt that may tell more
+}
+
+// changes has an entry for each change. Of two that are suspected, the earlier
+// one accounts for the failure.
+var changes = []change{
+	{ // Neighbours on its GPU.
+		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.OutOfMemory && a.Crowded },
+		undo:      func(_ result.Attempt, next *result.Conditions) { next.Solo = true },
+		doubt:     "it ran out of memory beside other tests",
+		account: func(history, result.Attempt) explanation {
+			return explanation{warning: "it ran out of GPU memory beside other tests, and passed alone"}
+		},
+	},
+	{ // Other tests in its process.
+		suspected: func(a result.Attempt) bool { return a.Batch && (a.Status.Red() || a.Fault != "") },
+		undo:      func(a result.Attempt, next *result.Conditions) { next.Solo = a.FaultXid() != 0 },
+		doubt:     "it failed in a batch",
+		account: func(h history, a result.Attempt) explanation {
+			polluters, next := h.polluters(a)
+			if len(polluters) == 0 {
+				return explanation{flaky: "in a batch, and passed alone", next: next}
+			}
+			return explanation{warning: "it passes alone, but fails in one process after " + someOf(polluters), next: next}
+		},
+	},
+	{ // One device connection.
+		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.FastStart },
+		doubt:     "it failed under --fast-start",
+		account: func(history, result.Attempt) explanation {
+			return explanation{flaky: "under --fast-start, which makes streams wait for each other, and passed without it"}
+		},
+	},
+}
+
+// suspectedChange returns the change that may be why an attempt failed, or nil.
+func suspectedChange(a result.Attempt) *change {
+	for i, c := range changes {
+		if c.suspected(a) {
+			return &changes[i]
+		}
+	}
+	return nil
+}
+
+// again repeats an attempt in a process of its own, with the driver as it comes.
+func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
+	return &result.Conditions{
+		Purpose: purpose, Solo: a.Solo && !a.Batch, Afresh: a.Afresh || purpose == result.Retry,
+		AllReports: a.AllReports, SkipKernels: a.SkipKernels,
+	}
+}
+
+// maxSkipKernels bounds the reruns that skip-kernel rules can cause.
+const maxSkipKernels = 16
+
+// doubt returns the attempt that would settle what the last one leaves open,
+// and what that is. An attempt is in doubt if not all of it was seen, or if a
+// change may have made it fail.
+func (h history) doubt(last result.Attempt) (*result.Conditions, string) {
+	next := again(last, result.Confirm)
+	if h.SkipKernels != nil && len(last.SkipKernels) < maxSkipKernels {
+		next.SkipKernels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.SkipKernels, h.SkipKernels(last.Findings)))))
+	}
+	c := suspectedChange(last)
+	switch {
+	case last.Batch && c != nil: // what it lacks, it may not lack alone
+	case len(next.SkipKernels) > len(last.SkipKernels):
+		return next, "a rule skips one of its kernels"
+	case last.Overflow && !last.AllReports:
+		next.AllReports = true
+		return next, "the sanitizer left reports out"
+	case last.FaultXid() != 0 && !h.ExpectFault && last.Fault == "" && excusedFatal(last) == nil:
+		next.Solo = true
+		return next, fmt.Sprintf("its GPU raised Xid %d", last.FaultXid())
+	case c == nil:
+		return nil, ""
+	}
+	if c.undo != nil {
+		c.undo(last, next)
+	}
+	return next, c.doubt
+}
+
+// explain accounts for the failures that came before a good last attempt.
+func (h history) explain(r result.Result) (_ result.Result, next *result.Conditions) {
+	for _, a := range h.trials[:len(h.trials)-1] {
+		failure := h.own(a)
+		if !failure.Status.Red() || a.Overflow && !a.Status.Red() || excusedFatal(a) != nil {
+			continue
+		}
+		e := explanation{flaky: "once, and passed when run again"}
+		if c := suspectedChange(a); c != nil {
+			e = c.account(h, a)
+		}
+		if e.next != nil {
+			next = e.next
+		}
+		switch {
+		case e.warning != "":
+			r.Warnings = append(r.Warnings, e.warning)
+		case r.Status != result.Flaky:
+			r.Status, r.Log = result.Flaky, a.Log
+			r.Message = lines(pastTense(failure.Status)+" "+e.flaky, failure.Message)
+		}
+	}
+	return r, next
+}
+
+func pastTense(s result.Status) string {
+	switch s {
+	case result.Timeout:
+		return "timed out"
+	case result.Error:
+		return "could not be judged"
+	}
+	return string(s)
+}
