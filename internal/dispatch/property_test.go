@@ -1,0 +1,144 @@
+package dispatch
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/history"
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/schedule"
+	"github.com/cordon-ci/cordon/internal/verdict"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+var seeds = flag.Uint64("seeds", 5000, "how many random runs to simulate")
+
+// Whatever the plan and whatever happens: each test gets exactly one verdict, no
+// resource is over-committed, tests keep their order, the run ends, and no
+// finding or fault ends green.
+func TestRandomRunsKeepThePromises(t *testing.T) {
+	for seed := range *seeds {
+		if s := simulate(newScenario(seed)); len(s.wrongs) > 0 {
+			const shown = 150
+			trace := s.trace[max(0, len(s.trace)-shown):]
+			t.Fatalf("seed %d: %s\n%+v\n%s", seed, s.wrongs[0], s.options, strings.Join(trace, "\n"))
+		}
+	}
+}
+
+// scenario is a random plan on a random machine.
+type scenario struct {
+	*rand.Rand
+	options Options
+	tests   []*plan.Test
+	trouble float64 // the chance of each way in which a process can go wrong
+	mishaps float64 // the chance, at each step, of each way in which the machine can
+}
+
+func (s scenario) chance(p float64) bool { return s.Float64() < p }
+
+const gpuMemory = 1000
+
+// batchable is a program whose tests can share a process.
+type batchable struct {
+	suites.Program
+	suites.Batcher
+	name string
+}
+
+func newScenario(seed uint64) scenario {
+	s := scenario{Rand: rand.New(rand.NewPCG(seed, 0))}
+	s.trouble, s.mishaps = pick(s.Rand, 0.02, 0.1, 0.5), pick(s.Rand, 0, 0, 0.02)
+	s.options = s.newOptions()
+	source, tool := &plan.Source{}, pick(s.Rand, "", "", "tool")
+	var entries []*plan.Set
+	for n := range 1 + s.IntN(6) {
+		entries = append(entries, s.newEntry(fmt.Sprint("e", n), source, tool, entries))
+		s.tests = append(s.tests, entries[n].Tests...)
+	}
+	s.Shuffle(len(s.tests), func(i, j int) { s.tests[i], s.tests[j] = s.tests[j], s.tests[i] })
+	return s
+}
+
+func (s scenario) newOptions() Options {
+	policy := verdict.Policy{Diagnose: s.chance(0.7), FaultTool: pick(s.Rand, "", "tool")}
+	o := plainOptions(1+s.IntN(5), pick(s.Rand, 0, 1, 1, 2, 3), policy)
+	o.Batch, o.FailedFirst, o.FailFlaky, o.MaxFail = s.chance(0.5), s.chance(0.2), s.chance(0.2), pick(s.Rand, 0, 0, 0, 1, 3)
+	if s.chance(0.2) {
+		o.Repeat, o.UntilFail = pick(s.Rand, 0, 3), s.chance(0.5)
+	} else {
+		policy.Retries = s.IntN(3)
+	}
+	for i := range o.GPUs {
+		o.GPUs[i].Exclusive = s.chance(0.1)
+	}
+	o.Policy = func(t *plan.Test) verdict.Policy {
+		p := policy
+		p.ExpectFault = t.ExpectFault
+		return p
+	}
+	first := result.Conditions{Purpose: result.First, FastStart: s.chance(0.3)}
+	o.First = func(*plan.Test, bool) result.Conditions { return first }
+	return o
+}
+
+// newEntry returns some tests that have the same needs, and may wait for earlier ones.
+func (s scenario) newEntry(name string, source *plan.Source, tool string, earlier []*plan.Set) *plan.Set {
+	like := plan.Test{Source: source}
+	like.Tool, like.Case.Program = tool, &batchable{name: name}
+	if s.chance(0.4) {
+		like.Case.Needs = &suites.Needs{
+			Entry: name, Processors: s.IntN(4), Serial: s.chance(0.1),
+			Locks: pick(s.Rand, nil, []string{"a"}, []string{"a", "b"}, []string{"b"}),
+		}
+	}
+	if len(s.options.GPUs) > 0 && s.chance(0.4) {
+		like.GPU = pick(s.Rand,
+			config.GPURequest{None: true}, config.GPURequest{Count: 1, Whole: true}, config.GPURequest{Count: 2, Whole: true},
+			config.GPURequest{Count: 1, Share: 0.4}, config.GPURequest{Count: 1, Memory: 600})
+	}
+	for _, set := range earlier {
+		switch {
+		case s.chance(0.15):
+			like.After = append(like.After, set)
+		case s.chance(0.15):
+			like.After, like.Requires = append(like.After, set), append(like.Requires, set)
+			for _, t := range set.Tests {
+				t.Fixture = true
+			}
+		}
+	}
+	set := &plan.Set{}
+	for n := range pick(s.Rand, 1, 1, 3, 12) {
+		t := like
+		t.ID, t.ExpectFault = fmt.Sprint(name, "/", n), s.chance(0.03)
+		if s.chance(0.03) {
+			t.Case.Settled = &suites.Outcome{Status: pick(s.Rand, result.Skipped, result.Error)}
+		}
+		if s.chance(0.3) {
+			s.options.History.Tests[t.ID] = history.Test{Duration: result.Seconds(s.IntN(20)), Memory: s.Int64N(gpuMemory)}
+			s.options.History.Failed[t.ID] = s.chance(0.3)
+		}
+		set.Tests = append(set.Tests, &t)
+	}
+	return set
+}
+
+// plainOptions are those of a run with no flags.
+func plainOptions(slots, gpus int, policy verdict.Policy) Options {
+	o := Options{
+		Slots: slots, History: &history.History{Tests: map[string]history.Test{}, Failed: map[string]bool{}},
+		First:    func(*plan.Test, bool) result.Conditions { return result.Conditions{Purpose: result.First} },
+		Policy:   func(*plan.Test) verdict.Policy { return policy },
+		Slowdown: func(string) float64 { return 1 },
+	}
+	for i := range gpus {
+		o.GPUs = append(o.GPUs, GPU{UUID: fmt.Sprint("GPU-", i), GPU: schedule.GPU{Memory: gpuMemory}})
+	}
+	return o
+}
