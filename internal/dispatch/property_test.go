@@ -38,6 +38,9 @@ type scenario struct {
 	tests   []*plan.Test
 	trouble float64 // the chance of each way in which a process can go wrong
 	mishaps float64 // the chance, at each step, of each way in which the machine can
+	// habit, unless 0, seeds how each test ends, which is then the same every
+	// time. Only that can show a loop of reruns.
+	habit uint64
 }
 
 func (s scenario) chance(p float64) bool { return s.Float64() < p }
@@ -54,7 +57,7 @@ type batchable struct {
 func newScenario(seed uint64) scenario {
 	s := scenario{Rand: rand.New(rand.NewPCG(seed, 0))}
 	s.trouble, s.mishaps = pick(s.Rand, 0.02, 0.1, 0.5), pick(s.Rand, 0, 0, 0.02)
-	s.options = s.newOptions()
+	s.habit, s.options = pick(s.Rand, 0, seed), s.newOptions()
 	source, tool := &plan.Source{}, pick(s.Rand, "", "", "tool")
 	var entries []*plan.Set
 	for n := range 1 + s.IntN(6) {

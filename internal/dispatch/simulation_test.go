@@ -110,6 +110,10 @@ func (s *simulation) end(slot int) (events []Event) {
 	delete(s.running, slot)
 	delete(s.cancelled, slot)
 	s.now = s.now.Add(time.Second)
+	if s.habit != 0 {
+		defer func(r *rand.Rand) { s.Rand = r }(s.Rand)
+		s.Rand = rand.New(rand.NewPCG(s.habit, uint64(slices.Index(s.tests, job.Tests[0]))))
+	}
 	e := JobEnded{Slot: slot, Suspect: -1}
 	a := result.Attempt{Conditions: job.Conditions, Status: result.Passed, Start: s.now}
 	culprit, tool := s.IntN(len(job.Tests)), job.ToolFor(job.Tests[0].Test)
