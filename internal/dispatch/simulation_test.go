@@ -122,7 +122,7 @@ func (s *simulation) end(slot int) (events []Event) {
 	if tool != "" && s.chance(s.trouble) {
 		f := result.Finding{Kind: "leak", Kernel: "k", Signature: pick(s.Rand, "one", "another"), Fatal: s.chance(0.5)}
 		if s.chance(0.3) {
-			f.SuppressedBy = "a rule"
+			f.Signature, f.SuppressedBy = "noise", "a rule"
 		} else if counts {
 			s.blemish = "a finding in " + job.Tests[0].ID
 		}
