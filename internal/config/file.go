@@ -160,7 +160,7 @@ func (f *File) check() error {
 				errs = append(errs, f.Profiles[name][key].Pos.Errorf("%w", yamlfile.Unknown("key", key, options)))
 			}
 		}
-		_, err := apply([]source{f.profile(name)})
+		_, err := apply(f.profile(name))
 		errs = append(errs, err)
 	}
 	for _, o := range f.Overrides {
@@ -189,7 +189,6 @@ func (f *File) profile(name string) source {
 	src := source{
 		values: map[string][]string{},
 		where:  func(o Option) string { return fmt.Sprintf("%s: %s", profile[o.Name].Pos, o.Name) },
-		usual:  name == defaultProfile,
 	}
 	for _, o := range Options() {
 		if o.List() && profile[o.Name].Items != nil {

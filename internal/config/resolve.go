@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -50,7 +51,8 @@ func (o Option) set(values []string) error {
 		}
 	}
 	if list, ok := o.target.(*[]string); ok {
-		*list = values
+		// An empty value is how a flag empties a profile's list.
+		*list = slices.DeleteFunc(slices.Clone(values), func(v string) bool { return v == "" })
 		return nil
 	}
 	if len(values) != 1 {
@@ -87,78 +89,78 @@ func (o Option) set(values []string) error {
 type Resolved struct {
 	Settings
 	File
-	// Given holds each option's values as they were written, except those that
-	// the default profile gave.
-	Given map[string][]string
+
+	asked Settings   // as resolved, whatever the program has changed since
+	usual []Settings // what a line with no flags gets: in a clean shell, and in this one
 }
 
 // source is one place that sets options.
 type source struct {
 	values map[string][]string
 	where  func(Option) string
-	usual  bool // it applies to every run
 }
 
-func callers(flags map[string][]string, getenv func(string) string) []source {
+func variableSource(getenv func(string) string) source {
 	variables := map[string][]string{}
 	for _, o := range Options() {
 		if v := getenv(o.Variable()); v != "" {
 			variables[o.Name] = []string{v}
 		}
 	}
-	return []source{
-		{values: variables, where: Option.Variable},
-		{values: flags, where: func(o Option) string { return "--" + o.Name }},
-	}
+	return source{values: variables, where: Option.Variable}
+}
+
+func flagSource(flags map[string][]string) source {
+	return source{values: flags, where: func(o Option) string { return "--" + o.Name }}
 }
 
 // FromFlags settles each option by flags and variables alone.
 func FromFlags(flags map[string][]string, getenv func(string) string) (*Settings, error) {
-	r, err := apply(callers(flags, getenv))
-	if err != nil {
-		return nil, err
-	}
-	return &r.Settings, nil
+	return apply(variableSource(getenv), flagSource(flags))
 }
 
 // Resolve loads the config file and settles each option: a flag beats a
 // variable, which beats the chosen profile, which beats the default profile.
 func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, error) {
-	sources := callers(flags, getenv)
 	// The first pass learns which file and profile the second needs.
-	r, err := apply(sources)
+	s, err := FromFlags(flags, getenv)
 	if err != nil {
 		return nil, err
 	}
-	file, err := load(r.Config)
+	file, err := load(s.Config)
 	if err != nil {
 		return nil, err
 	}
-	if _, ok := file.Profiles[r.Profile]; !ok && r.Profile != "" && r.Profile != defaultProfile {
+	if _, ok := file.Profiles[s.Profile]; !ok && s.Profile != "" && s.Profile != defaultProfile {
 		if file.Path == "" {
-			return nil, fmt.Errorf("--profile %s: there is no cordon.yaml here or above; `cordon init` writes one", r.Profile)
+			return nil, fmt.Errorf("--profile %s: there is no cordon.yaml here or above; `cordon init` writes one", s.Profile)
 		}
-		return nil, fmt.Errorf("%s: %w", file.Path, yamlfile.Unknown("profile", r.Profile, slices.Sorted(maps.Keys(file.Profiles))))
+		return nil, fmt.Errorf("%s: %w", file.Path, yamlfile.Unknown("profile", s.Profile, slices.Sorted(maps.Keys(file.Profiles))))
 	}
-	if r, err = apply(append([]source{file.profile(defaultProfile), file.profile(r.Profile)}, sources...)); err != nil {
+	base, variables := file.profile(defaultProfile), variableSource(getenv)
+	s, errAsked := apply(base, file.profile(s.Profile), variables, flagSource(flags))
+	inCleanShell, errClean := apply(base)
+	inThisShell, errThis := apply(base, file.profile(getenv("CORDON_PROFILE")), variables)
+	if err := cmp.Or(errAsked, errClean, errThis); err != nil {
 		return nil, err
 	}
-	r.File = file
+	r := &Resolved{Settings: *s, File: file, asked: *s, usual: []Settings{*inCleanShell, *inThisShell}}
 	return r, errors.Join(r.Shard.resolve(getenv), r.conflict())
 }
 
-func apply(sources []source) (*Resolved, error) {
-	r := &Resolved{Settings: defaults(), Given: map[string][]string{}}
+// apply returns the defaults under each source in turn.
+func apply(sources ...source) (*Settings, error) {
+	s := new(defaults())
 	for _, src := range sources {
 		// --memcheck and --tool are two ways to say one thing.
 		if src.values["memcheck"] != nil || src.values["tool"] != nil {
-			r.Memcheck, r.Tools = false, nil
+			s.Memcheck, s.Tools = false, nil
 		}
 		// So are --exitfirst and --maxfail.
 		if src.values["maxfail"] != nil {
-			r.ExitFirst = false
+			s.ExitFirst = false
 		}
-		for _, o := range r.options() {
+		for _, o := range s.options() {
 			values, ok := src.values[o.Name]
 			if !ok {
 				continue
@@ -166,25 +168,22 @@ func apply(sources []source) (*Resolved, error) {
 			if err := o.set(values); err != nil {
 				return nil, fmt.Errorf("%s: %w", src.where(o), err)
 			}
-			if !src.usual {
-				r.Given[o.Name] = values
-			}
 		}
 	}
-	if r.Memcheck {
-		r.Tools = append([]string{"memcheck"}, r.Tools...)
+	if s.Memcheck {
+		s.Tools = append([]string{"memcheck"}, s.Tools...)
 	}
 	var tools []string
-	for _, tool := range r.Tools {
+	for _, tool := range s.Tools {
 		if !slices.Contains(tools, tool) {
 			tools = append(tools, tool)
 		}
 	}
-	r.Tools = tools
-	if r.ExitFirst {
-		r.MaxFail = 1
+	s.Tools = tools
+	if s.ExitFirst {
+		s.MaxFail = 1
 	}
-	return r, nil
+	return s, nil
 }
 
 func (s *Settings) conflict() error {

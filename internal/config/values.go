@@ -26,6 +26,14 @@ func (d *Duration) UnmarshalText(text []byte) error {
 	return nil
 }
 
+// text returns the duration as a person would write it: 90 seconds as 1m30s, 2 as 2, an hour as 1h.
+func (d Duration) text() string {
+	if d.Duration < time.Minute {
+		return strconv.FormatFloat(d.Seconds(), 'f', -1, 64)
+	}
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
+
 // Factor is a number that multiplies something.
 type Factor float64
 
@@ -95,7 +103,7 @@ type Shard struct {
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (s *Shard) UnmarshalText(text []byte) error {
 	const most = 100_000
-	if *s = (Shard{auto: string(text) == "auto"}); s.auto {
+	if *s = (Shard{auto: string(text) == "auto"}); s.auto || len(text) == 0 {
 		return nil
 	}
 	index, count, _ := strings.Cut(string(text), "/")
@@ -105,6 +113,16 @@ func (s *Shard) UnmarshalText(text []byte) error {
 		return fmt.Errorf("%q is neither auto nor I/N with I from 1 to N", text)
 	}
 	return nil
+}
+
+func (s Shard) text() string {
+	switch {
+	case s.auto:
+		return "auto"
+	case s.Count == 0:
+		return ""
+	}
+	return fmt.Sprintf("%d/%d", s.Index, s.Count)
 }
 
 // resolve reads an automatic shard from GitLab's or Slurm's variables.

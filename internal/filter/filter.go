@@ -3,6 +3,7 @@
 package filter
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -38,6 +39,34 @@ func (f Filter) Resolve(isName func(string) bool) Filter {
 		}
 	}
 	return resolved
+}
+
+// Widen finds the patterns whose "-" seems to be part of a name: it leaves out
+// none of the tests, and the pattern would match one if it were a plain hyphen.
+// It returns f with those patterns read in both ways, and their texts. Each test
+// is given by its names.
+func (f Filter) Widen(tests iter.Seq[[]string]) (wider Filter, doubtful []string) {
+	wider.patterns = slices.Clone(f.patterns)
+	var wanted []string
+	for _, p := range f.patterns {
+		wanted = append(wanted, p.positive...)
+	}
+	for i, p := range f.patterns {
+		if len(p.positive) == 0 || len(p.negative) == 0 {
+			continue
+		}
+		hyphenated := parse(strings.ReplaceAll(p.text, "-", "?")).positive
+		leavesOut, matches := false, false
+		for names := range tests {
+			leavesOut = leavesOut || matchAny(p.negative, names) && matchAny(wanted, names)
+			matches = matches || matchAny(hyphenated, names)
+		}
+		if matches && !leavesOut {
+			wider.patterns[i] = pattern{text: p.text, positive: slices.Concat(p.positive, hyphenated)}
+			doubtful = append(doubtful, p.text)
+		}
+	}
+	return wider, doubtful
 }
 
 // Match reports whether f selects the test that goes by these names.

@@ -59,6 +59,7 @@ type Plan struct {
 
 	empty  error
 	listed map[string]bool // by base id, whether it was selected, in any shard
+	repro  *repro
 }
 
 // Build selects among the sources' listings. Failed holds the base ids of the
@@ -88,8 +89,9 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	}
 	overrides := make([]func(*Test) bool, len(cfg.Overrides))
 	for i, o := range cfg.Overrides {
-		overrides[i], _ = matcher(o.Filter, all)
+		overrides[i], _ = p.matcher(o.Filter, all)
 	}
+	p.repro = newRepro(cfg, sources, args, p.Tests)
 	for _, t := range p.Tests {
 		for i, o := range cfg.Overrides {
 			if overrides[i](t) {
@@ -99,13 +101,16 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 		if _, forks := t.Case.Program.(suites.Forker); forks {
 			t.Source.Selected = append(t.Source.Selected, t.Case)
 		}
-		t.Repro = repro{cfg, args}.line(t)
+		t.Repro = p.repro.line(t)
 	}
 	return p, nil
 }
 
 // Empty returns a [result.Problem] if nothing was selected, for any shard.
 func (p *Plan) Empty() error { return p.empty }
+
+// Repro returns a line to paste that runs the tests with these ids together.
+func (p *Plan) Repro(ids []string) string { return p.repro.together(ids) }
 
 // Entries returns the tests as journals and reports know them.
 func (p *Plan) Entries() (entries []*result.Test) {

@@ -10,51 +10,116 @@ import (
 	"github.com/cordon-ci/cordon/suites"
 )
 
-// repro writes lines to paste. It spells out the options that matter and names
-// no profile, which could also shard, filter or demand a count.
+// maxFilters is how many tests a line to paste names. Beyond that it is no
+// longer a line, and repeats the run's own filters instead.
+const maxFilters = 32
+
+// repro writes lines to paste: "cordon run", targets, filters, the flags that
+// give the line this run's settings, and the test programs' arguments.
 type repro struct {
-	cfg  *config.Resolved
-	args []string
+	cfg     *config.Resolved
+	args    []string
+	targets []string                // those of the whole run
+	needs   map[entry]*suites.Needs // of each selected entry of a build system
+	endings map[config.Rerun]string // what follows the filters; a run has only a few
 }
 
-func (r repro) line(t *Test) string {
-	words := []string{"cordon", "run"}
-	words = append(words, t.Source.target(t.Case)...)
-	// A name is enough where the target is one suite; it also holds where
-	// another target made the suite's name longer.
-	switch {
-	case t.Source.Group.Configured && (len(t.Matrix) > 0 || t.Suite != t.Source.Group.Name):
-		words = append(words, "--filter", t.BaseID())
-	case !t.Case.Unlisted() || t.Name != t.Suite:
-		words = append(words, "--filter", stable(t))
-	}
-	switch {
-	case t.Tool == "memcheck":
-		words = append(words, "--memcheck")
-	case t.Tool != "":
-		words = append(words, "--tool", t.Tool)
-	case r.cfg.Given["memcheck"] != nil:
-		words = append(words, "--memcheck=false")
-	}
-	for _, o := range reproOptions {
-		if o.Group == config.Select && !suites.TraitsOf(t.Kind).OwnSelection {
-			continue // only there does it replace a selection of the project's
+func newRepro(cfg *config.Resolved, sources []*Source, args []string, tests []*Test) *repro {
+	r := &repro{cfg: cfg, args: args, needs: map[entry]*suites.Needs{}, endings: map[config.Rerun]string{}}
+	for i, s := range sources {
+		if i == 0 || s.Group != sources[i-1].Group {
+			r.targets = append(r.targets, s.Group.asTyped()...)
 		}
-		for _, value := range r.cfg.Given[o.Name] {
-			switch {
-			case !o.Switch():
-				words = append(words, "--"+o.Name, value)
-			case value == "true":
-				words = append(words, "--"+o.Name)
-			default:
-				words = append(words, "--"+o.Name+"="+value)
+	}
+	for _, t := range tests {
+		if needs := t.Case.Needs; needs != nil {
+			r.needs[entry{t.Source, needs.Entry}] = needs
+		}
+	}
+	return r
+}
+
+// line returns the line that runs t, after the tests that it is meant to follow.
+func (r *repro) line(t *Test) string {
+	targets, filters := t.Source.target(t.Case), []string{stable(t)}
+	switch g := t.Source.Group; {
+	case g.Configured && (len(t.Matrix) > 0 || t.Suite != g.Name):
+		// Only an id tells the test from its namesakes in the suite, and an id
+		// depends on which of the suite's programs are listed together.
+		if filters = []string{t.BaseID()}; t.Suite != g.Name {
+			targets = g.asTyped()
+		}
+	case t.Case.Unlisted() && t.Name == t.Suite:
+		filters = nil // it stands for the whole target
+	}
+	earlier, all := r.predecessors(t)
+	if filters = append(earlier, filters...); !all {
+		filters = r.cfg.Filter
+	}
+	return r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all})
+}
+
+// together returns the line that runs the tests with these ids as this run did:
+// in one process if it has batches.
+func (r *repro) together(ids []string) string {
+	if len(ids) == 0 || len(ids) > maxFilters {
+		ids = r.cfg.Filter
+	}
+	line := config.Rerun{Tools: strings.Join(r.cfg.Tools, ","), Several: true, OneJob: r.cfg.Isolate == "batch"}
+	return r.join(r.targets, ids, line)
+}
+
+func (r *repro) join(targets, filters []string, line config.Rerun) string {
+	line.Filtered = len(filters) > 0
+	ending, known := r.endings[line]
+	if !known {
+		words := r.cfg.RerunFlags(line)
+		if len(r.args) > 0 {
+			words = slices.Concat(words, []string{"--"}, r.args)
+		}
+		if len(words) > 0 {
+			ending = " " + shell.Join(words...)
+		}
+		r.endings[line] = ending
+	}
+	words := slices.Clone(targets)
+	for _, filter := range filters {
+		words = append(words, "--filter", filter)
+	}
+	return "cordon run " + shell.Join(words...) + ending
+}
+
+// predecessors returns the selected entries that end before t starts, and that
+// selecting t does not bring in: for a fixture's clean-up, those that used the
+// fixture. It reports false, and none, if there are too many to name.
+func (r *repro) predecessors(t *Test) (names []string, all bool) {
+	if t.Case.Needs == nil {
+		return nil, true
+	}
+	queue := []*suites.Needs{t.Case.Needs}
+	for i := 0; i < len(queue); i++ {
+		for _, name := range queue[i].After {
+			needs := r.needs[entry{t.Source, name}]
+			if needs == nil || name == t.Case.Needs.Entry || slices.Contains(queue, needs) {
+				continue
+			}
+			if queue = append(queue, needs); len(queue) > maxFilters {
+				return nil, false
+			}
+			if !slices.Contains(queue[i].Requires, name) {
+				names = append(names, name)
 			}
 		}
 	}
-	if len(r.args) > 0 {
-		words = append(append(words, "--"), r.args...)
+	return names, true
+}
+
+// asTyped returns the targets that stand for all of g.
+func (g *Group) asTyped() []string {
+	if g.targets == nil {
+		return []string{g.Name}
 	}
-	return shell.Join(words...)
+	return g.targets
 }
 
 // volatile is what a pytest id may hold that differs in the next process.
@@ -68,8 +133,6 @@ func stable(t *Test) string {
 	}
 	return strings.ReplaceAll(function, "-", "?") + "[" + volatile.ReplaceAllString(parameters, "*")
 }
-
-var reproOptions = slices.DeleteFunc(config.Options(), func(o config.Option) bool { return !o.Repro })
 
 // target returns the targets that bring c back.
 func (s *Source) target(c suites.Case) []string {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -11,12 +12,27 @@ import (
 )
 
 // matcher parses patterns, of which any that is a test's name means just that
-// test. It also returns those names.
-func matcher(patterns []string, tests []*Test) (matches func(*Test) bool, names []string) {
+// test, and any that is an entry's or a case's name means just those. It also
+// returns the patterns that are tests' names.
+func (p *Plan) matcher(patterns []string, tests []*Test) (matches func(*Test) bool, names []string) {
 	names = slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return !isName(pattern, tests) })
 	taken := func(name string) bool { return slices.Contains(names, name) }
-	f := filter.New(patterns...).Resolve(taken)
-	return func(t *Test) bool { return f.Match(append(t.ownNames(), slices.DeleteFunc(t.parts(), taken)...)...) }, names
+	namesOf := func(t *Test) []string { return append(t.ownNames(), slices.DeleteFunc(t.parts(), taken)...) }
+	literal := func(pattern string) bool {
+		return taken(pattern) || slices.ContainsFunc(tests, func(t *Test) bool { return slices.Contains(t.parts(), pattern) })
+	}
+	f, doubtful := filter.New(patterns...).Resolve(literal).Widen(func(yield func([]string) bool) {
+		for _, t := range tests {
+			if !yield(namesOf(t)) {
+				return
+			}
+		}
+	})
+	for _, pattern := range doubtful {
+		p.Warnings = append(p.Warnings, fmt.Sprintf(
+			`the "-" in the filter %s leaves no test out, so it is also read as a hyphen in a name; write "?" for a hyphen`, shell.Join(pattern)))
+	}
+	return func(t *Test) bool { return f.Match(namesOf(t)...) }, names
 }
 
 func isName(pattern string, tests []*Test) bool {
@@ -27,7 +43,7 @@ func isName(pattern string, tests []*Test) bool {
 
 // choose applies --filter and --lf.
 func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool) []*Test {
-	matches, names := matcher(cfg.Filter, all)
+	matches, names := p.matcher(cfg.Filter, all)
 	// What could not be listed may hide a test that a pattern means.
 	vague := len(cfg.Filter) == 0 || len(names) < len(cfg.Filter)
 	tests := slices.DeleteFunc(slices.Clone(all), func(t *Test) bool {

@@ -94,6 +94,7 @@ type Incident struct {
 	Suspects []string  `json:"suspects"` // ids
 	Findings []Finding `json:"findings,omitempty"`
 	Log      string    `json:"log,omitempty"`
+	Repro    string    `json:"repro,omitempty"` // a shell line that runs the suspects together
 	// Warning is set for an Xid that may be another user's or a deliberate
 	// device assert. Any other incident fails the run.
 	Warning bool `json:"warning,omitempty"`

@@ -27,7 +27,7 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	var r *recorder
 	var err error
 	if s.Config.Resume {
-		r, err = reopenJournal(s.Config.Out, h)
+		r, err = reopenJournal(s.Config.Out, h, p)
 	} else {
 		r, err = createJournal(s.Config.Out, h, p)
 	}

@@ -14,6 +14,7 @@ import (
 type recorder struct {
 	*journal.Writer
 	record *journal.Record
+	plan   *plan.Plan
 	err    error // the first error in writing
 	told   bool  // newError has returned it
 }
@@ -25,7 +26,7 @@ func createJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error
 	} else if err != nil {
 		return nil, result.Usage(err)
 	}
-	r := &recorder{Writer: w, record: journal.NewRecord(w.Dir, h)}
+	r := &recorder{Writer: w, record: journal.NewRecord(w.Dir, h), plan: p}
 	tests := p.Entries()
 	for _, t := range tests {
 		r.record.Apply(journal.Event{Test: t})
@@ -36,7 +37,7 @@ func createJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error
 	return r, nil
 }
 
-func reopenJournal(dir string, h journal.Header) (*recorder, error) {
+func reopenJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error) {
 	w, record, err := journal.Reopen(dir)
 	if err != nil {
 		return nil, result.Usage(err)
@@ -45,13 +46,16 @@ func reopenJournal(dir string, h journal.Header) (*recorder, error) {
 		w.Close()
 		return nil, result.Usage(err)
 	}
-	r := &recorder{Writer: w, record: record}
+	r := &recorder{Writer: w, record: record, plan: p}
 	r.add(journal.Event{Resumed: &h.Info})
 	return r, nil
 }
 
 // add is the only way in which anything becomes part of the run's record.
 func (r *recorder) add(e journal.Event) {
+	if in := e.PossibleIncident; in != nil {
+		in.Repro = r.plan.Repro(in.Suspects)
+	}
 	r.record.Apply(e)
 	if err := r.Append(e); err != nil && r.err == nil {
 		r.err = err

@@ -50,10 +50,14 @@ func Failure(r *result.Result, d Detail) Text {
 	for _, log := range logs {
 		t.log(log)
 	}
-	if r.Repro != "" {
-		t.paragraph(Text{{Faint, "To reproduce:"}, {Command, "  " + Name(r.Repro)}})
-	}
+	t.repro(r.Repro)
 	return t
+}
+
+func (t *Text) repro(line string) {
+	if line != "" {
+		t.paragraph(Text{{Faint, "To reproduce:"}, {Command, "  " + Name(line)}})
+	}
 }
 
 // Remarks lists what is worth knowing of a test whether or not it failed: its
@@ -89,6 +93,7 @@ func Incident(in result.Incident, d Detail) Text {
 	if text := ReadLog(in.Log, d.Output); text != "" {
 		t.log(Log{"output", text})
 	}
+	t.repro(in.Repro)
 	return t
 }
 

@@ -36,6 +36,7 @@ type incident struct {
 	Suspects string    `json:"suspects,omitempty"`
 	Findings []finding `json:"findings,omitempty"`
 	Log      string    `json:"log,omitempty"`
+	Repro    string    `json:"repro,omitempty"`
 }
 
 type rule struct {
@@ -66,7 +67,7 @@ func overviewOf(run *result.Run) overview {
 	for _, in := range run.Incidents {
 		o.Incidents = append(o.Incidents, incident{
 			explain.Readable(in.Message), in.Warning, explain.Plain(strings.Join(in.Suspects, "\n")),
-			findingsOf(run, result.Open(in.Findings)), explain.ReadLog(in.Log, maxFailure),
+			findingsOf(run, result.Open(in.Findings)), explain.ReadLog(in.Log, maxFailure), explain.Name(in.Repro),
 		})
 	}
 	for _, bug := range explain.ByFinding(run) {

@@ -109,9 +109,10 @@ function causeCard({ cause, tests }, nth) {
   return el("div.card.cause.failed", el("h2", cause, el("small", count(tests.length, "test"))), rows);
 }
 
-function incidentCard({ message, warning, suspects, findings = [], log }) {
+function incidentCard({ message, warning, suspects, findings = [], log, repro }) {
   const body = el("div.body", findings.map(findingView),
-    suspects && logView({ title: "suspects", text: suspects }, true), log && logView({ title: "output", text: log }, false));
+    suspects && logView({ title: "suspects", text: suspects }, true), log && logView({ title: "output", text: log }, false),
+    repro && reproView(repro));
   return el(`div.card.cause.${warning ? "warning" : "failed"}`, el("h2", message, el("small", "no one test to blame")), body);
 }
 

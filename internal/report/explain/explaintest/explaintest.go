@@ -119,7 +119,7 @@ func Hostile(t testing.TB, text string) *result.Run {
 		ExitCode: result.ExitFailed, Warnings: []string{text}, Hints: []string{text}, Gone: findings,
 		Info:      result.Info{Host: text, Dir: text, Commit: text, Profile: text, Driver: text, Notes: []string{text}, GPUs: []result.GPU{{UUID: text, Name: text}}},
 		Problems:  []result.Problem{{Code: result.ExitFailed, Message: text}},
-		Incidents: []result.Incident{{Message: text, Suspects: []string{text}, Findings: findings, Log: log}},
+		Incidents: []result.Incident{{Message: text, Suspects: []string{text}, Findings: findings, Log: log, Repro: text}},
 		Rules:     []result.Rule{{ID: text, Reason: text, Link: text, Where: text, Expires: text, Soon: true}},
 	}
 	for _, status := range result.Statuses {
