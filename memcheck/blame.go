@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/finding"
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -22,7 +24,7 @@ func (r *record) blame() {
 		r.Kernel = kernelName(r.Device, stack[:n])
 		if n < len(stack) && r.isStub(stack[n], n > 0) {
 			stub = stack[n]
-			r.Kernel = bareName(stub.Func)
+			r.Kernel = symbol.Bare(stub.Func)
 			n++
 		}
 	}
@@ -31,12 +33,12 @@ func (r *record) blame() {
 		r.Runtime[i].System = true
 	}
 	if i := slices.IndexFunc(r.Host, func(f result.Frame) bool { return f.Module != "" }); i >= 0 {
-		r.Origin = baseName(r.Host[i].Module)
+		r.Origin = symbol.BaseName(r.Host[i].Module)
 	}
-	at := culprit(r.Device)
+	at := finding.Culprit(r.Device)
 	if r.where == onHost || len(r.Device) == 0 && r.Kernel == "" {
 		r.API = cmp.Or(r.API, entry)
-		at = culprit(r.Host)
+		at = finding.Culprit(r.Host)
 	} else if at.File == "" && r.Kind == "assert" {
 		at = stub
 	}
@@ -44,20 +46,6 @@ func (r *record) blame() {
 		r.API = cmp.Or(r.API, "cudaMemcpy") // as the report calls every copy
 	}
 	r.File, r.Line = at.File, at.Line
-}
-
-// culprit returns the innermost frame with a source line, the user's if there is one.
-func culprit(stack []result.Frame) result.Frame {
-	var fallback result.Frame
-	for _, f := range stack {
-		if f.File != "" && !f.System {
-			return f
-		}
-		if fallback.File == "" {
-			fallback = f
-		}
-	}
-	return fallback
 }
 
 var (
@@ -71,10 +59,10 @@ var (
 // entered. A runtime that is linked statically is known only by its functions.
 func runtimeFrames(stack []result.Frame) (n int, entry string) {
 	for i, f := range stack {
-		name := bareName(f.Func)
+		name := symbol.Bare(f.Func)
 		call := publicCall.FindStringSubmatch(name)
 		switch {
-		case runtimeModule.MatchString(baseName(f.Module)), runtimeInside.MatchString(name):
+		case runtimeModule.MatchString(symbol.BaseName(f.Module)), runtimeInside.MatchString(name):
 		case name == "":
 			continue // the runtime's only if a frame of the runtime follows
 		case call == nil || !strings.HasPrefix(name, "cuda") || f.Module != stack[n].Module:
@@ -95,7 +83,7 @@ func runtimeFrames(stack []result.Frame) (n int, entry string) {
 func kernelName(device, runtime []result.Frame) string {
 	kernel := ""
 	for _, f := range device {
-		if name := bareName(f.Func); name != "" && !isBuiltin(name) {
+		if name := symbol.Bare(f.Func); name != "" && !isBuiltin(name) {
 			kernel = name
 		}
 	}
@@ -104,7 +92,7 @@ func kernelName(device, runtime []result.Frame) string {
 	}
 	for _, f := range runtime {
 		if mangled, ok := strings.CutPrefix(f.Func, "__device_stub_"); ok {
-			if name := bareName(withoutParameters(mangled)); kernel == "" || shortName(name) == kernel {
+			if name := symbol.Bare(symbol.WithoutParameters(mangled)); kernel == "" || symbol.Short(name) == kernel {
 				return name
 			}
 		}
@@ -120,9 +108,9 @@ func isBuiltin(name string) bool {
 // function that stands for the kernel. A backtrace that leaves the runtime out
 // begins with it when the device frames don't name the kernel.
 func (r *record) isStub(f result.Frame, afterRuntime bool) bool {
-	name := shortName(f.Func)
+	name := symbol.Short(f.Func)
 	if r.Kernel != "" {
-		return bareName(f.Func) == r.Kernel || r.scopeless && name == r.Kernel
+		return symbol.Bare(f.Func) == r.Kernel || r.scopeless && name == r.Kernel
 	}
 	return !afterRuntime && len(r.Device) > 0 && !f.System && name != "main" && name != "TestBody" &&
 		strings.HasPrefix(filepath.Ext(f.File), ".cu")

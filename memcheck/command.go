@@ -3,10 +3,11 @@ package memcheck
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 )
 
 const (
@@ -84,28 +85,25 @@ func (s *Sanitizer) means(arg, option string) bool {
 	return name == option || len(name) > len("--") && !s.options[name] && strings.HasPrefix(option, name)
 }
 
-var identifier = regexp.MustCompile(`^[\w$]+$`)
-
 // kernelFilters returns the sanitizer's filters for every overload and
 // instance of a kernel. They see only mangled names, in which each part of a
 // qualified name follows its length: so "copy" can't catch "copy_if".
 func kernelFilters(kernel string) []string {
+	if !symbol.IsPlain(kernel) {
+		return nil
+	}
 	parts := strings.Split(kernel, "::")
 	mangled := make([]string, len(parts))
 	for i, part := range parts {
-		switch {
-		case part == anonymous:
+		mangled[i] = strconv.Itoa(len(part)) + part
+		if part == symbol.Anonymous {
 			mangled[i] = "[0-9]+_GLOBAL__N_.*" // and a hash that changes with the build
-		case identifier.MatchString(part):
-			mangled[i] = strconv.Itoa(len(part)) + part
-		default:
-			return nil
 		}
 	}
 	scope, name := strings.Join(mangled[:len(parts)-1], ""), mangled[len(parts)-1]
 	// An L marks a static function.
 	switch {
-	case slices.Contains(parts, anonymous):
+	case slices.Contains(parts, symbol.Anonymous):
 		return []string{"regex=_ZN" + scope + name + "[EI]"}
 	case scope != "":
 		return []string{"kns=_ZN" + scope + name, "kns=_ZN" + scope + "L" + name}

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 )
 
 // install puts a program that lists these options into a new CUDA_HOME.
@@ -65,7 +67,7 @@ func TestRealSanitizerTakesTheCommand(t *testing.T) {
 		log := filepath.Join(t.TempDir(), "100%p.log")
 		argv := s.Command(Options{
 			Tool: tool, LogFile: log, PrintLimit: 5, LeakCheck: true, Workers: 2,
-			SkipKernels: []string{"k", "a::k", anonymous + "::k"}, Args: []string{"--launch-timeout", "20"},
+			SkipKernels: []string{"k", "a::k", symbol.Anonymous + "::k"}, Args: []string{"--launch-timeout", "20"},
 		})
 		// Its exit status depends on the machine.
 		out, _ := exec.CommandContext(t.Context(), argv[0], append(argv[1:], "true")...).CombinedOutput()
@@ -79,10 +81,10 @@ func TestKernelFiltersAreNarrow(t *testing.T) {
 	mangled := []string{"copy", "copy_if", "_Z4copyPi", "_Z7copy_ifPi", "_ZN4demo4copyEPi", "_ZN4demo4copyIiEEvPT_", "_ZN4demo7copy_ifEPi",
 		"_ZN3lib4demo4copyEPi", "_ZN36_GLOBAL__N__1a2b3c4d_4_a_cu_5e6f7a8b4copyEPi"}
 	for kernel, want := range map[string][]string{
-		"copy":               {"copy", "_Z4copyPi"},
-		"demo::copy":         {"_ZN4demo4copyEPi", "_ZN4demo4copyIiEEvPT_"},
-		anonymous + "::copy": mangled[8:],
-		"a,kns=_":            nil,
+		"copy":                      {"copy", "_Z4copyPi"},
+		"demo::copy":                {"_ZN4demo4copyEPi", "_ZN4demo4copyIiEEvPT_"},
+		symbol.Anonymous + "::copy": mangled[8:],
+		"a,kns=_":                   nil,
 	} {
 		got := slices.DeleteFunc(slices.Clone(mangled), func(name string) bool {
 			return !slices.ContainsFunc(kernelFilters(kernel), func(filter string) bool {

@@ -2,8 +2,8 @@ package memcheck
 
 import (
 	"regexp"
-	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -43,11 +43,11 @@ func parseFrame(text string) result.Frame {
 
 // tidy gives a frame the same form whether it came from text or XML.
 func tidy(f result.Frame) result.Frame {
-	f.Func = withoutParameters(f.Func)
-	name := bareName(f.Func)
-	f.System = systemModule.MatchString(baseName(f.Module)) || systemFunc.MatchString(name) ||
+	f.Func = symbol.WithoutParameters(f.Func)
+	name := symbol.Bare(f.Func)
+	f.System = systemModule.MatchString(symbol.BaseName(f.Module)) || systemFunc.MatchString(name) ||
 		toolkitHeader.MatchString(f.File) || systemFile.MatchString(f.File) ||
-		baseName(f.File) == f.File && toolkitScope.MatchString(name)
+		symbol.BaseName(f.File) == f.File && toolkitScope.MatchString(name)
 	return f
 }
 
@@ -63,11 +63,6 @@ var (
 		`(?:^|/)(?:sm_\d+_\w+|device_(?:atomic_|double_)?functions|math_functions|cuda_(?:runtime\w*|device_runtime_api|fp\d+|bf16|pipeline\w*|awbarrier\w*))\.h(?:pp)?$`)
 	toolkitScope = regexp.MustCompile(`^(?:thrust|cub|cuda|cooperative_groups)::`)
 )
-
-// baseName is a path's last element, also in a log from Windows.
-func baseName(path string) string {
-	return path[strings.LastIndexAny(path, `/\`)+1:]
-}
 
 // maxCached holds the distinct frames of a large program.
 const maxCached = 8 << 20

@@ -10,8 +10,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/rules"
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
@@ -32,8 +34,8 @@ func Import(w io.Writer, nvidiaXML io.Reader) (skipped []string, err error) {
 	}
 	d := xml.NewDecoder(bytes.NewReader(data))
 	d.CharsetReader = func(_ string, decoded io.Reader) (io.Reader, error) { return decoded, nil }
-	var rules []*rule
-	byID, n := map[string]*rule{}, 0
+	var converted []*rules.Rule
+	byID, n := map[string]*rules.Rule{}, 0
 	err = eachRecord(d, func(e element, comment string) {
 		n++
 		r, err := importRule(e, comment)
@@ -42,9 +44,9 @@ func Import(w io.Writer, nvidiaXML io.Reader) (skipped []string, err error) {
 			skipped = append(skipped, fmt.Sprintf("record %d (%s, ending on line %d) is left out: %v", n, e.value("kind"), line, err))
 			return
 		}
-		r.ID = unusedID(slug(r.Kind.Items[0], r.digest()[:6]), byID)
+		r.ID = rules.UnusedID(rules.Slug(r.Kind.Items[0], r.Digest()[:6]), byID)
 		byID[r.ID] = r
-		rules = append(rules, r)
+		converted = append(converted, r)
 	})
 	if errors.Is(err, io.EOF) {
 		err = errors.New("it has no <" + xmlRoot + ">")
@@ -52,7 +54,7 @@ func Import(w io.Writer, nvidiaXML io.Reader) (skipped []string, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("not a compute-sanitizer suppressions file: %w", err)
 	}
-	return skipped, writeRules(w, rules, skipped)
+	return skipped, rules.Write(w, converted, skipped)
 }
 
 // importable lists the kinds of record that NVIDIA's suppressions apply to,
@@ -69,7 +71,7 @@ var importable = map[string]struct {
 
 // importer builds one rule, and keeps the first reason why it can't.
 type importer struct {
-	rule
+	rules.Rule
 	err error
 }
 
@@ -89,13 +91,13 @@ func (im *importer) only(e element, names ...string) {
 	}
 }
 
-func importRule(e element, comment string) (*rule, error) {
+func importRule(e element, comment string) (*rules.Rule, error) {
 	known, ok := importable[e.value("kind")]
 	if !ok {
 		return nil, errors.New("the sanitizer itself suppresses only Api, Initcheck, InitcheckApiError and Analysis records")
 	}
 	im := &importer{}
-	im.Reason = cmp.Or(strings.Join(strings.Fields(comment+e.comments()), " "), placeholder)
+	im.Reason = cmp.Or(strings.Join(strings.Fields(comment+e.comments()), " "), rules.Placeholder)
 	set(&im.Kind, known.kind)
 	im.only(e, "kind", "level", "what", "where", "deviceStack", "hostStack")
 	if level := strings.ToLower(e.value("level")); level != "error" || known.kind == kindRace {
@@ -111,11 +113,10 @@ func importRule(e element, comment string) (*rule, error) {
 	if im.err != nil {
 		return nil, im.err
 	}
-	trial := im.rule
-	if err := trial.compile(time.Time{}); err != nil {
+	if err := im.Validate(check.Table{Checker()}); err != nil {
 		return nil, errors.Unwrap(err) // less the position, which it has none of
 	}
-	return &im.rule, nil
+	return &im.Rule, nil
 }
 
 func (im *importer) what(what element, text *regexp.Regexp) {
@@ -146,7 +147,7 @@ func (im *importer) what(what element, text *regexp.Regexp) {
 	narrow("api", importPattern(what.value("api")))
 	narrow("error", importPattern(what.value("error")))
 	// An error's name implies its number and its message.
-	if named := im.Error.Items != nil && identifier.MatchString(im.Error.Items[0]); !named && what.value("result")+what.value("message") != "" {
+	if named := im.Error.Items != nil && symbol.IsIdentifier(im.Error.Items[0]); !named && what.value("result")+what.value("message") != "" {
 		im.fail("no rule can match <result> or <message>; name the error in <error>")
 	}
 	im.race(what)
@@ -170,7 +171,7 @@ func (im *importer) race(what element) {
 	if source := what.child("source"); im.Race.Items != nil {
 		im.Race.Items = slices.Insert(im.Race.Items, 0, side(source))
 	} else if len(source.Children) > 0 {
-		set(&im.Race, side(source), ellipsis)
+		im.Race.Items = []string{side(source), rules.Ellipsis}
 	}
 }
 
@@ -191,15 +192,22 @@ func importStep(frame element) string {
 	var terms []string
 	for _, part := range [][2]string{{"func", "func"}, {"path", "file"}, {"module", "module"}} {
 		if expr := frame.value(part[0]); expr != "" {
-			terms = append(terms, part[1]+"="+regexpPrefix+expr)
+			terms = append(terms, part[1]+"="+rules.RegexpPrefix+expr)
 		}
 	}
 	return cmp.Or(strings.Join(terms, " "), "*")
 }
 
 func importPattern(expr string) string {
-	if expr == "" || identifier.MatchString(expr) {
+	if expr == "" || symbol.IsIdentifier(expr) {
 		return expr
 	}
-	return regexpPrefix + expr
+	return rules.RegexpPrefix + expr
+}
+
+// set adds an item to a rule's key, unless it is empty.
+func set(v *yamlfile.Value, item string) {
+	if item != "" {
+		v.Items = append(v.Items, item)
+	}
 }

@@ -5,13 +5,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/finding"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
 // The kinds that get special treatment. shapes lists them all.
 const (
-	kindAPIError          = "api-error"
-	kindRace              = "race"
+	kindAPIError          = finding.APIError
+	kindRace              = finding.Race
 	kindUninitializedRead = "uninitialized-read"
 	kindUninitializedCopy = "uninitialized-copy"
 	kindInvalidCopy       = "invalid-copy"
@@ -21,18 +23,12 @@ const (
 // description in XML. The groups space, size, api and error fill in the finding.
 type shape struct {
 	kind, tool string
-	where      site
+	where      check.Site
 	first      *regexp.Regexp
 }
 
-// site says where a kind of bug happens, and with what consequence.
-type site int
-
-const (
-	onHost      site = iota
-	inKernel         // which runs on
-	killsKernel      // and the context with it
-)
+// Short names keep the table of shapes readable.
+const onHost, inKernel, killsKernel = check.OnHost, check.InKernel, check.KillsKernel
 
 const (
 	ofSize = `of size (?P<size>[\d,]+)`
@@ -76,7 +72,7 @@ var sticky = regexp.MustCompile(`(?i)^cuda_?error_?(?:launch_?(?:failure|failed|
 // record is one report as the sanitizer printed it.
 type record struct {
 	result.Finding
-	where      site
+	where      check.Site
 	details    []string
 	backtraces int
 	scopeless  bool // its device functions have lost their namespaces, as in XML
@@ -113,15 +109,4 @@ func number(s string) int64 {
 	const bits = 48
 	n, _ := strconv.ParseInt(strings.ReplaceAll(s, ",", ""), 10, bits)
 	return n
-}
-
-// kinds returns the kinds of the shapes that pass the test.
-func kinds(test func(shape) bool) []string {
-	var names []string
-	for _, s := range shapes {
-		if test(s) {
-			names = append(names, s.kind)
-		}
-	}
-	return names
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/finding"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
@@ -25,6 +26,7 @@ type Report struct {
 	Crashed   bool             // the target was ended by a signal
 	Problems  []string         // reasons to doubt that everything was checked, or understood
 
+	present  bool // the log holds anything of the sanitizer's
 	complete bool // there was a run, and every run that began reached its summary
 	noCUDA   bool // the target ended before its first CUDA call, which the sanitizer was told to allow
 }
@@ -54,7 +56,7 @@ func Read(r io.Reader, tool string) (Report, error) {
 	if tool != "" && !slices.Contains(Tools(), tool) {
 		return Report{}, yamlfile.Unknown("sanitizer tool", tool, Tools())
 	}
-	p := &parser{lines: newLines(r), folder: newFolder(tool)}
+	p := &parser{lines: newLines(r), folder: &folder{tool: tool, findings: &finding.Folder{}}}
 	for p.lines.next() {
 		if text, ok := sanitizerText(p.lines.text); ok {
 			p.textLine(text)
@@ -65,9 +67,10 @@ func Read(r io.Reader, tool string) (Report, error) {
 		}
 	}
 	p.endRecord()
-	p.report.Findings = p.folder.finish()
-	if p.folder.full {
-		p.problem("there are more distinct findings than cordon keeps (%d, or %d MiB); fix or skip the noisiest", maxFindings, maxKept>>20)
+	p.folder.release()
+	p.report.Findings = p.folder.findings.Findings()
+	if p.folder.findings.Full {
+		p.problem("there are more distinct findings than cordon keeps (%d, or %d MiB); fix or skip the noisiest", finding.MaxFindings, finding.MaxBytes>>20)
 	}
 	p.reconcile()
 	return p.report, p.lines.err
@@ -131,6 +134,7 @@ func (p *parser) endRecord() {
 func (p *parser) reconcile() {
 	r := &p.report
 	r.complete = p.summaries+p.idle > 0 && p.running == 0 && !p.loose && !p.cut
+	r.present = p.running+p.summaries+p.idle+r.Printed+len(r.Problems) > 0
 	r.noCUDA = r.complete && p.summaries == 0
 	printed := p.claimed - r.Unprinted
 	if r.complete && len(r.Problems) == 0 && (printed > r.Printed || printed < r.Printed-p.optional) {

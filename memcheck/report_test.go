@@ -15,6 +15,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/cordon-ci/cordon/internal/check/finding"
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -85,7 +88,7 @@ func TestGolden(t *testing.T) {
 func TestTextAndXMLAgree(t *testing.T) {
 	brief := func(path string) (all []string) {
 		for _, f := range read(t, readFile(t, path)).Findings {
-			all = append(all, fmt.Sprint(f.Kind, baseName(f.File), f.Line, f.Count, f.Size, f.Origin, f.Signature))
+			all = append(all, fmt.Sprint(f.Kind, symbol.BaseName(f.File), f.Line, f.Count, f.Size, f.Origin, f.Signature))
 		}
 		return all
 	}
@@ -127,7 +130,7 @@ func TestNeverClearedUnchecked(t *testing.T) {
 	around := func(line string) string { return begin + "========= " + line + "\n" + end }
 	clean, api, xml := capture(t, "memcheck-clean.txt"), capture(t, "memcheck-api.txt"), capture(t, "memcheck-api.xml")
 	var distinct strings.Builder
-	for i := range maxFindings + 1 {
+	for i := range finding.MaxFindings + 1 {
 		fmt.Fprintf(&distinct, "========= Leaked %d bytes at 0x10\n", i+1)
 	}
 	for name, c := range map[string]struct{ log, want string }{
@@ -249,23 +252,6 @@ func TestReadArguments(t *testing.T) {
 	}
 }
 
-func TestNames(t *testing.T) {
-	for printed, want := range map[string]string{
-		"unsigned int *ns::f<int, a<b>>(int (*)(int)) const":   "ns::f",
-		"void (anonymous namespace)::k<(1 > 2)>(int)":          "(anonymous namespace)::k",
-		"void f<int>::operator ()<long>(T1) const":             "f::operator()",
-		"bool ns::operator< <int>(a, b)":                       "ns::operator<",
-		"ns::run(int) const::{lambda(int)#1}::operator()(int)": "ns::run::lambda::operator()",
-		"name[abi:cxx11](int) [clone .part.4]":                 "name",
-		"_ZN4demo4copyEPiPKi":                                  "demo::copy",
-		"<module>":                                             "<module>",
-	} {
-		if got := bareName(withoutParameters(printed)); got != want {
-			t.Errorf("%s: got %q, want %q", printed, got, want)
-		}
-	}
-}
-
 func FuzzRead(f *testing.F) {
 	for _, path := range logs(f, "*.[tx][xm][tl]") {
 		if log := readFile(f, path); len(log) < 6000 {
@@ -311,7 +297,7 @@ func FuzzFrame(f *testing.F) {
 				strings.Contains(full, "in ") || strings.Contains(full, "operator") || strings.Contains(file, " in ") {
 				continue // it need only not panic
 			}
-			if bareName(got.Func) != name || got.File != file || got.Line != int(line) {
+			if symbol.Bare(got.Func) != name || got.File != file || got.Line != int(line) {
 				t.Errorf("%q: got %+v", text, got)
 			}
 		}

@@ -1,222 +1,30 @@
 package memcheck
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"fmt"
-	"path/filepath"
-	"slices"
-	"strings"
+	"io"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/filter"
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/internal/yamlfile"
-)
-
-const (
-	actionIgnore = "ignore"
-	actionSkip   = "skip-kernel"
-
-	// soonDays gives a weekly job four chances to warn of an expiry.
-	soonDays = 30
 )
 
 // Rules is a set of suppressions. It is safe for concurrent use.
-type Rules struct {
-	rules []*rule
-}
+type Rules = rules.Set
 
-// rule is one entry of a suppressions file.
-type rule struct {
-	Pos     yamlfile.Pos
-	ID      string `yaml:"id"`
-	Reason  string `yaml:"reason"`
-	Link    string `yaml:"link"`
-	Expires string `yaml:"expires"`
-	Action  string `yaml:"action"`
-
-	Tool        yamlfile.Value `yaml:"tool"`
-	Kind        yamlfile.Value `yaml:"kind"`
-	Level       yamlfile.Value `yaml:"level"`
-	Kernel      yamlfile.Value `yaml:"kernel"`
-	File        yamlfile.Value `yaml:"file"`
-	API         yamlfile.Value `yaml:"api"`
-	Error       yamlfile.Value `yaml:"error"`
-	Space       yamlfile.Value `yaml:"space"`
-	Size        yamlfile.Value `yaml:"size"`
-	Origin      yamlfile.Value `yaml:"origin"`
-	Race        yamlfile.Value `yaml:"race"`
-	DeviceStack yamlfile.Value `yaml:"device-stack"`
-	Stack       yamlfile.Value `yaml:"stack"`
-	Backtrace   yamlfile.Value `yaml:"backtrace"`
-	Tests       yamlfile.Value `yaml:"tests"`
-
-	matchers      []matcher
-	expired, soon bool
-}
-
-// LoadRules reads suppressions files. A rule holds up to and including the day
-// on which it expires. An error in a file names its line.
+// LoadRules reads suppressions files for the sanitizer's findings. A rule holds
+// up to and including the day on which it expires. An error in a file names its line.
 func LoadRules(paths []string, today time.Time) (*Rules, error) {
-	set := &Rules{}
-	loaded, byID := map[string]bool{}, map[string]*rule{}
-	for _, path := range paths {
-		abs, err := filepath.Abs(path)
-		if err != nil {
-			return nil, err
-		}
-		if loaded[abs] {
-			continue
-		}
-		loaded[abs] = true
-		var file struct {
-			Suppressions []*rule `yaml:"suppressions"`
-		}
-		if strings.EqualFold(filepath.Ext(path), ".xml") {
-			return nil, fmt.Errorf(`%s: suppressions are YAML; convert NVIDIA's XML with "cordon suppress import"`, path)
-		}
-		if err := yamlfile.Load(path, &file); err != nil {
-			return nil, err
-		}
-		for _, r := range file.Suppressions {
-			if err := r.compile(today); err != nil {
-				return nil, err
-			}
-			if r.ID == "" {
-				r.ID = unusedID("rule-"+r.digest(), byID)
-			} else if other := byID[r.ID]; other != nil {
-				return nil, r.Pos.Errorf("duplicate id %q, also at %s; give each rule its own", r.ID, other.Pos)
-			}
-			byID[r.ID] = r
-			set.rules = append(set.rules, r)
-		}
-	}
-	return set, nil
+	return rules.Load(check.Table{Checker()}, paths, today)
 }
 
-func unusedID(base string, taken map[string]*rule) string {
-	id := base
-	for n := 2; taken[id] != nil; n++ {
-		id = fmt.Sprintf("%s-%d", base, n)
-	}
-	return id
-}
-
-// compile checks the rule and readies it for matching.
-func (r *rule) compile(today time.Time) error {
-	if r.Reason = strings.TrimSpace(r.Reason); r.Reason == "" {
-		return r.Pos.Errorf(`the rule has no "reason"; say why this report is not a bug`)
-	}
-	r.Action = cmp.Or(r.Action, actionIgnore)
-	if actions := []string{actionIgnore, actionSkip}; !slices.Contains(actions, r.Action) {
-		return r.Pos.Errorf("%w", yamlfile.Unknown("action", r.Action, actions))
-	}
-	if r.Expires != "" {
-		if _, err := time.Parse(time.DateOnly, r.Expires); err != nil {
-			return r.Pos.Errorf("expires: %q is not a date such as 2027-06-30", r.Expires)
-		}
-		r.expired = r.Expires < today.Format(time.DateOnly)
-		r.soon = !r.expired && r.Expires <= today.AddDate(0, 0, soonDays).Format(time.DateOnly)
-	}
-	for _, k := range append(r.keys(), key{name: "tests", value: &r.Tests}) {
-		// To pass over a key that was left empty would widen the rule.
-		if given := k.value.Items != nil; given && (len(k.value.Items) == 0 || slices.Contains(k.value.Items, "")) {
-			return k.value.Pos.Errorf("%s: a pattern is empty; fill it in or remove the key", k.name)
-		} else if !given || k.compile == nil {
-			continue
-		}
-		match, err := k.compile(k.value.Items)
-		if err != nil {
-			return k.value.Pos.Errorf("%s: %w", k.name, err)
-		}
-		r.matchers = append(r.matchers, match)
-	}
-	if len(r.matchers) == 0 && r.Tests.Items == nil {
-		return r.Pos.Errorf("the rule has no matcher, so it would hide everything; add kind, and kernel, origin or stack")
-	}
-	return nil
-}
-
-// digest is the same for rules that do the same.
-func (r *rule) digest() string {
-	h := sha256.New()
-	fmt.Fprintf(h, "%s %q", cmp.Or(r.Action, actionIgnore), r.Tests.Items)
-	for _, k := range r.keys() {
-		if k.value.Items != nil {
-			fmt.Fprintf(h, " %s %q", k.name, k.value.Items)
-		}
-	}
-	return fmt.Sprintf("%x", h.Sum(nil)[:6])
-}
-
-func (r *rule) covers(tests [][]string) bool {
-	if r.Tests.Items == nil {
-		return true
-	}
-	selected := filter.New(r.Tests.Items...)
-	return len(tests) > 0 && !slices.ContainsFunc(tests, func(names []string) bool { return !selected.Match(names...) })
-}
-
-func (r *rule) matches(f *result.Finding) bool {
-	if r.Action == actionSkip && kernelFilters(f.Kernel) == nil {
-		return false
-	}
-	return !slices.ContainsFunc(r.matchers, func(match matcher) bool { return !match(f) })
-}
-
-// Apply sets each finding's SuppressedBy to the first rule that matches it, or
-// for a fatal one to the first that also skips its kernel. Each element of
-// tests is the names of one test that ran in the process; a rule for some tests
-// holds only if it is for all of these, and there are any.
-func (r *Rules) Apply(findings []result.Finding, tests ...[]string) {
-	live := slices.DeleteFunc(slices.Clone(r.rules), func(r *rule) bool { return r.expired || !r.covers(tests) })
-	for i := range findings {
-		f := &findings[i]
-		f.SuppressedBy = ""
-		for _, rule := range live {
-			settles := !f.Fatal || rule.Action == actionSkip
-			if (settles || f.SuppressedBy == "") && rule.matches(f) {
-				f.SuppressedBy = rule.ID
-				if settles {
-					break
-				}
-			}
-		}
-	}
-}
-
-// SkipKernels returns the kernels of the findings that a skip-kernel rule
-// suppressed, for the Options of another attempt.
-func (r *Rules) SkipKernels(findings []result.Finding) []string {
-	var kernels []string
-	for _, f := range findings {
-		if slices.ContainsFunc(r.rules, func(r *rule) bool { return r.ID == f.SuppressedBy && r.Action == actionSkip }) {
-			kernels = append(kernels, f.Kernel)
-		}
-	}
-	slices.Sort(kernels)
-	return slices.Compact(kernels)
-}
-
-// List describes the rules, in the order of their files, with no hits.
-func (r *Rules) List() []result.Rule {
-	var list []result.Rule
-	for _, r := range r.rules {
-		list = append(list, result.Rule{
-			ID: r.ID, Reason: r.Reason, Link: r.Link, Action: r.Action,
-			Expires: r.Expires, Expired: r.expired, Soon: r.soon, Where: r.Pos.String(),
-		})
-	}
-	return list
+// Draft writes a suppressions file with a rule for each finding that has none:
+// the narrowest that will outlast a rebuild or an upgrade. Its reasons are
+// placeholders, which Lint reports.
+func Draft(w io.Writer, findings []result.Finding, today time.Time) error {
+	return rules.Draft(check.Table{Checker()}, w, findings, today)
 }
 
 // Caution returns a warning if f is an invalid access in a library that a rule
 // hides, and otherwise "".
-func Caution(f result.Finding) string {
-	inLibrary := isLibrary(f.Origin) || len(f.Device) > 0 && f.Device[0].System
-	if f.SuppressedBy == "" || !strings.HasPrefix(f.Kind, "invalid-") || !inLibrary {
-		return ""
-	}
-	return fmt.Sprintf("rule %s hides an invalid access in a library (%s): a bad pointer or size from its caller looks just the same", f.SuppressedBy, f)
-}
+func Caution(f result.Finding) string { return rules.Caution(f) }

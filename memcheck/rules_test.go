@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -195,55 +194,4 @@ func TestDraftHidesItsFindingForGoodAndNoOther(t *testing.T) {
 		}
 	}
 	golden(t, "draft.golden", draft(t, all))
-}
-
-// FuzzRules checks that a file that loads has no rule that hides a finding of
-// which nothing is known, and that its rules can be written out unchanged.
-func FuzzRules(f *testing.F) {
-	f.Add(file(`kind: "*-copy", origin: libx.so*, stack: ["...", "re:a|b", func=f module=m]`, `race: [access=write, "..."], size: 4`))
-	f.Add(file(`id: a, kernel: "k?", action: skip-kernel, expires: 2027-03-01, level: error, device-stack: f, file: a.cu`))
-	f.Fuzz(func(t *testing.T, text string) {
-		rules, err := tryLoad(t, text)
-		if err != nil {
-			return
-		}
-		rules.Lint()
-		unknown := []result.Finding{{}}
-		rules.Apply(unknown)
-		var out strings.Builder
-		if err := writeRules(&out, rules.rules, nil); err != nil {
-			t.Fatal(err)
-		}
-		if slices.ContainsFunc(rules.rules, func(r *rule) bool { return r.Tests.Items != nil || r.Level.Items != nil && len(r.matchers) == 1 }) {
-			return // no draft names tests, and every finding has a level
-		}
-		if unknown[0].Excused() {
-			t.Errorf("rule %s hides anything", unknown[0].SuppressedBy)
-		}
-		for i, again := range load(t, out.String()).rules {
-			if r := rules.rules[i]; again.digest() != r.digest() || again.ID != r.ID {
-				t.Errorf("rule %s is written as:\n%s", r.ID, out.String())
-			}
-		}
-	})
-}
-
-// FuzzSteps holds a stack's pattern against a glob with a letter for each frame.
-func FuzzSteps(f *testing.F) {
-	f.Add("a*b", "acbd")
-	f.Add("*a*a?b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa")
-	f.Fuzz(func(t *testing.T, glob, letters string) {
-		var items []string
-		for _, c := range glob {
-			items = append(items, strings.Replace(string(c), "*", ellipsis, 1))
-		}
-		var finding result.Finding
-		for _, c := range letters {
-			finding.Host = append(finding.Host, result.Frame{Func: string(c)})
-		}
-		match, err := stack(false, func(f *result.Finding) []result.Access { return sequence(f.Host) })(items)
-		if want := filter.Glob(glob+"*", letters); err == nil && match(&finding) != want {
-			t.Errorf("%q matches %q: %t", items, letters, !want)
-		}
-	})
 }

@@ -1,5 +1,5 @@
-// Package memcheck knows compute-sanitizer: how to call it, how to turn its
-// reports into findings, and which findings the user's rules suppress.
+// Package memcheck knows compute-sanitizer: how to call it, and how to turn its
+// reports into findings. It also gives other programs cordon's suppression rules.
 package memcheck
 
 import (
@@ -27,9 +27,7 @@ const (
 )
 
 // Tools returns the names of the sanitizer's tools.
-func Tools() []string {
-	return []string{"memcheck", "racecheck", "initcheck", "synccheck"}
-}
+func Tools() []string { return tools.Names() }
 
 // Sanitizer is an installed compute-sanitizer.
 type Sanitizer struct {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/saved"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 func (a *app) checkRules(*cli.Context) error {
@@ -25,15 +26,15 @@ func (a *app) checkRules(*cli.Context) error {
 			return result.Usage(errors.New("name a suppressions file, or a profile that has one"))
 		}
 	}
-	rules, err := memcheck.LoadRules(paths, time.Now())
+	set, err := rules.Load(checkers.All, paths, time.Now())
 	if err != nil {
 		return result.Usage(err)
 	}
-	complaints := rules.Lint()
+	complaints := set.Lint()
 	for _, complaint := range complaints {
 		fmt.Fprintln(a.stdout, complaint)
 	}
-	fmt.Fprintf(a.stdout, "rules: %d, to fix: %d\n", len(rules.List()), len(complaints))
+	fmt.Fprintf(a.stdout, "rules: %d, to fix: %d\n", len(set.List()), len(complaints))
 	if len(complaints) > 0 {
 		return exitCode(result.ExitFailed)
 	}
@@ -56,7 +57,7 @@ func (a *app) draftRules(*cli.Context) error {
 	if !slices.ContainsFunc(findings, func(f result.Finding) bool { return f.SuppressedBy == "" }) {
 		a.warn("no finding there lacks a rule")
 	}
-	return memcheck.Draft(a.stdout, findings, time.Now())
+	return rules.Draft(checkers.All, a.stdout, findings, time.Now())
 }
 
 func (a *app) importRules(*cli.Context) error {
@@ -68,7 +69,7 @@ func (a *app) importRules(*cli.Context) error {
 		return result.Usage(err)
 	}
 	defer f.Close()
-	skipped, err := memcheck.Import(a.stdout, f)
+	skipped, err := checkers.All.ImportRules(a.stdout, f)
 	if err != nil {
 		return result.Usage(fmt.Errorf("%s: %w", f.Name(), err))
 	}

@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
-	"github.com/cordon-ci/cordon/memcheck"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -67,13 +67,6 @@ type Override struct {
 	GPU         *GPURequest       `yaml:"gpu"`
 }
 
-// Tool tunes one of the sanitizer's tools.
-type Tool struct {
-	Pos               yamlfile.Pos
-	TimeoutMultiplier Factor         `yaml:"timeout-multiplier"`
-	Args              yamlfile.Words `yaml:"args"`
-}
-
 // Cluster is how --slurm submits its job array.
 type Cluster struct {
 	Shards    int            `yaml:"shards"`
@@ -82,19 +75,6 @@ type Cluster struct {
 	Time      Duration       `yaml:"time"`
 	Options   yamlfile.Words `yaml:"options"`
 	Resubmits *int           `yaml:"resubmits"`
-}
-
-// Slowdown returns how many times its usual timeout a test gets under a tool.
-func (f *File) Slowdown(tool string) float64 {
-	switch given := f.ToolSetup[tool].TimeoutMultiplier; {
-	case tool == "":
-		return 1
-	case given > 0:
-		return float64(given)
-	case tool == "racecheck":
-		return 30
-	}
-	return 10
 }
 
 // Locate returns a path that the file gives, as seen from the caller's folder.
@@ -170,7 +150,7 @@ func (f *File) check() error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(f.ToolSetup)) {
 		tool := f.ToolSetup[name]
-		if err := errors.Join(checkTools(name), memcheck.CheckArgs(tool.Args)); err != nil {
+		if err := errors.Join(checkTools(name), checkers.All.CheckArgs(name, tool.Args)); err != nil {
 			errs = append(errs, tool.Pos.Errorf("tools: %w", err))
 		}
 	}
@@ -255,13 +235,4 @@ func (o Override) check() error {
 		}
 	}
 	return cmp.Or(checkTools(o.SkipTools...), checkVariables("env", o.Env))
-}
-
-func checkTools(names ...string) error {
-	for _, name := range names {
-		if !slices.Contains(memcheck.Tools(), name) {
-			return yamlfile.Unknown("tool", name, memcheck.Tools())
-		}
-	}
-	return nil
 }

@@ -1,9 +1,10 @@
 package config
 
 import (
+	"strings"
 	"time"
 
-	"github.com/cordon-ci/cordon/memcheck"
+	"github.com/cordon-ci/cordon/internal/check/checkers"
 )
 
 // Settings is the value of every flag, wherever it was set.
@@ -88,6 +89,7 @@ const (
 func Options() []Option { return new(Settings).options() }
 
 func (s *Settings) options() []Option {
+	tools := checkers.All.Choices()
 	return []Option{
 		{Group: Select, Name: "filter", target: &s.Filter, rerun: cleared, Usage: "select a test by name or id, or by a gtest `PATTERN`; repeatable"},
 		{Group: Select, Name: "keyword", Aliases: []string{"k"}, target: &s.Keyword, Usage: "select by an `EXPR` over parts of names, as in pytest"},
@@ -120,7 +122,7 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "bisect", target: &s.Bisect, rerun: cleared, Usage: "exit as git bisect run expects: 125 if there is no telling"},
 
 		{Group: Check, Name: "memcheck", target: &s.Memcheck, rerun: spelledOut, Usage: "run each test under compute-sanitizer's memcheck"},
-		{Group: Check, Name: "tool", target: &s.Tools, Commas: true, Choices: memcheck.Tools(), rerun: spelledOut, Usage: "run each test under these `TOOLS`: memcheck,racecheck,initcheck,synccheck"},
+		{Group: Check, Name: "tool", target: &s.Tools, Commas: true, Choices: tools, rerun: spelledOut, Usage: "run each test under these `TOOLS`: " + strings.Join(tools, ",")},
 		{Group: Check, Name: "suppressions", target: &s.Suppressions, Path: true, Usage: "apply the rules in this YAML `FILE`; repeatable"},
 		{Group: Check, Name: "sanitizer", target: &s.Sanitizer, Usage: "use the compute-sanitizer at `PATH`"},
 		{Group: Check, Name: "baseline", target: &s.Baseline, Path: true, rerun: cleared, Usage: "compare findings and tests with this earlier `JSON` report"},

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // Switch reports whether the option takes no value on the command line.
@@ -206,7 +206,7 @@ func (s *Settings) Repeating() bool { return s.Repeat > 1 || s.UntilFail }
 // SelectOnly replaces the selection by the test with this name or id, which may
 // end in a tool.
 func (s *Settings) SelectOnly(id string) {
-	for _, tool := range memcheck.Tools() {
+	for _, tool := range checkers.All.Choices() {
 		id = strings.TrimSuffix(id, "@"+tool)
 	}
 	s.Filter, s.Keyword, s.LastFailed, s.Shard, s.Tools = []string{id}, "", false, Shard{}, nil

@@ -10,12 +10,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/worker"
-	"github.com/cordon-ci/cordon/memcheck"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -34,7 +36,9 @@ func Check(ctx context.Context, w io.Writer, cfg *config.Resolved, cfgErr error)
 	machine := gpu.Open(os.LookupEnv)
 	defer machine.Close()
 	d.gpus(machine, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Group.GPU.Count > 0 }))
-	d.sanitizer(ctx, machine)
+	for _, c := range checkers.All {
+		d.checker(ctx, c, machine)
+	}
 	for _, kind := range suites.Kinds() {
 		d.interpreter(ctx, kind, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Kind == kind }))
 	}
@@ -86,10 +90,10 @@ func (d *doctor) config(cfgErr error) (sources []*plan.Source) {
 		}
 	}
 	if len(d.cfg.Suppressions) > 0 {
-		if rules, err := memcheck.LoadRules(d.cfg.Suppressions, time.Now()); err != nil {
+		if set, err := rules.Load(checkers.All, d.cfg.Suppressions, time.Now()); err != nil {
 			d.mistake("rules", err)
 		} else {
-			d.ok("rules", "%d in %s", len(rules.List()), strings.Join(d.cfg.Suppressions, ", "))
+			d.ok("rules", "%d in %s", len(set.List()), strings.Join(d.cfg.Suppressions, ", "))
 		}
 	}
 	return sources
@@ -121,25 +125,32 @@ func (d *doctor) gpus(m *gpu.Machine, needed bool) {
 	}
 }
 
-func (d *doctor) sanitizer(ctx context.Context, m *gpu.Machine) {
-	sanitizer, err := memcheck.Find(ctx, d.cfg.Sanitizer)
-	if err != nil {
-		d.lack(len(d.cfg.Tools) > 0 || d.cfg.Sanitizer != "", "sanitizer", "%v", err)
-		return
-	}
-	d.ok("sanitizer", "%s, version %s", sanitizer.Path, sanitizer.Version)
+// checker looks for a checker, and tries its canary on each GPU.
+func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	scratch, err := os.MkdirTemp("", "cordon")
 	if err != nil {
 		d.lack(true, "TMPDIR", "%v", err)
 		return
 	}
 	defer os.RemoveAll(scratch)
-	executor := &worker.Executor{Config: d.cfg, Sanitizer: sanitizer, Scratch: scratch, Hurry: ctx}
+	settings := d.cfg.CheckSettings()
+	settings.Scratch = scratch
+	installed, err := c.Find(ctx, settings)
+	if err != nil {
+		d.lack(c.RequiredBy(settings), c.Name, "%v", err)
+		return
+	}
+	d.ok(c.Name, "%s", installed)
+	prover, ok := installed.(check.Prover)
+	if !ok {
+		return
+	}
+	executor := &worker.Executor{Config: d.cfg, Scratch: scratch, Hurry: ctx}
 	for i, device := range m.Devices {
-		if err := executor.Canary(ctx, device.UUID); err != nil {
+		if err := executor.Canary(ctx, prover, device.UUID); err != nil {
 			d.lack(true, "canary", "%v", err)
 		} else {
-			d.ok("canary", "the sanitizer caught a planted overrun on GPU %d", i)
+			d.ok("canary", "the %s caught a planted overrun on GPU %d", c.Name, i)
 		}
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// Finding is one bug that the sanitizer saw. The reports of many threads are
+// Finding is one bug that a checker saw. The reports of many threads are
 // folded into it, and so are the API errors that follow from it.
 type Finding struct {
 	Kind         string `json:"kind"`   // invalid-write, race, ...
@@ -30,7 +30,7 @@ type Finding struct {
 	Fatal     bool    `json:"fatal,omitempty"`        // it killed the context, so later kernels went unchecked
 
 	Space   string   `json:"space,omitempty"`         // of a kernel's access: global, shared, local, ...
-	Warning bool     `json:"warning,omitempty"`       // the sanitizer ranks it below an error
+	Warning bool     `json:"warning,omitempty"`       // its checker ranks it below an error
 	Race    []Access `json:"race,omitempty"`          // the accesses that race
 	Runtime []Frame  `json:"runtime_stack,omitempty"` // the driver, runtime and launch stub frames before Host
 

@@ -12,7 +12,6 @@ import (
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/internal/worker"
 )
 
 // begin opens the journal, and returns the driver that will fill it.
@@ -74,9 +73,6 @@ func (s *session) info(p *plan.Plan) result.Info {
 	for _, d := range s.machine.Devices {
 		info.GPUs = append(info.GPUs, d.GPU)
 	}
-	if s.executor.Sanitizer != nil {
-		info.Sanitizer = s.executor.Sanitizer.Version
-	}
 	note := func(text string) {
 		if !slices.Contains(info.Notes, text) {
 			info.Notes = append(info.Notes, text)
@@ -87,9 +83,7 @@ func (s *session) info(p *plan.Plan) result.Info {
 	} else if err := s.machine.Listen(); err != nil {
 		note(fmt.Sprintf("can't listen for Xid events (%v), so a fault that a test never checks for may go unseen", err))
 	}
-	if len(s.Config.Tools) > 0 && !s.Config.KeepPools {
-		note(worker.PoolsNote)
-	}
+	s.describeChecks(&info)
 	for _, source := range s.sources {
 		if how := s.executor.Starting(source); how != "" {
 			note(source.Name + ": " + how)

@@ -7,24 +7,26 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // Checks is what findings are judged against.
 type Checks struct {
-	Rules    *memcheck.Rules
+	Rules    *rules.Set
 	Baseline *result.Earlier // or nil
 }
 
 // LoadChecks reads the suppressions and the baseline.
 func LoadChecks(cfg *config.Resolved) (*Checks, error) {
-	rules, err := memcheck.LoadRules(cfg.Suppressions, time.Now())
+	set, err := rules.Load(checkers.All, cfg.Suppressions, time.Now())
 	if err != nil {
 		return nil, result.Usage(err)
 	}
-	c := &Checks{Rules: rules}
+	c := &Checks{Rules: set}
 	if cfg.Baseline != "" {
 		if c.Baseline, err = result.ReadJSON(cfg.Baseline); err != nil {
 			return nil, result.Usage(fmt.Errorf("--baseline: %w", err))
@@ -43,17 +45,41 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 	if cfg.ShowOutput {
 		s.executor.Echo = s.Console.Output()
 	}
-	if len(cfg.Tools) > 0 || s.executor.HasGPUs && !cfg.NoDiagnose {
-		// A diagnosis can do without, unless the user named one.
-		var err error
-		if s.executor.Sanitizer, err = memcheck.Find(ctx, cfg.Sanitizer); err != nil && (len(cfg.Tools) > 0 || cfg.Sanitizer != "") {
-			return err
-		}
+	settings := cfg.CheckSettings()
+	settings.First, settings.Jobs, settings.Scratch = s.usualConditions(), s.executor.Jobs, s.executor.Scratch
+	var roles []check.Role
+	if s.executor.HasGPUs && !cfg.NoDiagnose {
+		roles = append(roles, check.NamesFaults)
+	}
+	var err error
+	if s.executor.Checkers, err = checkers.All.Find(ctx, settings, roles...); err != nil {
+		return err
 	}
 	if who := s.needsGPU(); who != "" && !s.executor.HasGPUs {
 		return fmt.Errorf("%s requires a GPU, and %s; `cordon doctor` says more", who, s.machine.Absent)
 	}
 	return nil
+}
+
+// usualConditions are those of a first attempt, as far as they decide which
+// tools watch it.
+func (s *session) usualConditions() result.Conditions {
+	return result.Conditions{Purpose: result.First}
+}
+
+// tools returns those that watch first attempts.
+func (s *session) tools() check.Tools {
+	return checkers.All.Watching(s.usualConditions(), s.Config.Tools...)
+}
+
+// describeChecks adds to a run's header what its checkers are, and what they change.
+func (s *session) describeChecks(info *result.Info) {
+	for _, c := range s.executor.Checkers {
+		c.Describe(info)
+	}
+	if s.tools().PoolsOff() && !s.Config.KeepPools {
+		info.Notes = append(info.Notes, check.PoolsNote)
+	}
 }
 
 func (s *session) needsGPU() string {
@@ -71,16 +97,23 @@ func (s *session) needsGPU() string {
 	return ""
 }
 
-// startCanary begins to prove the sanitizer on each model of GPU, if the run
-// uses it. The returned function waits for the proof.
+// startCanary begins to prove each checker that the run uses, on each model of
+// GPU. The returned function waits for the proof.
 func (s *session) startCanary(ctx context.Context) func() error {
 	var wg sync.WaitGroup
 	errs, models := make([]error, len(s.machine.Devices)), map[string]bool{}
 	for i, d := range s.machine.Devices {
-		if len(s.Config.Tools) > 0 && !models[d.Name] {
-			models[d.Name] = true
-			wg.Go(func() { errs[i] = s.executor.Canary(ctx, d.UUID) })
+		if models[d.Name] {
+			continue
 		}
+		models[d.Name] = true
+		wg.Go(func() {
+			for _, c := range s.executor.Checkers {
+				if prover, ok := c.Installed.(check.Prover); ok && c.Used {
+					errs[i] = errors.Join(errs[i], s.executor.Canary(ctx, prover, d.UUID))
+				}
+			}
+		})
 	}
 	return func() error {
 		wg.Wait()

@@ -14,7 +14,6 @@ import (
 const (
 	jobsPerGPU            = 4
 	slowStartJobsPerGPU   = 8
-	sanitizedJobsPerGPU   = 12
 	fastContextJobsPerGPU = 16
 )
 
@@ -34,9 +33,9 @@ func (s *session) jobs() int {
 
 func (s *session) jobsForOneGPU() int {
 	slowStart := slices.ContainsFunc(s.sources, func(s *plan.Source) bool { return suites.TraitsOf(s.Kind).SlowStart })
-	switch {
-	case len(s.Config.Tools) > 0:
-		return sanitizedJobsPerGPU
+	switch checked := s.tools().JobsPerGPU(); {
+	case checked > 0:
+		return checked
 	case slowStart && s.fastStart():
 		return fastContextJobsPerGPU
 	case slowStart:

@@ -4,12 +4,13 @@ import (
 	"os"
 	"slices"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/schedule"
 	"github.com/cordon-ci/cordon/internal/verdict"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // options puts the settings and the machine in the dispatcher's terms.
@@ -39,21 +40,19 @@ func (s *session) fastStart() bool {
 
 // policy returns the rules by which a test is judged.
 func (s *session) policy(t *plan.Test) verdict.Policy {
-	p := verdict.Policy{
-		Retries: s.Config.Retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
-		// Under memcheck, a finding would have named the kernel already.
-		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && t.Tool != "memcheck",
+	faultTool := s.executor.Checkers.ToolFor(check.NamesFaults)
+	return verdict.Policy{
+		FaultTool: faultTool,
+		Retries:   s.Config.Retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
+		// Under that tool, a finding would have named the kernel already.
+		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && (t.Tool == "" || t.Tool != faultTool),
 	}
-	if s.executor.Sanitizer != nil {
-		p.FaultTool = "memcheck"
-	}
-	return p
 }
 
 // warnOfFindings adds what the checkers have to say of a result's findings.
 func warnOfFindings(r *result.Result) {
 	for _, f := range r.Findings {
-		if caution := memcheck.Caution(f); caution != "" && !slices.Contains(r.Warnings, caution) {
+		if caution := rules.Caution(f); caution != "" && !slices.Contains(r.Warnings, caution) {
 			r.Warnings = append(r.Warnings, caution)
 		}
 	}

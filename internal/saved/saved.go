@@ -1,4 +1,4 @@
-// Package saved judges what a sanitizer, or an earlier run, has left in files.
+// Package saved judges what a checker, or an earlier run, has left in files.
 package saved
 
 import (
@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // Findings is the judgement on some logs.
@@ -24,21 +26,19 @@ type Findings struct {
 	Rules     []result.Rule `json:"rules,omitempty"`
 }
 
-// Judge reads the sanitizer's logs, "-" being stdin, and applies the rules. The
+// Judge reads the checkers' logs, "-" being stdin, and applies the rules. The
 // tool may be empty.
-func Judge(paths []string, stdin io.Reader, tool string, rules *memcheck.Rules) (*Findings, error) {
-	j := &Findings{Version: result.Version, Findings: []result.Finding{}, Rules: rules.List()}
+func Judge(paths []string, stdin io.Reader, tool string, set *rules.Set) (*Findings, error) {
+	j := &Findings{Version: result.Version, Findings: []result.Finding{}, Rules: set.List()}
 	for _, path := range paths {
 		report, err := readLog(path, stdin, tool)
 		if err != nil {
 			return nil, err
 		}
-		if why := report.Unchecked(); why != "" {
-			j.Unchecked = append(j.Unchecked, path+": "+why)
-		} else if report.Crashed {
-			j.Unchecked = append(j.Unchecked, path+": the program crashed, so the rest of it went unchecked")
+		if report.Unchecked != "" {
+			j.Unchecked = append(j.Unchecked, path+": "+report.Unchecked)
 		}
-		rules.Apply(report.Findings)
+		set.Apply(report.Findings)
 		for _, f := range report.Findings {
 			j.add(path, f)
 		}
@@ -53,7 +53,7 @@ func (j *Findings) add(path string, f result.Finding) {
 			j.Warnings = append(j.Warnings, fmt.Sprintf("%s: the suppressed %s killed the context, so later kernels went unchecked", path, f))
 		}
 	}
-	if caution := memcheck.Caution(f); caution != "" {
+	if caution := rules.Caution(f); caution != "" {
 		j.Warnings = append(j.Warnings, caution)
 	}
 	same := func(g result.Finding) bool {
@@ -76,16 +76,16 @@ func (j *Findings) WriteJSON(w io.Writer) error {
 	return encoder.Encode(j)
 }
 
-func readLog(path string, stdin io.Reader, tool string) (memcheck.Report, error) {
+func readLog(path string, stdin io.Reader, tool string) (check.Report, error) {
 	if path == "-" {
-		return memcheck.Read(stdin, tool)
+		return checkers.All.ReadLog(stdin, tool)
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return memcheck.Report{}, err
+		return check.Report{}, err
 	}
 	defer f.Close()
-	return memcheck.Read(f, tool)
+	return checkers.All.ReadLog(f, tool)
 }
 
 // Collect returns the findings in a run's folder, a JSON report or a log.

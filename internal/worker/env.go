@@ -5,22 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites"
 )
-
-// poolsOff makes each array an allocation of its own, so that the sanitizer can
-// see an overrun. cordon's pytest plugin reads the last, for CuPy.
-var poolsOff = []string{
-	"PYTORCH_NO_CUDA_MEMORY_CACHING=1",
-	"XLA_PYTHON_CLIENT_ALLOCATOR=platform",
-	"GTEST_CUDF_RMM_MODE=cuda",
-	"CUDF_PANDAS_RMM_MODE=cuda",
-	"CORDON_POOLS=off",
-}
-
-// PoolsNote says in the run's header what poolsOff does.
-const PoolsNote = "memory pools are off under the sanitizer: PyTorch, CuPy, JAX, RMM"
 
 // environment returns what the job's tests see, but for their GPUs and TMPDIR.
 // Of two values the later holds, so the user's replace our defaults.
@@ -34,11 +22,12 @@ func (x *Executor) environment(j Job) []string {
 	if j.Blocking {
 		env = append(env, "CUDA_LAUNCH_BLOCKING=1")
 	}
-	if j.Sanitized() {
-		env = append(env, "CORDON_SANITIZER_TOOL="+j.tool())
-		if !t.KeepPools {
-			env = append(env, poolsOff...)
-		}
+	tools := x.tools(j)
+	for _, tool := range tools {
+		env = append(env, tool.Env...)
+	}
+	if tools.PoolsOff() && !t.KeepPools {
+		env = append(env, check.PoolsOff...)
 	}
 	return env
 }

@@ -16,6 +16,7 @@ type parentKey struct {
 	forker suites.Forker
 	mode   suites.ForkMode
 	env    string
+	tools  string
 	noGPU  bool
 }
 
@@ -28,8 +29,11 @@ func (x *Executor) forbidsFork(source *plan.Source) string {
 		return "repeats need random seeds of their own"
 	case len(source.Group.Wrap) > 0:
 		return "the suite has a wrap prefix"
-	case c.LeakCheck && len(c.Tools) > 0:
-		return "leaks are only reported at the sanitizer's end"
+	}
+	for _, c := range x.Checkers {
+		if why := c.ForbidsFork(); c.Used && why != "" {
+			return why
+		}
 	}
 	return ""
 }
@@ -55,13 +59,17 @@ func (s *Slot) Warm(j Job) { s.parentFor(j) }
 func (s *Slot) parentFor(j Job) *parent {
 	t := j.Tests[0]
 	forker, ok := t.Case.Program.(suites.Forker)
-	// A parent has its own sanitizer options, and collected with one GPU in sight.
+	// A parent's tools have their options already, and it collected with one GPU in sight.
 	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.executor.forbidsFork(t.Source) != "" {
 		return nil
 	}
 	_, forks := forker.Forking()
-	key := parentKey{forker, suites.ForkModeOf(forker), strings.Join(s.executor.environment(j), "\x00"), t.GPU.None}
-	if s.parent != nil && s.parent.key == key && !s.parent.spent() {
+	key := parentKey{
+		forker: forker, mode: suites.ForkModeOf(forker), noGPU: t.GPU.None,
+		env:   strings.Join(s.executor.environment(j), "\x00"),
+		tools: strings.Join(s.executor.tools(j).Names(), ","),
+	}
+	if s.parent != nil && s.parent.key == key && !s.parent.usedUp() {
 		return s.parent
 	}
 	if j.Purpose != result.First {

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -78,4 +80,12 @@ func (s *Slot) Exec(ctx context.Context, c isolate.Command, limit time.Duration)
 	exit, err := s.exec(ctx, c, clipped)
 	_ = clipped.Flush() // a Builder never fails
 	return exit, output.String(), err
+}
+
+// Hold keeps the driver initialised for these GPUs until ctx ends.
+func (x *Executor) Hold(ctx context.Context, gpus []string) {
+	slot := x.NewSlot(0)
+	defer slot.Close()
+	c := isolate.Command{Args: []string{"/proc/self/exe", gpu.HoldArg}, Env: x.Mask(os.Environ(), gpus)}
+	_, _ = slot.exec(ctx, c, io.Discard) // without it, tests only start more slowly
 }

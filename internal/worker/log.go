@@ -16,9 +16,9 @@ const maxLog = 16 << 20
 // shortLog is the size up to which a log is not read back from the disk.
 const shortLog = 64 << 10
 
-// log is a process's output on disk. The file is made when there is something
+// outputLog is a process's output on disk. The file is made when there is something
 // to put in it.
-type log struct {
+type outputLog struct {
 	path    string
 	file    *os.File
 	clipped *clip.Writer
@@ -27,8 +27,8 @@ type log struct {
 	short   []byte // the output so far, while there is little of it
 }
 
-func newLog(path string, echo io.Writer) *log {
-	l := &log{path: path, echo: echo}
+func newOutputLog(path string, echo io.Writer) *outputLog {
+	l := &outputLog{path: path, echo: echo}
 	l.clipped = clip.NewWriter(writerFunc(l.store), maxLog)
 	return l
 }
@@ -37,7 +37,7 @@ type writerFunc func([]byte) (int, error)
 
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
-func (l *log) Write(p []byte) (int, error) {
+func (l *outputLog) Write(p []byte) (int, error) {
 	if l.echo != nil {
 		_, _ = l.echo.Write(p) // a closed terminal must not cost the log
 	}
@@ -47,7 +47,7 @@ func (l *log) Write(p []byte) (int, error) {
 	return l.clipped.Write(p)
 }
 
-func (l *log) store(p []byte) (n int, err error) {
+func (l *outputLog) store(p []byte) (n int, err error) {
 	if l.file == nil {
 		if l.file, err = os.Create(l.path); err != nil {
 			return 0, err
@@ -57,7 +57,7 @@ func (l *log) store(p []byte) (n int, err error) {
 }
 
 // close finishes the file and returns what it holds.
-func (l *log) close() (suites.ProcessResult, error) {
+func (l *outputLog) close() (suites.ProcessResult, error) {
 	err := l.clipped.Flush()
 	output := l.short
 	if l.file != nil {

@@ -9,23 +9,22 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
 	"github.com/cordon-ci/cordon/isolate"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 var errParentLost = errors.New("the process that it was forked from died")
 
 // How long a parent may take over what needs no work.
 const (
-	parentWait    = 5 * time.Second  // to tell of a killed child
-	sanitizerWait = 30 * time.Second // to exit, with the sanitizer's summary
+	parentWait = 5 * time.Second  // to tell of a killed child
+	exitWait   = 30 * time.Second // to exit, with its tools' reports complete
 )
 
 // parent launches jobs by forking, as [suites.Forker] describes.
@@ -42,9 +41,7 @@ type parent struct {
 	kill     func()
 	gone     chan struct{}
 
-	check   *check // nil without the sanitizer
-	offset  int64  // of the first report that no child has answered for
-	printed int
+	shared  []sharedWatch
 	lastJob Job
 }
 
@@ -60,10 +57,11 @@ func (p *parent) start(j Job) error {
 	if err != nil {
 		return err
 	}
-	if c = executor.place(j, c, l.Scratch); j.Sanitized() {
-		p.check = executor.newCheck(j, l.Scratch)
-		c = p.check.wrap(c)
+	watches := executor.newWatches(j, scratch, nil)
+	if c, err = watches.prepare(executor.place(j, c, scratch)); err != nil {
+		return err
 	}
+	p.shared = watches.shared()
 	// Opened for both reading and writing, a FIFO waits for no other end.
 	var fifos [2]*os.File
 	for i, name := range []string{"requests", "replies"} {
@@ -119,35 +117,24 @@ func (p *parent) await(ctx context.Context) error {
 	}
 }
 
-// spent reports whether the parent is dead, or too near the print limit, which
-// all of its children share.
-func (p *parent) spent() bool {
+// usedUp reports whether the parent is dead, or has a tool with no room for
+// another child.
+func (p *parent) usedUp() bool {
 	select {
 	case <-p.gone:
 		return p.ready
 	default:
-		return p.check != nil && p.printed > p.check.options.PrintLimit/2
+		return slices.ContainsFunc(p.shared, sharedWatch.Full)
 	}
 }
 
 func (p *parent) processes() []int { return p.keeper.Processes() }
 
-func (p *parent) launch(ctx context.Context, c isolate.Command, output io.Writer) (ending, error) {
+func (p *parent) sharedWatches() []sharedWatch { return p.shared }
+
+func (p *parent) launch(ctx context.Context, c isolate.Command, output io.Writer) (isolate.Exit, error) {
 	p.keeper.Capture(output)
 	defer p.keeper.Capture(io.Discard)
-	exit, err := p.fork(ctx, c)
-	e := ending{exit: exit}
-	if p.check != nil {
-		report := p.unread()
-		e.findings, e.unchecked = report.Findings, strings.Join(report.Problems, "; ")
-		if e.overflow = p.printed >= p.check.options.PrintLimit; e.overflow {
-			e.unchecked = "the sanitizer reached its print limit"
-		}
-	}
-	return e, err
-}
-
-func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, error) {
 	if err := json.NewEncoder(p.requests).Encode(c); err != nil {
 		return isolate.Exit{}, errParentLost
 	}
@@ -177,48 +164,37 @@ func (p *parent) fork(ctx context.Context, c isolate.Command) (isolate.Exit, err
 	return isolate.Exit{Code: code}, cause
 }
 
-// unread returns the reports that have come since the last call.
-func (p *parent) unread() memcheck.Report {
-	report, end := p.check.read(p.offset)
-	p.offset, p.printed = end, p.printed+report.Printed
-	return report
-}
-
 // noteStrays makes sure that no report goes unjudged for having come before
 // the first child, between two, or after the last.
-func (p *parent) noteStrays(ended bool) {
-	if p.check == nil {
-		return
-	}
-	report := p.unread()
-	if ended { // the summary is of the whole log
-		whole, _ := p.check.read(0)
-		if report.Problems = whole.Problems; whole.Unchecked() != "" && p.printed < p.check.options.PrintLimit {
-			report.Problems = []string{whole.Unchecked()}
+func (p *parent) noteStrays(exited bool) {
+	for _, w := range p.shared {
+		report := w.ReadStrays(exited)
+		stray := result.Incident{Findings: result.Open(p.slot.executor.excuse(p.lastJob, report.Findings))}
+		if len(stray.Findings) == 0 && report.Unchecked == "" {
+			continue
 		}
+		stray.Message = "the " + w.checker + " left this outside any forked test; try --no-fork"
+		if report.Unchecked != "" {
+			stray.Message = report.Unchecked + "; " + stray.Message
+		}
+		for _, t := range p.lastJob.Tests {
+			stray.Suspects = append(stray.Suspects, t.ID)
+		}
+		p.slot.strays = append(p.slot.strays, verdict.PossibleIncident{Incident: stray})
 	}
-	stray := result.Incident{Findings: result.Open(p.slot.executor.excuse(p.lastJob, report.Findings))}
-	if len(stray.Findings) == 0 && len(report.Problems) == 0 {
-		return
-	}
-	stray.Message = strings.Join(append(report.Problems, "the sanitizer left this outside any forked test; try --no-fork"), "; ")
-	for _, t := range p.lastJob.Tests {
-		stray.Suspects = append(stray.Suspects, t.ID)
-	}
-	p.slot.strays = append(p.slot.strays, verdict.PossibleIncident{Incident: stray})
 }
 
-// close ends the parent, and accounts for the rest of its sanitizer's log.
+// close ends the parent, and reads the rest of what its shared watches saw.
 func (p *parent) close() {
-	if p.check != nil && p.ready {
-		// Let the sanitizer finish its log.
+	if len(p.shared) > 0 && p.ready {
+		// Let the tools finish their reports.
 		p.requests.Close()
 		select {
 		case <-p.gone:
 			p.noteStrays(!p.killed)
 		case <-p.slot.executor.Hurry.Done():
 			p.noteStrays(false)
-		case <-time.After(sanitizerWait):
+		case <-time.After(exitWait):
 			p.noteStrays(true)
 		}
 	}

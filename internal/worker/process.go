@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites"
@@ -14,58 +15,59 @@ import (
 // launcher runs a job's command to its end, in a new process or a forked one.
 type launcher interface {
 	// launch returns ctx's cause if that ended the process.
-	launch(ctx context.Context, c isolate.Command, output io.Writer) (ending, error)
+	launch(ctx context.Context, c isolate.Command, output io.Writer) (isolate.Exit, error)
 	// processes lists what is running, parents first.
 	processes() []int
+	// sharedWatches returns the watches that the process inherits.
+	sharedWatches() []sharedWatch
 }
 
-// ending is how a process ended, and what the sanitizer said of it.
-type ending struct {
-	exit      isolate.Exit
-	findings  []result.Finding
-	unchecked string
-	overflow  bool
-}
-
-// process is all that was seen of a job's process.
+// process is how a job's process ran and ended.
 type process struct {
-	ending
 	progress
-	launch   suites.Launch
-	remains  suites.ProcessResult
-	cause    error // why it did not end by itself
-	start    time.Time
-	duration time.Duration
+	launch suites.Launch
+	result suites.ProcessResult
+	cause  error // why it did not end by itself
 }
 
-// execute runs the job's process. An error is the machine's, or ctx's cause.
-func (s *Slot) execute(ctx context.Context, j Job) (*process, error) {
+// execute runs the job's process, and puts in the attempt when it ran and what
+// its tools saw. An error is the machine's, or ctx's cause.
+func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process, error) {
+	x := s.executor
 	scratch, err := s.emptyScratch()
 	if err != nil {
 		return nil, err
 	}
-	p := &process{launch: s.executor.launch(j, scratch)}
+	p := &process{launch: x.launch(j, scratch)}
 	command, err := j.Tests[0].Case.Program.Command(p.launch)
 	if err != nil {
 		return nil, err
 	}
-	launcher, err := s.launcher(ctx, j, scratch)
+	launcher, err := s.launcher(ctx, j)
 	if err != nil {
 		return nil, err
 	}
+	watches := x.newWatches(j, scratch, launcher.sharedWatches())
+	if command, err = watches.prepare(x.place(j, command, scratch)); err != nil {
+		return nil, err
+	}
 
-	log := newLog(filepath.Join(s.executor.Logs, j.Log), s.executor.Echo)
-	p.start = time.Now()
-	w := s.executor.watch(ctx, j, launcher)
-	p.ending, p.cause = launcher.launch(w.ctx, s.executor.place(j, command, scratch), io.MultiWriter(w, log))
-	p.progress, p.duration = w.stop(), time.Since(p.start)
-	p.remains, err = log.close()
-	p.remains.Exit = p.exit
+	log := newOutputLog(filepath.Join(x.Logs, j.Log), x.Echo)
+	start := time.Now()
+	supervisor := x.supervise(ctx, j, launcher)
+	exit, cause := launcher.launch(supervisor.ctx, command, io.MultiWriter(supervisor, log))
+	p.progress, p.cause = supervisor.stop(), cause
+	a.Start, a.Duration = start, result.SecondsOf(time.Since(start))
+
+	p.result, err = log.close()
+	evidence := check.Evidence{Exit: exit, Output: p.result.Output, Attempt: a}
+	watches.read(&evidence)
+	p.result.Exit, a.Findings = evidence.Exit, x.excuse(j, a.Findings)
 	return p, err
 }
 
 // launcher forks where it can, and otherwise starts afresh.
-func (s *Slot) launcher(ctx context.Context, j Job, scratch string) (launcher, error) {
+func (s *Slot) launcher(ctx context.Context, j Job) (launcher, error) {
 	if p := s.readyParent(ctx, j); p != nil {
 		return p, nil
 	}
@@ -73,5 +75,5 @@ func (s *Slot) launcher(ctx context.Context, j Job, scratch string) (launcher, e
 		return nil, context.Cause(ctx)
 	}
 	k, err := s.keeper()
-	return &starter{slot: s, keeper: k, job: j, scratch: scratch}, err
+	return freshLauncher{slot: s, keeper: k}, err
 }

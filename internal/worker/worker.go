@@ -1,5 +1,19 @@
-// Package worker makes attempts: it runs one process for some tests, under the
-// sanitizer if need be, and says what was seen. It decides nothing.
+// Package worker makes attempts at tests, and says what was seen. It decides
+// nothing: verdicts and reruns are for its caller.
+//
+// A job is the work of one process: one test, or a batch of them. A slot does
+// one job at a time, and returns a report with an attempt for each test. The
+// executor holds what all slots share.
+//
+// A launcher gets the process going. It either starts it afresh, or has it forked
+// by a parent: a long-lived process that has already imported or collected the
+// suite. Either way the process is under a keeper, from package isolate, which
+// ends whatever it leaves behind. It has a scratch folder of its own, for the
+// framework's record, the tools' files and its TMPDIR.
+//
+// While the process runs, a supervisor ends it if a test's time is up, and the
+// watches of package check look for bugs. A stray is something that a parent's
+// watch saw while no child was running, and so belongs to no attempt.
 package worker
 
 import (
@@ -9,24 +23,25 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // Executor is what all of a run's slots share. They only read its exported fields.
 type Executor struct {
-	Config    *config.Resolved
-	Sanitizer *memcheck.Sanitizer // nil if there is none
-	Rules     *memcheck.Rules
-	Known     map[string]bool // the baseline's signatures; nil without one
-	Scratch   string          // a folder that is deleted after the run
-	Logs      string
-	Echo      io.Writer // also gets tests' output, unless nil
-	Jobs      int
-	HasGPUs   bool
+	Config   *config.Resolved
+	Checkers check.Set
+	Rules    *rules.Set
+	Known    map[string]bool // the baseline's signatures; nil without one
+	Scratch  string          // a folder that is deleted after the run
+	Logs     string
+	Echo     io.Writer // also gets tests' output, unless nil
+	Jobs     int
+	HasGPUs  bool
 	// Preemptible is set where the signal that ends the run goes to every process
 	// of it, in any order, as Slurm's does.
 	Preemptible bool
@@ -58,7 +73,7 @@ type Job struct {
 // tool returns the sanitizer tool that the job runs under, if any.
 func (j Job) tool() string { return j.ToolFor(j.Tests[0].Test) }
 
-// Sanitized reports whether the job runs under the sanitizer.
+// Sanitized reports whether the job runs under a tool that was chosen by name.
 func (j Job) Sanitized() bool { return j.tool() != "" }
 
 // Report is what came of a job.
@@ -109,20 +124,19 @@ func (s *Slot) takeStrays() (strays []verdict.PossibleIncident) {
 
 // Run does the job. If ctx ends first, its tests are not run.
 func (s *Slot) Run(ctx context.Context, j Job) Report {
-	acc := account{Attempt: result.Attempt{Conditions: j.Conditions, Slot: s.index, GPUs: j.GPUs, Start: time.Now()}, suspect: -1}
-	p, err := s.execute(ctx, j)
+	seen := observation{Attempt: result.Attempt{Conditions: j.Conditions, Slot: s.index, GPUs: j.GPUs, Start: time.Now()}, suspect: -1}
+	p, err := s.execute(ctx, j, &seen.Attempt)
 	if err == nil {
-		acc.Findings = s.executor.excuse(j, p.findings)
-		acc.judge(j, p)
-		err = s.executor.otherCause(ctx, p, &acc)
+		seen.judge(j, p)
+		err = s.executor.outsideCause(ctx, p, &seen)
 	}
 	r := Report{Strays: s.takeStrays(), Warning: s.warning}
 	if s.warning = ""; err != nil {
-		acc.withdraw(j, err)
+		seen.markNotRun(j, err)
 		if !errors.Is(err, context.Cause(ctx)) {
 			r.Err = err
 		}
 	}
-	r.Attempts, r.Suspect = acc.attempts(), acc.suspect
+	r.Attempts, r.Suspect = seen.attempts(), seen.suspect
 	return r
 }

@@ -1,4 +1,9 @@
-package memcheck
+// Package symbol reads the names of functions and modules in a stack.
+//
+// Of "void ns::f<int>(int *)", the bare name is "ns::f" and the short name is
+// "f". A lasting name is a pattern that leaves out what changes from one build
+// or release to the next. A module is a program or a shared library.
+package symbol
 
 import (
 	"cmp"
@@ -8,7 +13,8 @@ import (
 	"github.com/ianlancetaylor/demangle"
 )
 
-const anonymous = "(anonymous namespace)"
+// Anonymous stands for a namespace that has no name.
+const Anonymous = "(anonymous namespace)"
 
 // maxDemangled is the binary logarithm of a bound on a demangled name, which
 // can be exponentially longer than its mangled form.
@@ -21,12 +27,12 @@ var (
 	operator    = regexp.MustCompile(`^operator ?(?:\(\)|\[\]|<=>|<<=?|>>=?|->|[<>]=?|[-+*/%^&|~!=,]+)`)
 )
 
-// withoutParameters returns a function's demangled name up to its parameters:
+// WithoutParameters returns a function's demangled name up to its parameters:
 // "void ns::f<int>".
-func withoutParameters(name string) string {
+func WithoutParameters(name string) string {
 	name = demangle.Filter(name, demangle.MaxLength(maxDemangled))
 	name = afterParams.ReplaceAllString(cloneOf.ReplaceAllString(name, ""), "")
-	name = unnamed.ReplaceAllString(name, anonymous)
+	name = unnamed.ReplaceAllString(name, Anonymous)
 	if !strings.HasSuffix(name, ")") {
 		return name
 	}
@@ -47,8 +53,8 @@ func withoutParameters(name string) string {
 	return name
 }
 
-// bareName also drops the return type and the template arguments: "ns::f".
-func bareName(name string) string {
+// Bare also drops the return type and the template arguments: "ns::f".
+func Bare(name string) string {
 	if !strings.ContainsAny(name, " <([") || name == "NVIDIA Internal" {
 		return name
 	}
@@ -58,8 +64,8 @@ func bareName(name string) string {
 	for i := 0; i < len(name); i++ {
 		c, outside := name[i], angles == 0 && brackets == 0
 		whole := ""
-		if strings.HasPrefix(name[i:], anonymous) {
-			whole = anonymous
+		if strings.HasPrefix(name[i:], Anonymous) {
+			whole = Anonymous
 		} else if strings.HasPrefix(name[i:], "operator") {
 			whole = operator.FindString(name[i:])
 		}
@@ -94,9 +100,9 @@ func bareName(name string) string {
 	return cmp.Or(string(bare), name)
 }
 
-// shortName also drops the scope: "f". It is all that XML has of a device function.
-func shortName(name string) string {
-	name = bareName(name)
+// Short also drops the scope: "f". It is all that XML has of a device function.
+func Short(name string) string {
+	name = Bare(name)
 	return name[strings.LastIndex(name, ":")+1:]
 }
 
@@ -108,17 +114,17 @@ var (
 	pythonVersion = regexp.MustCompile(`^((?:lib)?python)[\d.]*(?:\.so.*)?$`)
 )
 
-// lastingFunc returns a glob for the function in any build.
-func lastingFunc(name string) string {
-	name = bareName(name)
+// LastingFunc returns a glob for the function in any build.
+func LastingFunc(name string) string {
+	name = Bare(name)
 	if strings.HasPrefix(name, "__pyx_") {
 		return cythonSerial.ReplaceAllString(name, "_*")
 	}
 	return versionScope.ReplaceAllString(name, "${1}*::")
 }
 
-// lastingModule returns a glob for the module's file name in any release.
-func lastingModule(name string) string {
+// LastingModule returns a glob for the module's file name in any release.
+func LastingModule(name string) string {
 	if m := pythonVersion.FindStringSubmatch(name); m != nil {
 		return m[1] + "*"
 	}
@@ -128,4 +134,28 @@ func lastingModule(name string) string {
 		}
 		return suffix[:1] + "*.so*"
 	})
+}
+
+// IsLibrary reports whether a module is a shared library.
+func IsLibrary(module string) bool { return moduleVersion.MatchString(module) }
+
+// BaseName is a path's last element, also in a log from Windows.
+func BaseName(path string) string {
+	return path[strings.LastIndexAny(path, `/\`)+1:]
+}
+
+var identifier = regexp.MustCompile(`^[\w$]+$`)
+
+// IsIdentifier reports whether name is one word of C++.
+func IsIdentifier(name string) bool { return identifier.MatchString(name) }
+
+// IsPlain reports whether a bare name is made of identifiers and Anonymous
+// namespaces alone. Only then can its mangled form be told from it.
+func IsPlain(name string) bool {
+	for part := range strings.SplitSeq(name, "::") {
+		if part != Anonymous && !IsIdentifier(part) {
+			return false
+		}
+	}
+	return true
 }

@@ -1,23 +1,24 @@
-package memcheck
+package rules
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
 // Lint returns what is wrong with rules that load, each item beginning with file and line.
-func (r *Rules) Lint() []string {
+func (s *Set) Lint() []string {
 	var complaints []string
-	first := map[string]*rule{}
-	for _, rule := range r.rules {
-		faults := rule.faults()
-		if other := first[rule.digest()]; other != nil {
+	first := map[string]*Rule{}
+	for _, rule := range s.rules {
+		faults := rule.faults(s.table)
+		if other := first[rule.Digest()]; other != nil {
 			faults = append(faults, fmt.Sprintf("is a duplicate of %s at %s; remove one", other.ID, other.Pos))
 		} else {
-			first[rule.digest()] = rule
+			first[rule.Digest()] = rule
 		}
 		for _, fault := range faults {
 			complaints = append(complaints, fmt.Sprintf("%s: rule %s %s", rule.Pos, rule.ID, fault))
@@ -26,7 +27,7 @@ func (r *Rules) Lint() []string {
 	return complaints
 }
 
-func (r *rule) faults() []string {
+func (r *Rule) faults(table check.Table) []string {
 	var faults []string
 	if r.expired {
 		faults = append(faults, "expired on "+r.Expires+" and suppresses nothing; remove or renew it")
@@ -41,9 +42,9 @@ func (r *rule) faults() []string {
 		faults = append(faults, "is too broad: it hides every kind of bug in a module; add a kind")
 	}
 	switch {
-	case r.Action == actionSkip && (r.API.Items != nil || r.Error.Items != nil || r.onlyWhere(onHost)):
+	case r.Action == actionSkip && (r.API.Items != nil || r.Error.Items != nil || r.onlyAt(table, check.OnHost)):
 		faults = append(faults, "can't skip a kernel, since what it matches happens on the host; remove its action")
-	case r.Action == actionIgnore && r.onlyWhere(killsKernel):
+	case r.Action == actionIgnore && r.onlyAt(table, check.KillsKernel):
 		faults = append(faults, `ignores a fault that kills the context, which leaves the test broken; use "action: skip-kernel"`)
 	}
 	return faults
@@ -51,13 +52,13 @@ func (r *rule) faults() []string {
 
 // places returns the keys that tie the rule to some code. One that matches
 // a finding with made-up names in it ties it to nothing.
-func (r *rule) places() []string {
+func (r *Rule) places() []string {
 	const name = "qz7"
 	stack := slices.Repeat([]result.Frame{{Func: name, File: name, Module: name}}, max(len(r.Stack.Items), len(r.Backtrace.Items), len(r.DeviceStack.Items)))
 	anyone := result.Finding{Kernel: name, File: name, API: name, Origin: name, Device: stack, Host: stack}
 	anyone.Race = slices.Repeat([]result.Access{{Direction: "write", Frame: result.Frame{Func: name, File: name}}}, len(r.Race.Items))
 	var places []string
-	for _, k := range r.keys() {
+	for _, k := range r.keys(nil) {
 		if !k.places || k.value.Items == nil {
 			continue
 		}
@@ -68,8 +69,9 @@ func (r *rule) places() []string {
 	return places
 }
 
-// onlyWhere reports whether every kind that the rule allows happens at this site.
-func (r *rule) onlyWhere(where site) bool {
+// onlyAt reports whether every kind that the rule allows happens at this site.
+func (r *Rule) onlyAt(table check.Table, site check.Site) bool {
 	match, err := anyOf(r.Kind.Items)
-	return r.Kind.Items != nil && err == nil && !match(kinds(func(s shape) bool { return s.where != where })...)
+	elsewhere := func(k check.Kind) bool { return k.Site != site && match(k.Name) }
+	return r.Kind.Items != nil && err == nil && !slices.ContainsFunc(table.Kinds(), elsewhere)
 }

@@ -1,10 +1,11 @@
-package memcheck
+package rules
 
 import (
 	"errors"
 	"slices"
 	"strconv"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
@@ -21,11 +22,12 @@ type key struct {
 }
 
 // keys lists the rule's matchers, given or not, in the order in which they are written out.
-func (r *rule) keys() []key {
+// The table gives the tools and kinds that they may name when they are compiled.
+func (r *Rule) keys(table check.Table) []key {
 	type finding = *result.Finding
 	return []key{
-		{"tool", &r.Tool, false, oneOf("tool", Tools(), func(f finding) string { return f.Tool })},
-		{"kind", &r.Kind, false, oneOf("kind", kinds(func(shape) bool { return true }), func(f finding) string { return f.Kind })},
+		{"tool", &r.Tool, false, oneOf("tool", table.Tools().Names(), func(f finding) string { return f.Tool })},
+		{"kind", &r.Kind, false, oneOf("kind", kindNames(table.Kinds()), func(f finding) string { return f.Kind })},
 		{"level", &r.Level, false, oneOf("level", []string{"error", "warning"}, levelOf)},
 		{"kernel", &r.Kernel, true, field(func(f finding) string { return f.Kernel })},
 		{"file", &r.File, true, files},
@@ -39,6 +41,13 @@ func (r *rule) keys() []key {
 		{"stack", &r.Stack, true, stack(false, func(f finding) []result.Access { return sequence(f.Host) })},
 		{"backtrace", &r.Backtrace, true, stack(false, func(f finding) []result.Access { return sequence(f.Runtime, f.Host) })},
 	}
+}
+
+func kindNames(kinds []check.Kind) (names []string) {
+	for _, k := range kinds {
+		names = append(names, k.Name)
+	}
+	return names
 }
 
 func levelOf(f *result.Finding) string {
@@ -103,7 +112,7 @@ func files(items []string) (matcher, error) {
 // frames matches a whole sequence of frames.
 func frames(onDevice bool, get func(*result.Finding) []result.Access) func([]string) (matcher, error) {
 	return func(items []string) (matcher, error) {
-		if !slices.ContainsFunc(items, func(item string) bool { return item != ellipsis }) {
+		if !slices.ContainsFunc(items, func(item string) bool { return item != Ellipsis }) {
 			return nil, errors.New(`"..." alone matches anything; name a frame`)
 		}
 		steps := make([]step, len(items))
@@ -120,6 +129,6 @@ func frames(onDevice bool, get func(*result.Finding) []result.Access) func([]str
 // stack matches the innermost frames, whoever called them.
 func stack(onDevice bool, get func(*result.Finding) []result.Access) func([]string) (matcher, error) {
 	return func(items []string) (matcher, error) {
-		return frames(onDevice, get)(append(slices.Clip(items), ellipsis))
+		return frames(onDevice, get)(append(slices.Clip(items), Ellipsis))
 	}
 }

@@ -1,4 +1,4 @@
-package memcheck
+package rules
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// writeRules writes a suppressions file, with the notes as comments at its head.
-func writeRules(w io.Writer, rules []*rule, notes []string) error {
+// Write writes a suppressions file, with the notes as comments at its head.
+func Write(w io.Writer, rules []*Rule, notes []string) error {
 	text := func(s string) *yaml.Node {
 		return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(s, "?")}
 	}
@@ -22,7 +22,7 @@ func writeRules(w io.Writer, rules []*rule, notes []string) error {
 				entry.Content = append(entry.Content, text(pair[0]), text(pair[1]))
 			}
 		}
-		for _, k := range r.keys() {
+		for _, k := range r.keys(nil) {
 			items := &yaml.Node{Kind: yaml.SequenceNode}
 			for _, item := range k.value.Items {
 				items.Content = append(items.Content, text(item))

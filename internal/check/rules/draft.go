@@ -1,4 +1,4 @@
-package memcheck
+package rules
 
 import (
 	"cmp"
@@ -8,13 +8,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/finding"
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
 const (
-	todo        = "TODO"
-	placeholder = todo + " say why this report is not a bug"
+	todo = "TODO"
+	// Placeholder is the reason of a rule that still needs one.
+	Placeholder = todo + " say why this report is not a bug"
 
 	// draftMonths is about two releases of a CUDA library.
 	draftMonths = 6
@@ -23,23 +27,23 @@ const (
 // Draft writes a suppressions file with a rule for each finding that has none:
 // the narrowest that will outlast a rebuild or an upgrade. Its reasons are
 // placeholders, which Lint reports.
-func Draft(w io.Writer, findings []result.Finding, today time.Time) error {
-	var rules []*rule
+func Draft(table check.Table, w io.Writer, findings []result.Finding, today time.Time) error {
+	var rules []*Rule
 	var notes []string
-	byDigest, byID := map[string]*rule{}, map[string]*rule{}
+	byDigest, byID := map[string]*Rule{}, map[string]*Rule{}
 	for _, f := range findings {
 		if f.SuppressedBy != "" {
 			continue
 		}
 		r := draftRule(f)
-		if len(r.places()) == 0 || !r.wouldHide(f) {
+		if len(r.places()) == 0 || !r.wouldHide(table, f) {
 			notes = append(notes, "No rule for "+f.String()+": its report names no code to tie one to.")
 			continue
 		}
 		// Findings that differ only in size share a rule.
-		digest := r.digest()
+		digest := r.Digest()
 		if byDigest[digest] == nil {
-			r.ID = unusedID(slug(f.Kind, cmp.Or(shortName(f.Kernel), f.Error, strings.Split(f.Origin, ".")[0]), digest[:4]), byID)
+			r.ID = UnusedID(Slug(f.Kind, cmp.Or(symbol.Short(f.Kernel), f.Error, strings.Split(f.Origin, ".")[0]), digest[:4]), byID)
 			r.Expires = today.AddDate(0, draftMonths, 0).Format(time.DateOnly)
 			byDigest[digest], byID[r.ID] = r, r
 			rules = append(rules, r)
@@ -52,56 +56,56 @@ func Draft(w io.Writer, findings []result.Finding, today time.Time) error {
 			r.Size.Items = append(r.Size.Items, size)
 		}
 	}
-	return writeRules(w, rules, slices.Compact(notes))
+	return Write(w, rules, slices.Compact(notes))
 }
 
 // wouldHide tries a draft out, since a garbled log can hold names that no
 // pattern says.
-func (r *rule) wouldHide(f result.Finding) bool {
+func (r *Rule) wouldHide(table check.Table, f result.Finding) bool {
 	trial := *r
-	return trial.compile(time.Time{}) == nil && trial.matches(&f)
+	return trial.compile(table, time.Time{}) == nil && trial.matches(&f)
 }
 
 // draftRule returns the rule for f, less its id, expiry and size.
-func draftRule(f result.Finding) *rule {
-	r := &rule{Reason: placeholder}
+func draftRule(f result.Finding) *Rule {
+	r := &Rule{Reason: Placeholder}
 	set(&r.Kind, f.Kind)
 	// A race from XML has lost its kernel's scope, and its sides say as much.
 	if len(f.Race) == 0 || strings.Contains(f.Kernel, "::") {
 		set(&r.Kernel, draftFunc(f.Kernel))
 	}
-	set(&r.Origin, literal(lastingModule(f.Origin)))
-	if f.Kind == kindAPIError {
+	set(&r.Origin, literal(symbol.LastingModule(f.Origin)))
+	if f.Kind == finding.APIError {
 		set(&r.API, f.API)
 		set(&r.Error, literal(f.Error))
 	}
 	if f.Warning {
 		set(&r.Level, levelOf(&f))
 	}
-	if f.Fatal && kernelFilters(f.Kernel) != nil {
+	if f.Fatal && symbol.IsPlain(f.Kernel) {
 		r.Action = actionSkip
 	}
 	switch {
 	case len(f.Race) > 0:
 		r.draftRace(f.Race)
 	case len(f.Device) > 0 || len(f.Host) == 0:
-		set(&r.File, literal(baseName(f.File)))
+		set(&r.File, literal(symbol.BaseName(f.File)))
 		if len(f.Device) > 1 {
-			set(&r.DeviceStack, draftFunc(shortName(f.Device[0].Func)))
+			set(&r.DeviceStack, draftFunc(symbol.Short(f.Device[0].Func)))
 		}
 	}
 	set(&r.Stack, draftStack(f.Host)...)
 	return r
 }
 
-func (r *rule) draftRace(sides []result.Access) {
+func (r *Rule) draftRace(sides []result.Access) {
 	for _, side := range sides {
 		step := "access=" + side.Direction
 		if side.Func != "" {
-			step += " func=" + draftFunc(shortName(side.Func))
+			step += " func=" + draftFunc(symbol.Short(side.Func))
 		}
 		if side.File != "" {
-			step += " file=" + literal(baseName(side.File))
+			step += " file=" + literal(symbol.BaseName(side.File))
 		}
 		set(&r.Race, step)
 	}
@@ -110,32 +114,32 @@ func (r *rule) draftRace(sides []result.Access) {
 // draftStack names the function that made the call. Where that is a Python
 // binding, which everything goes through, it names the Python caller too.
 func draftStack(host []result.Frame) []string {
-	i, caller := firstNamed(host)
+	i, caller := finding.FirstNamed(host)
 	if i < 0 {
 		return nil
 	}
 	var steps []string
 	if i > 0 {
-		steps = append(steps, ellipsis)
+		steps = append(steps, Ellipsis)
 	}
 	steps = append(steps, draftFunc(caller.Func))
-	if user := culprit(host[i+1:]); strings.HasPrefix(caller.Func, "__pyx_") && !user.System && user.Func != "" {
-		steps = append(steps, ellipsis, draftFunc(user.Func))
+	if user := finding.Culprit(host[i+1:]); strings.HasPrefix(caller.Func, "__pyx_") && !user.System && user.Func != "" {
+		steps = append(steps, Ellipsis, draftFunc(user.Func))
 	}
 	return steps
 }
 
 func draftFunc(name string) string {
-	if bare := bareName(name); strings.Contains(bare, "*") {
-		return regexpPrefix + regexp.QuoteMeta(bare)
+	if bare := symbol.Bare(name); strings.Contains(bare, "*") {
+		return RegexpPrefix + regexp.QuoteMeta(bare)
 	}
-	return literal(lastingFunc(name))
+	return literal(symbol.LastingFunc(name))
 }
 
 // literal keeps a glob from being read as a regular expression, as "re::f" would be.
 func literal(glob string) string {
-	if strings.HasPrefix(glob, regexpPrefix) {
-		return regexpPrefix + strings.ReplaceAll(regexp.QuoteMeta(glob), `\*`, ".*")
+	if strings.HasPrefix(glob, RegexpPrefix) {
+		return RegexpPrefix + strings.ReplaceAll(regexp.QuoteMeta(glob), `\*`, ".*")
 	}
 	return glob
 }
@@ -151,6 +155,7 @@ func set(v *yamlfile.Value, items ...string) {
 
 var notWord = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 
-func slug(words ...string) string {
+// Slug joins words into an id.
+func Slug(words ...string) string {
 	return strings.Trim(notWord.ReplaceAllString(strings.Join(words, "-"), "-"), "-")
 }

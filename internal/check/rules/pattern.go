@@ -1,4 +1,4 @@
-package memcheck
+package rules
 
 import (
 	"errors"
@@ -7,13 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
 const (
-	regexpPrefix = "re:"
-	ellipsis     = "..."
+	// RegexpPrefix begins a pattern that is a regular expression, not a glob.
+	RegexpPrefix = "re:"
+	// Ellipsis stands for any number of frames.
+	Ellipsis = "..."
 )
 
 // pattern is a glob or a regular expression. Either must match a whole name.
@@ -23,7 +26,7 @@ type pattern struct {
 }
 
 func parsePattern(text string) (pattern, error) {
-	expr, isRegexp := strings.CutPrefix(text, regexpPrefix)
+	expr, isRegexp := strings.CutPrefix(text, RegexpPrefix)
 	if expr == "" {
 		return pattern{}, errors.New("a pattern is empty")
 	}
@@ -67,14 +70,14 @@ var label = regexp.MustCompile(`(?:^| )(func|module|file|access)=`)
 // parseStep reads a pattern for a frame's function or module, or labelled
 // patterns that must all hold: "func=main module=*_test".
 func parseStep(text string, onDevice bool) (step, error) {
-	if text == ellipsis {
+	if text == Ellipsis {
 		return nil, nil
 	}
 	labels := label.FindAllStringSubmatchIndex(text, -1)
 	if len(labels) == 0 || labels[0][0] != 0 {
 		p, err := parsePattern(text)
 		return func(a result.Access) bool {
-			return p.match(funcForms(a.Func, onDevice)...) || p.match(a.Module, baseName(a.Module))
+			return p.match(funcForms(a.Func, onDevice)...) || p.match(a.Module, symbol.BaseName(a.Module))
 		}, err
 	}
 	var terms []step
@@ -119,9 +122,9 @@ func labelled(name string, a result.Access, onDevice bool) []string {
 
 func funcForms(name string, onDevice bool) []string {
 	if onDevice {
-		return []string{shortName(name), bareName(name), name}
+		return []string{symbol.Short(name), symbol.Bare(name), name}
 	}
-	return []string{name, bareName(name)}
+	return []string{name, symbol.Bare(name)}
 }
 
 // matchSteps reports whether the steps match all the frames, in order.

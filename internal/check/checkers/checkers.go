@@ -1,0 +1,14 @@
+// Package checkers holds the table of cordon's checkers. It is the one place
+// outside a checker's own folder that names it.
+package checkers
+
+import (
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/memcheck"
+)
+
+// All lists the checkers. A command passes through their watches in this order,
+// so a checker that wraps it in another program comes after those that don't.
+var All = check.Table{
+	memcheck.Checker(),
+}

@@ -1,0 +1,101 @@
+// Package finding turns any checker's reports into findings.
+//
+// A report is what a checker prints each time that it sees a bug, which may be
+// once for every thread. Folding counts all the reports of one bug as one
+// finding. A signature names that bug from one build to the next.
+package finding
+
+import (
+	"crypto/sha256"
+	"slices"
+	"strconv"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// The kinds of finding that are signed and suppressed in a way of their own.
+const (
+	APIError = "api-error"
+	Race     = "race"
+)
+
+// MaxFindings and MaxBytes are far beyond what anyone would work through, and
+// keep the reading of a log within about 100 MiB.
+const (
+	MaxFindings = 10_000
+	MaxBytes    = 32 << 20
+)
+
+// Folder folds reports into findings. Its zero value is ready for use.
+type Folder struct {
+	Full bool // some finding did not fit
+
+	findings []*result.Finding
+	byKey    map[[sha256.Size]byte]*result.Finding
+	bytes    int
+	key      []byte
+}
+
+// Add counts a report, which holds about this many bytes, with its finding. The
+// first report of a bug becomes the finding. It returns nil if that does not fit.
+func (d *Folder) Add(report *result.Finding, bytes int) *result.Finding {
+	key := d.identity(report)
+	if f := d.byKey[key]; f != nil {
+		f.Count += report.Count
+		return f
+	}
+	if len(d.findings) == MaxFindings || d.bytes+bytes > MaxBytes {
+		d.Full = true
+		return nil
+	}
+	if d.byKey == nil {
+		d.byKey = map[[sha256.Size]byte]*result.Finding{}
+	}
+	d.findings, d.byKey[key], d.bytes = append(d.findings, report), report, d.bytes+bytes
+	return report
+}
+
+// identity digests the faulty line and all that a rule can match, so that no
+// rule can excuse one report by matching another that it was folded with.
+func (d *Folder) identity(f *result.Finding) [sha256.Size]byte {
+	key := d.key[:0]
+	add := func(n int64, words ...string) {
+		for _, word := range words {
+			key = append(append(key, word...), 0)
+		}
+		key = append(strconv.AppendInt(key, n, 10), 0)
+	}
+	add(int64(f.Line), f.Kind, f.Kernel, f.File)
+	add(f.Size, f.API, f.Error, f.Space, strconv.FormatBool(f.Warning), strconv.FormatBool(f.Fatal))
+	for _, side := range f.Race {
+		add(int64(side.Line), side.Direction, side.Func, side.File)
+	}
+	for i, stack := range [][]result.Frame{f.Device, f.Runtime, f.Host} {
+		for _, frame := range stack {
+			add(int64(i), frame.Func, frame.File, frame.Module)
+		}
+	}
+	d.key = key
+	return sha256.Sum256(key)
+}
+
+// Findings returns the findings, signed and with their source lines.
+func (d *Folder) Findings() []result.Finding {
+	var findings []result.Finding
+	lines := map[string][]int{}
+	for _, f := range d.findings {
+		f.Signature = Signature(f)
+		if at, found := slices.BinarySearch(lines[f.Signature], f.Line); !found {
+			lines[f.Signature] = slices.Insert(lines[f.Signature], at, f.Line)
+		}
+	}
+	for _, f := range d.findings {
+		// A second faulty line in one function is another bug, known by its rank.
+		if rank, _ := slices.BinarySearch(lines[f.Signature], f.Line); rank > 0 {
+			f.Signature += "-" + strconv.Itoa(rank+1)
+		}
+		f.Source = sourceLine(f.File, f.Line)
+		findings = append(findings, *f)
+	}
+	return findings
+}

@@ -1,0 +1,15 @@
+package check
+
+// PoolsOff is the environment in which each array is an allocation of its own,
+// so that a tool can see an overrun. cordon's pytest plugin reads the last
+// variable, for CuPy.
+var PoolsOff = []string{
+	"PYTORCH_NO_CUDA_MEMORY_CACHING=1",
+	"XLA_PYTHON_CLIENT_ALLOCATOR=platform",
+	"GTEST_CUDF_RMM_MODE=cuda",
+	"CUDF_PANDAS_RMM_MODE=cuda",
+	"CORDON_POOLS=off",
+}
+
+// PoolsNote says in the run's header what PoolsOff does.
+const PoolsNote = "memory pools are off under the sanitizer: PyTorch, CuPy, JAX, RMM"

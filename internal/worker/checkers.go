@@ -1,0 +1,125 @@
+package worker
+
+import (
+	"context"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+// tools returns those that watch the job's process.
+func (x *Executor) tools(j Job) (tools check.Tools) {
+	for _, c := range x.Checkers {
+		tools = append(tools, c.Watching(j.Conditions, j.tool())...)
+	}
+	return tools
+}
+
+// toolWatch is a watch, with the names of its checker and its tool.
+type toolWatch struct {
+	check.Watch
+	checker, tool string
+}
+
+// watches are all that one process is under.
+type watches []toolWatch
+
+// newWatches returns a watch for each of the job's tools. Those that the process
+// shares with a parent are given, and stand in for new ones.
+func (x *Executor) newWatches(j Job, scratch string, shared []sharedWatch) (all watches) {
+	for _, c := range x.Checkers {
+		for _, tool := range c.Watching(j.Conditions, j.tool()).Names() {
+			w := toolWatch{checker: c.Name, tool: tool}
+			if i := slices.IndexFunc(shared, func(s sharedWatch) bool { return s.tool == tool }); i >= 0 {
+				w.Watch = childWatch{shared[i]}
+			} else {
+				w.Watch = c.Watch(tool, j.Conditions, scratch)
+			}
+			all = append(all, w)
+		}
+	}
+	return all
+}
+
+func (ws watches) prepare(c isolate.Command) (_ isolate.Command, err error) {
+	for _, w := range ws {
+		if c, err = w.Prepare(c); err != nil {
+			return c, err
+		}
+	}
+	return c, nil
+}
+
+// read goes from the outermost watch in, so that each sees the exit of the
+// command that it prepared.
+func (ws watches) read(e *check.Evidence) {
+	for _, w := range slices.Backward(ws) {
+		w.Read(e)
+	}
+}
+
+// sharedWatch is a parent's watch that also covers its children.
+type sharedWatch struct {
+	check.SharedWatch
+	checker, tool string
+}
+
+func (ws watches) shared() (shared []sharedWatch) {
+	for _, w := range ws {
+		if s, ok := w.Watch.(check.SharedWatch); ok {
+			shared = append(shared, sharedWatch{s, w.checker, w.tool})
+		}
+	}
+	return shared
+}
+
+// childWatch is one child's part of its parent's watch.
+type childWatch struct{ parent check.SharedWatch }
+
+func (childWatch) Prepare(c isolate.Command) (isolate.Command, error) { return c, nil }
+
+func (w childWatch) Read(e *check.Evidence) { w.parent.ReadChild(e) }
+
+// excuse applies the rules and the baseline to a job's findings.
+func (x *Executor) excuse(j Job, findings []result.Finding) []result.Finding {
+	if len(findings) == 0 {
+		return nil
+	}
+	var names [][]string
+	for _, t := range j.Tests {
+		names = append(names, t.Names())
+	}
+	x.Rules.Apply(findings, names...)
+	if x.Known != nil {
+		result.Compare(findings, x.Known, x.Config.OnlyNew)
+	}
+	return findings
+}
+
+// Canary proves that a checker catches a planted overrun on this GPU.
+func (x *Executor) Canary(ctx context.Context, checker check.Prover, uuid string) error {
+	const limit = 2 * time.Minute // compiling PTX on a cold machine takes seconds
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	scratch, err := os.MkdirTemp(x.Scratch, "canary")
+	if err != nil {
+		return err
+	}
+	slot := x.NewSlot(0)
+	defer slot.Close()
+	return checker.Prove(check.Canary{
+		Command: isolate.Command{
+			Args: []string{self, gpu.CanaryArg},
+			Env:  append(os.Environ(), visibleDevices+uuid, "CUDA_DEVICE_MAX_CONNECTIONS=1"),
+		},
+		Kernel: gpu.CanaryKernel, GPU: uuid, Scratch: scratch,
+		Run: func(c isolate.Command) (isolate.Exit, string, error) { return slot.Exec(ctx, c, limit) },
+	})
+}

@@ -1,0 +1,122 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+var (
+	errTimeout     = errors.New("timed out")
+	errBatchFailed = errors.New("it failed in a batch")
+)
+
+// maxLine is longer than any line that tells of progress.
+const maxLine = 64 << 10
+
+// supervisor ends a process when a test's time is up or, in a batch, when one
+// fails. It is a writer for the process's output.
+type supervisor struct {
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	job      Job
+	slowdown float64        // of all the job's tools together
+	batcher  suites.Batcher // nil for a single test
+	timer    *time.Timer
+	line     []byte
+
+	mu sync.Mutex
+	progress
+}
+
+// progress is how far a process got.
+type progress struct {
+	current        int  // the last test known to have started, or -1
+	failed         bool // and it is known to have failed
+	timeoutMessage string
+}
+
+func (x *Executor) supervise(ctx context.Context, j Job, l launcher) *supervisor {
+	s := &supervisor{slowdown: 1, job: j, progress: progress{current: -1}}
+	s.ctx, s.cancel = context.WithCancelCause(ctx)
+	for _, tool := range x.tools(j) {
+		s.slowdown *= x.Config.Slowdown(tool.Name)
+	}
+	if len(j.Tests) > 1 {
+		s.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
+	}
+	s.timer = time.AfterFunc(s.limit(j.Tests[0]), func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.ctx.Err() != nil {
+			return
+		}
+		s.timeoutMessage = fmt.Sprintf("timed out after %s", s.limit(j.Tests[max(s.current, 0)]))
+		// No stack is taken of a test that prints its own, or that is run again anyway.
+		if !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && !j.Batch && !j.FastStart && !j.Sanitized() {
+			s.timeoutMessage += x.backtrace(ctx, l.processes())
+		}
+		s.cancel(errTimeout)
+	})
+	return s
+}
+
+func (s *supervisor) limit(t *plan.Test) time.Duration {
+	if limit := float64(t.Timeout) * s.slowdown; limit > 0 && limit < math.MaxInt64 {
+		return time.Duration(limit)
+	}
+	return math.MaxInt64
+}
+
+func (s *supervisor) Write(p []byte) (int, error) {
+	if s.batcher == nil {
+		return len(p), nil
+	}
+	for piece := range bytes.Lines(p) {
+		if s.line = append(s.line, piece...); len(s.line) > maxLine {
+			s.line = append(s.line[:0], s.line[len(s.line)-maxLine/2:]...)
+		}
+		if line, whole := bytes.CutSuffix(s.line, []byte("\n")); whole {
+			if name, failed, ok := s.batcher.Progress(string(line)); ok {
+				s.advance(name, failed)
+			}
+			s.line = s.line[:0]
+		}
+	}
+	return len(p), nil
+}
+
+// advance believes only news that moves forward, so no output can keep a
+// batch alive beyond the sum of its timeouts.
+func (s *supervisor) advance(name string, failed bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	from := max(s.current, 0)
+	i := slices.IndexFunc(s.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
+	switch {
+	case i < 0 || s.ctx.Err() != nil:
+	case failed:
+		s.current, s.failed = from+i, true
+		s.cancel(errBatchFailed)
+	case from+i > s.current:
+		s.current = from + i
+		s.timer.Reset(s.limit(s.job.Tests[s.current]))
+	}
+}
+
+// stop ends the supervision.
+func (s *supervisor) stop() progress {
+	s.timer.Stop()
+	s.cancel(nil)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.progress
+}
