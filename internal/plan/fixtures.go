@@ -38,38 +38,3 @@ func withFixtures(chosen, all []*Test) []*Test {
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(t *Test) bool { return !wanted[t] })
 }
-
-// Set is tests that others wait for together, such as the cases that were split
-// from one entry. All that wait for them share one Set.
-type Set struct{ Tests []*Test }
-
-// link turns the names in the tests' needs into selected tests.
-func link(tests []*Test) {
-	entries, sets := byEntry(tests), map[entry]*Set{}
-	for e, tests := range entries {
-		sets[e] = &Set{tests}
-	}
-	named := func(source *Source, names []string) (found []*Set) {
-		for _, name := range names {
-			if set := sets[entry{source, name}]; set != nil {
-				found = append(found, set)
-			}
-		}
-		return found
-	}
-	for e, tests := range entries {
-		needs := tests[0].Case.Needs // which the cases of an entry share
-		requires := named(e.source, needs.Requires)
-		after := slices.Concat(requires, named(e.source, slices.DeleteFunc(slices.Clone(needs.After), func(name string) bool {
-			return name == e.name || slices.Contains(needs.Requires, name)
-		})))
-		for _, t := range tests {
-			t.Requires, t.After = requires, after
-		}
-		for _, fixture := range slices.Concat(requires, named(e.source, needs.Cleanup)) {
-			for _, t := range fixture.Tests {
-				t.Fixture = true
-			}
-		}
-	}
-}

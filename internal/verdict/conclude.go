@@ -85,10 +85,13 @@ func countFindings(run *result.Run, g Gates, results map[string]*result.Result) 
 
 // shortfall finds a reason why a run without failures is still not green.
 func shortfall(run *result.Run, g Gates) (result.Problem, bool) {
-	ran := map[string]bool{}
+	// A fixture that passes shows nothing of the code under test.
+	ran, testsRan := map[string]bool{}, 0
 	for _, r := range run.Tests {
-		if r.Status.Ran() {
-			ran[r.BaseID()] = true
+		if r.Status.Ran() && !ran[r.BaseID()] {
+			if ran[r.BaseID()] = true; !r.Fixture {
+				testsRan++
+			}
 		}
 	}
 	expectedRan := 0
@@ -101,7 +104,7 @@ func shortfall(run *result.Run, g Gates) (result.Problem, bool) {
 	switch notRun := run.Counts()[result.NotRun]; {
 	case notRun > 0:
 		p = result.Problem{Code: result.ExitInterrupted, Message: fmt.Sprintf("%d of %d tests did not run", notRun, len(run.Tests))}
-	case len(ran) == 0 && len(run.Tests) > 0 && !g.AllowSkipped:
+	case testsRan == 0 && len(run.Tests) > 0 && !g.AllowSkipped:
 		p.Message = "every test was skipped; pass --allow-skipped if that is as it should be"
 	case run.Shard != nil: // the other gates are for all the shards together
 	case len(run.Tests) == 0:

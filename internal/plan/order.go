@@ -1,0 +1,85 @@
+package plan
+
+import "slices"
+
+// Set is tests that others wait for together, such as the cases that were split
+// from one entry. All that wait for them share one Set.
+type Set struct{ Tests []*Test }
+
+// pass is one go through a suite: under one combination of its matrix values,
+// and one tool.
+type pass struct {
+	source *Source
+	tool   string
+}
+
+// link turns the names in the tests' needs into selected tests.
+//
+// Entries that depend on each other share something, such as a server or a
+// file, which can't be set up twice at once. So those of one pass all end before
+// those of the suite's next pass begin.
+func link(tests []*Test) {
+	var passes []pass
+	byPass := map[pass][]*Test{}
+	for _, t := range tests {
+		if t.Case.Needs == nil {
+			continue
+		}
+		p := pass{t.Source, t.Tool}
+		if byPass[p] == nil {
+			passes = append(passes, p)
+		}
+		byPass[p] = append(byPass[p], t)
+	}
+	previous := map[string]*Set{} // by suite
+	for _, p := range passes {
+		linked := linkPass(byPass[p])
+		if len(linked) == 0 {
+			continue
+		}
+		if before := previous[p.source.Name]; before != nil {
+			for _, t := range linked {
+				t.After = append(slices.Clip(t.After), before)
+			}
+		}
+		previous[p.source.Name] = &Set{linked}
+	}
+}
+
+// linkPass links the tests of one pass, and returns those that wait or are waited for.
+func linkPass(tests []*Test) (linked []*Test) {
+	entries, awaited := map[string]*Set{}, map[string]bool{}
+	for _, t := range tests {
+		name := t.Case.Needs.Entry
+		if entries[name] == nil {
+			entries[name] = &Set{}
+		}
+		entries[name].Tests = append(entries[name].Tests, t)
+	}
+	fixtures := map[string]bool{}
+	for name, entry := range entries {
+		needs := entry.Tests[0].Case.Needs // which the cases of an entry share
+		var requires, after []*Set
+		for i, other := range slices.Concat(needs.Requires, needs.After) {
+			if entries[other] == nil || other == name {
+				continue
+			}
+			if awaited[other], after = true, append(after, entries[other]); i < len(needs.Requires) {
+				requires = append(requires, entries[other])
+			}
+		}
+		for _, other := range slices.Concat(needs.Requires, needs.Cleanup) {
+			fixtures[other] = true
+		}
+		for _, t := range entry.Tests {
+			t.Requires, t.After = requires, after
+		}
+	}
+	for _, t := range tests {
+		name := t.Case.Needs.Entry
+		if t.Fixture = fixtures[name]; len(t.After) > 0 || awaited[name] {
+			linked = append(linked, t)
+		}
+	}
+	return linked
+}
