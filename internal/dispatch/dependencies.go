@@ -10,11 +10,10 @@ import (
 // dependencies holds tests back until those that they come after have ended:
 // their fixtures, and what their build system says that they depend on.
 type dependencies struct {
-	gates    map[arrival][]*gate // the gates that wait for each arrival
-	closed   map[*test]int       // how many gates each test still waits behind
-	fixtures map[*test][]*plan.Set
-	failed   map[*plan.Set]*test // a test of the set that did not pass
-	members  map[*test]bool
+	gates    map[arrival][]*gate   // the gates that wait for each arrival
+	closed   map[*test]int         // how many gates each test still waits behind
+	fixtures map[*test][]*plan.Set // the required sets that each test is in
+	failed   map[*plan.Set]*test   // a test of the set that did not pass
 }
 
 // milestone is a point on a test's way that others may wait for.
@@ -43,7 +42,7 @@ type gate struct {
 func newDependencies(tests []*test, byID map[string]*test, endless func(*test) bool) *dependencies {
 	d := &dependencies{
 		gates: map[arrival][]*gate{}, closed: map[*test]int{},
-		fixtures: map[*test][]*plan.Set{}, failed: map[*plan.Set]*test{}, members: map[*test]bool{},
+		fixtures: map[*test][]*plan.Set{}, failed: map[*plan.Set]*test{},
 	}
 	gates, required := map[milestone]map[*plan.Set]*gate{ranOnce: {}, judged: {}}, map[*plan.Set]bool{}
 	for _, t := range tests {
@@ -82,14 +81,11 @@ func (d *dependencies) newGate(set *plan.Set, at milestone, byID map[string]*tes
 	for _, member := range set.Tests {
 		if t := byID[member.ID]; !t.judged() {
 			g.left++
-			d.members[t] = true
 			d.gates[arrival{t, at}] = append(d.gates[arrival{t, at}], g)
 		}
 	}
 	return g
 }
-
-func (d *dependencies) awaited(t *test) bool { return d.members[t] }
 
 // free returns those of the tests that have no verdict, and wait for nothing.
 func (d *dependencies) free(tests []*test) []*test {

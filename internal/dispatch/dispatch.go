@@ -112,6 +112,8 @@ func (d *Dispatcher) Handle(events ...Event) []Order {
 			if possible, ok := d.machine.blame(e, d.jobsOn(e.GPU)); ok {
 				d.record(journal.Event{PossibleIncident: &possible})
 			}
+		case HardwareError:
+			d.record(journal.Event{Warning: d.machine.excuse(e, d.jobsOn(e.GPU))})
 		case GPULost:
 			d.loseGPU(e)
 		case ForeignMemory:
@@ -166,19 +168,13 @@ func (d *Dispatcher) startJobs() {
 	}
 }
 
-func (d *Dispatcher) need(j *job) schedule.Need {
-	need := d.machine.need(j, d.options.History)
-	if t := j.instances[0].test; d.waits.awaited(t) {
-		// Under two tools a fixture is set up twice, but not at once.
-		need.Locks = append(slices.Clip(need.Locks), "\x00"+t.BaseID())
-	}
-	return need
-}
+func (d *Dispatcher) need(j *job) schedule.Need { return d.machine.need(j, d.options.History) }
 
 func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	for _, gpu := range grant.GPUs {
 		for _, neighbour := range d.jobsOn(gpu) {
-			j.crowded, neighbour.crowded = true, true
+			j.meet(neighbour, d.options.GPUs[gpu])
+			neighbour.meet(j, d.options.GPUs[gpu])
 		}
 	}
 	j.slot, j.grant = slices.Index(d.running, nil), grant

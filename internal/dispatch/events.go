@@ -27,6 +27,10 @@ type JobEnded struct {
 // Xid is the driver's report of a program's fault. It names only the GPU.
 type Xid struct{ GPU, Code int }
 
+// HardwareError is an Xid after which the GPU still works, though it may have
+// killed a process. A test that then fails there is not to blame.
+type HardwareError struct{ GPU, Code int }
+
 // GPULost takes a broken GPU out of the run. Its tests go elsewhere.
 type GPULost struct {
 	GPU int
@@ -47,6 +51,7 @@ type Stop struct{ Why error }
 func (Begin) event()         {}
 func (JobEnded) event()      {}
 func (Xid) event()           {}
+func (HardwareError) event() {}
 func (GPULost) event()       {}
 func (ForeignMemory) event() {}
 func (Stop) event()          {}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/cordon-ci/cordon/internal/plan"
@@ -38,11 +39,33 @@ type job struct {
 	dropped int // how many batches these tests have run in to no purpose
 
 	// What is learnt while it runs:
-	slot    int
-	grant   schedule.Grant
-	crowded bool   // another job was on one of its GPUs
-	xids    []int  // raised on its GPUs, by anyone
-	void    string // why its result will tell nothing of its tests
+	slot         int
+	grant        schedule.Grant
+	crowded      bool     // another job was on one of its GPUs
+	xids         []int    // raised on its GPUs, by anyone
+	void         string   // why its result will tell nothing of its tests
+	excuse       string   // why it will tell nothing if it is a failure
+	faultSharers []string // the tests whose faults would have reached it
+}
+
+// meet notes that another job is on one of its GPUs.
+func (j *job) meet(neighbour *job, on GPU) {
+	if j.crowded = true; on.MPS {
+		j.faultSharers = append(j.faultSharers, neighbour.testIDs()...)
+	}
+}
+
+// complete adds to the attempts of the job's process what only the dispatcher knows.
+func (j *job) complete(attempts []result.Attempt) {
+	failed := slices.ContainsFunc(attempts, func(a result.Attempt) bool { return a.Red() || a.Fault != "" })
+	for i := range attempts {
+		a := &attempts[i]
+		a.Xids, a.Crowded, a.Solo = j.xids, j.crowded, a.Solo && len(j.grant.GPUs) > 0
+		a.SharedFaults = len(j.faultSharers) > 0 && !a.NamesKernel()
+		if a.Void = cmp.Or(j.void, a.Void); failed && !a.NamesKernel() {
+			a.Void = cmp.Or(a.Void, j.excuse)
+		}
+	}
 }
 
 func jobFor(in *instance, c result.Conditions) *job {

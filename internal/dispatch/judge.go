@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/cordon-ci/cordon/internal/journal"
@@ -42,10 +41,9 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	j := d.running[e.Slot]
 	d.running[e.Slot] = nil
 	d.machine.pool.Release(j.grant)
-	for i := range e.Attempts {
-		a := &e.Attempts[i]
-		a.Xids, a.Crowded, a.Void = j.xids, j.crowded, cmp.Or(j.void, a.Void)
-		a.Solo = a.Solo && len(j.grant.GPUs) > 0
+	j.complete(e.Attempts)
+	if a := e.Attempts[0]; a.SharedFaults && a.Fault != "" && a.Void == "" && !j.Batch && j.Purpose != result.Diagnose {
+		e.Strays = append(e.Strays, sharedFault(j, a))
 	}
 	for _, stray := range e.Strays {
 		d.record(journal.Event{PossibleIncident: &stray})

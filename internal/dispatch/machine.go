@@ -12,6 +12,7 @@ import (
 // place in [Options.GPUs].
 type GPU struct {
 	UUID string
+	MPS  bool // a fault on it reaches every process there
 	schedule.GPU
 }
 

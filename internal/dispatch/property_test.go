@@ -78,7 +78,7 @@ func (s scenario) newOptions() Options {
 		policy.Retries = s.IntN(3)
 	}
 	for i := range o.GPUs {
-		o.GPUs[i].Exclusive = s.chance(0.1)
+		o.GPUs[i].Exclusive, o.GPUs[i].MPS = s.chance(0.1), s.chance(0.1)
 	}
 	o.Policy = func(t *plan.Test) verdict.Policy {
 		p := policy

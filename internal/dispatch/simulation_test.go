@@ -99,7 +99,7 @@ func (s *simulation) nextEvents() []Event {
 		s.lost[gpu] = true
 		return []Event{GPULost{gpu, "it broke"}}
 	case gpus > 0 && s.chance(s.mishaps):
-		return []Event{ForeignMemory{GPU: s.IntN(gpus), Bytes: s.Int64N(gpuMemory)}}
+		return []Event{pick[Event](s.Rand, ForeignMemory{GPU: s.IntN(gpus), Bytes: s.Int64N(gpuMemory)}, HardwareError{s.IntN(gpus), 94})}
 	}
 	return s.end(pick(s.Rand, slices.Sorted(maps.Keys(s.running))...))
 }

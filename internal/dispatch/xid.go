@@ -44,3 +44,22 @@ func (m *machine) blame(xid Xid, jobs []*job) (verdict.PossibleIncident, bool) {
 	}
 	return p, true
 }
+
+// excuse marks the jobs that a hardware error may have hit, and returns a
+// warning for the user.
+func (m *machine) excuse(e HardwareError, jobs []*job) (warning string) {
+	warning = fmt.Sprintf("%s had a hardware error (Xid %d) and went on working", m.gpus[e.GPU].UUID, e.Code)
+	for _, j := range jobs {
+		j.excuse = warning
+	}
+	return warning
+}
+
+// sharedFault returns the incident that stands if a fault under MPS, which may
+// have been a neighbour's, is then shown by no test alone.
+func sharedFault(j *job, a result.Attempt) verdict.PossibleIncident {
+	return verdict.PossibleIncident{Fault: true, Assert: a.Fault == result.AssertFault, Incident: result.Incident{
+		Message:  "a test ended with " + a.Fault + " under MPS, and no test does alone",
+		Suspects: slices.Concat(j.testIDs(), j.faultSharers), Log: a.Log,
+	}}
+}

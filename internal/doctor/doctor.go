@@ -114,6 +114,8 @@ func (d *doctor) gpus(m *gpu.Machine, needed bool) {
 	for i, device := range m.Devices {
 		if u, err := m.Usage(i); err != nil {
 			d.lack(true, "GPU", "%d: %s: %v\nreset it, or leave it out with --gpus", i, device.UUID, err)
+		} else if device.Memory == 0 {
+			d.ok("GPU", "%d: %s, %s, sharing the host's memory", i, device.Name, device.UUID)
 		} else {
 			d.ok("GPU", "%d: %s, %s, %d of %d MiB free", i, device.Name, device.UUID, u.Free>>20, device.Memory>>20)
 		}

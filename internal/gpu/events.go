@@ -15,16 +15,28 @@ type Event struct {
 	Xid    int
 }
 
-// Hardware reports whether the Xid means that the GPU is broken, not the
-// program: ECC, NVLink, bus and firmware errors.
-func (e Event) Hardware() bool {
-	return slices.Contains([]int{48, 62, 64, 74, 79, 94, 95, 119, 120, 140, 143}, e.Xid)
-}
+// Kind is what an Xid means for a run.
+type Kind int
 
-// Program reports whether the Xid is one that a program's own mistake raises.
-// The rest are notices, such as 45 for a process that was killed.
-func (e Event) Program() bool {
-	return slices.Contains([]int{13, 31, 32, 43, 69, 109}, e.Xid)
+// The kinds of Xid, by NVIDIA's catalogue.
+const (
+	Notice    Kind = iota // such as 45, for a process that was killed
+	Program               // a program's own mistake
+	Contained             // the hardware failed a process, and goes on working
+	Broken                // the GPU needs a reset: ECC, NVLink, bus and firmware errors
+)
+
+// Kind classifies the event.
+func (e Event) Kind() Kind {
+	switch e.Xid {
+	case 13, 31, 32, 43, 69, 109:
+		return Program
+	case 94, 144, 145, 146, 147, 148, 149, 150: // where one of these is fatal, 154 follows
+		return Contained
+	case 46, 48, 62, 64, 74, 79, 95, 110, 119, 120, 136, 140, 143, 154, 155, 156, 158:
+		return Broken
+	}
+	return Notice
 }
 
 // Listen starts collecting events. Its error says why faults will go unseen.
@@ -54,8 +66,8 @@ func (m *Machine) Listen() error {
 	return errors.Join(errs...)
 }
 
-// Events returns the events since the last call, without waiting. One on a
-// card is returned for each of its slices.
+// Events returns the events since the last call, without waiting. One that
+// is about a whole card is returned for each of its slices.
 func (m *Machine) Events() (events []Event) {
 	const most = 1024 // in case a dying GPU never stops
 	for n := 0; m.events != nil && n < most; n++ {
@@ -64,10 +76,18 @@ func (m *Machine) Events() (events []Event) {
 			break
 		}
 		for i, d := range m.Devices {
-			if e := (Event{i, int(data.EventData)}); d.card == data.Device && !slices.Contains(events, e) {
+			if e := (Event{i, int(data.EventData)}); d.isHitBy(data, e.Kind()) && !slices.Contains(events, e) {
 				events = append(events, e)
 			}
 		}
 	}
 	return events
+}
+
+// isHitBy reports whether an event concerns d. On a card that is cut into
+// slices, it may be another tenant's.
+func (d Device) isHitBy(data nvml.EventData, kind Kind) bool {
+	const wholeCard = 0xFFFFFFFF // NVML's id for no one instance
+	ours := d.instance == nil || data.GpuInstanceId == wholeCard || *d.instance == int(data.GpuInstanceId)
+	return d.card == data.Device && (ours || kind == Broken)
 }

@@ -1,9 +1,6 @@
 package gpu
 
-import (
-	"regexp"
-	"strings"
-)
+import "strings"
 
 // faults are the errors that kill a context, as the runtime and the driver
 // name and describe them.
@@ -43,9 +40,3 @@ func FaultIn(output string) (name string) {
 	}
 	return name
 }
-
-var outOfMemory = regexp.MustCompile(`out of memory|Out of memory|out_of_memory|OutOfMemory|OUT_OF_MEMORY|` +
-	`cudaErrorMemoryAllocation|_STATUS_ALLOC_FAILED|RESOURCE_EXHAUSTED|bad_alloc|[Ff]ailed to allocate`)
-
-// OutOfMemoryIn reports whether a test's output tells of a failed allocation.
-func OutOfMemoryIn(output string) bool { return outOfMemory.MatchString(output) }

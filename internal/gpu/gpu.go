@@ -3,8 +3,11 @@
 package gpu
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"github.com/NVIDIA/go-nvml/pkg/nvml"
 
@@ -14,12 +17,13 @@ import (
 // Device is a GPU or a MIG slice.
 type Device struct {
 	result.GPU
-	Usable    int64 // its memory, less what the driver reserves
+	Usable    int64 // its memory, less what the driver reserves; 0 if it shares the host's
 	Exclusive bool  // its compute mode admits one process at a time
 
-	handle nvml.Device
-	card   nvml.Device // the physical GPU, which is where events come from
-	index  int         // the card's, in PCI order
+	handle   nvml.Device
+	card     nvml.Device // the physical GPU, which is where events come from
+	index    int         // the card's, in PCI order, among those that this process may open
+	instance *int        // a slice's GPU instance, if the driver tells
 }
 
 // Machine is the GPUs that a run may use.
@@ -27,6 +31,9 @@ type Machine struct {
 	Driver  string
 	Devices []Device
 	Absent  string // why there are none
+	// MPS is set if programs share their GPU's context through the Multi-Process
+	// Service, where one's fault kills them all.
+	MPS bool
 
 	lib    nvml.Interface // nil without a driver, when any call would be fatal
 	events nvml.EventSet
@@ -45,11 +52,18 @@ func Open(lookupEnv func(string) (string, bool)) *Machine {
 	m := &Machine{lib: lib, Absent: "the driver found none that works"}
 	m.Driver, _ = lib.SystemGetDriverVersion()
 	count, _ := lib.DeviceGetCount()
+	index := 0
 	for i := range count {
+		// NVML counts the cards that a cgroup denies. CUDA doesn't.
 		if card, ret := lib.DeviceGetHandleByIndex(i); ret == nvml.SUCCESS {
-			m.add(card, i)
+			m.add(card, index)
+			index++
 		}
 	}
+	// CUDA looks for the service's socket in the same place.
+	pipes, _ := lookupEnv("CUDA_MPS_PIPE_DIRECTORY")
+	_, err := os.Stat(filepath.Join(cmp.Or(pipes, "/tmp/nvidia-mps"), "control"))
+	m.MPS = err == nil
 	if mask, set := lookupEnv("CUDA_VISIBLE_DEVICES"); set && len(m.Devices) > 0 {
 		order, _ := lookupEnv("CUDA_DEVICE_ORDER")
 		m.Devices, m.Absent = visible(m.Devices, mask, order), fmt.Sprintf("CUDA_VISIBLE_DEVICES=%q leaves none", mask)
@@ -100,11 +114,17 @@ func (m *Machine) add(card nvml.Device, index int) {
 		if m.has("nvmlDeviceGetMemoryInfo_v2") {
 			more, _ = handle.GetMemoryInfo_v2()
 		}
+		var instance *int
+		if handle != card && m.has("nvmlDeviceGetGpuInstanceId") {
+			if id, ret := handle.GetGpuInstanceId(); ret == nvml.SUCCESS {
+				instance = &id
+			}
+		}
 		m.Devices = append(m.Devices, Device{
 			Usable:    int64(memory.Total - more.Reserved),
 			GPU:       result.GPU{UUID: uuid, Name: name, Memory: int64(memory.Total)},
 			Exclusive: mode != nvml.COMPUTEMODE_DEFAULT,
-			handle:    handle, card: card, index: index,
+			handle:    handle, card: card, index: index, instance: instance,
 		})
 	}
 }
@@ -135,7 +155,7 @@ func (m *Machine) Usage(i int) (Usage, error) {
 	if ret == nvml.ERROR_GPU_IS_LOST || ret == nvml.ERROR_RESET_REQUIRED {
 		return Usage{}, ErrLost
 	}
-	if ret != nvml.SUCCESS {
+	if ret != nvml.SUCCESS && ret != nvml.ERROR_NOT_SUPPORTED { // as where it shares the host's
 		return Usage{}, fmt.Errorf("read the memory of %s: %w", d.UUID, ret)
 	}
 	u := Usage{Free: int64(memory.Free), Processes: map[int]int64{}}

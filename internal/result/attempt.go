@@ -2,6 +2,7 @@ package result
 
 import (
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -58,11 +59,12 @@ type Attempt struct {
 	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
 	Overflow  bool      `json:"overflow,omitempty"`  // the reason is the print limit
 
-	Fault       string `json:"fault,omitempty"`   // the CUDA error that killed its context, by name
-	Xids        []int  `json:"xids,omitempty"`    // raised on its GPU while it ran, by anyone
-	Crowded     bool   `json:"crowded,omitempty"` // other tests were on its GPU
-	OutOfMemory bool   `json:"out_of_memory,omitempty"`
-	PeakMemory  int64  `json:"peak_gpu_bytes,omitempty"`
+	Fault        string `json:"fault,omitempty"`         // the CUDA error that killed its context, by name
+	Xids         []int  `json:"xids,omitempty"`          // raised on its GPU while it ran, by anyone
+	Crowded      bool   `json:"crowded,omitempty"`       // other tests were on its GPU
+	SharedFaults bool   `json:"shared_faults,omitempty"` // and under MPS, so that a fault may be theirs
+	OutOfMemory  bool   `json:"out_of_memory,omitempty"`
+	PeakMemory   int64  `json:"peak_gpu_bytes,omitempty"`
 	// Void says why the attempt tells nothing of the test, such as a lost GPU.
 	Void string `json:"void,omitempty"`
 }
@@ -70,6 +72,11 @@ type Attempt struct {
 // Red reports whether the attempt failed, by its own outcome or by a finding.
 func (a Attempt) Red() bool {
 	return a.Status.Red() || len(Open(a.Findings)) > 0
+}
+
+// NamesKernel reports whether a finding lays a fault to one of the test's kernels.
+func (a Attempt) NamesKernel() bool {
+	return slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Kernel != "" })
 }
 
 // Counts reports whether the attempt has a say in its test's verdict.

@@ -62,10 +62,12 @@ func (m *monitor) jobsOn(gpu int) (jobs []*watched) {
 // and jobs only start in between, so their cause is among those running.
 func (m *monitor) xids() (events []dispatch.Event) {
 	for _, e := range m.machine.Events() {
-		switch {
-		case e.Hardware():
+		switch e.Kind() {
+		case gpu.Broken:
 			events = append(events, dispatch.GPULost{GPU: e.Device, Why: fmt.Sprintf("hardware error Xid %d", e.Xid)})
-		case e.Program():
+		case gpu.Contained:
+			events = append(events, dispatch.HardwareError{GPU: e.Device, Code: e.Xid})
+		case gpu.Program:
 			events = append(events, dispatch.Xid{GPU: e.Device, Code: e.Xid})
 		}
 	}

@@ -23,7 +23,7 @@ func (s *session) options() dispatch.Options {
 		First: s.first, Policy: s.policy, Slowdown: cfg.Slowdown,
 	}
 	for _, d := range s.machine.Devices {
-		o.GPUs = append(o.GPUs, dispatch.GPU{UUID: d.UUID, GPU: schedule.GPU{Memory: d.Usable, Exclusive: d.Exclusive}})
+		o.GPUs = append(o.GPUs, dispatch.GPU{UUID: d.UUID, MPS: s.machine.MPS, GPU: schedule.GPU{Memory: d.Usable, Exclusive: d.Exclusive}})
 	}
 	return o
 }

@@ -197,13 +197,13 @@ func (d *device) size(c Claim) int64 {
 	return max(int64(c.Share*float64(d.Memory)), c.Memory, c.Estimate)
 }
 
-// could reports whether d would take c if it were idle.
+// could reports whether d would take c if it were idle. A device that does not
+// tell its memory has room for anything.
 func (d *device) could(c Claim) bool {
-	return !d.retired && (c.Memory == 0 || c.Memory <= d.Memory-d.foreign)
+	return !d.retired && (c.Memory == 0 || d.Memory == 0 || c.Memory <= d.Memory-d.foreign)
 }
 
-// fits reports whether d has room for c now. A device that does not tell its
-// memory has room for anything.
+// fits reports whether d has room for c now.
 func (d *device) fits(c Claim) bool {
 	return d.jobs == 0 || !d.alone && !c.Alone && (d.Memory == 0 || d.booked+d.size(c) <= d.Memory-d.foreign)
 }

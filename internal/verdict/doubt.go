@@ -32,9 +32,17 @@ type explanation struct {
 // changes has an entry for each change. Of two that are suspected, the earlier
 // one accounts for the failure.
 var changes = []change{
-	{ // Neighbours on its GPU.
+	{ // Neighbours under MPS, whose faults reach it.
+		suspected: hitUnderMPS,
+		undo:      alone,
+		doubt:     "a fault under MPS may have been a neighbour's",
+		account: func(history, result.Attempt) explanation {
+			return explanation{warning: "under MPS another test's fault reached it, and it passed alone"}
+		},
+	},
+	{ // Neighbours that take its GPU's memory.
 		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.OutOfMemory && a.Crowded },
-		undo:      func(_ result.Attempt, next *result.Conditions) { next.Solo = true },
+		undo:      alone,
 		doubt:     "it ran out of memory beside other tests",
 		account: func(history, result.Attempt) explanation {
 			return explanation{warning: "it ran out of GPU memory beside other tests, and passed alone"}
@@ -59,6 +67,12 @@ var changes = []change{
 			return explanation{flaky: "under --fast-start, which makes streams wait for each other, and passed without it"}
 		},
 	},
+}
+
+func alone(_ result.Attempt, next *result.Conditions) { next.Solo = true }
+
+func hitUnderMPS(a result.Attempt) bool {
+	return a.SharedFaults && (a.Fault != "" || a.Red() && len(a.Xids) > 0)
 }
 
 // suspectedChange returns the change that may be why an attempt failed, or nil.

@@ -15,7 +15,7 @@ func (h history) evidence() (r result.Result, found bool) {
 		if a.FaultXid() != 0 {
 			xids++
 		}
-		if a.Batch {
+		if a.Batch || hitUnderMPS(a) {
 			continue
 		}
 		status, message := result.Failed, ""
@@ -65,5 +65,5 @@ func excusedFatal(a result.Attempt) *result.Finding {
 // own test's.
 func faulted(a result.Attempt) bool {
 	fatal := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal })
-	return !a.Batch && a.Void == "" && (a.Fault != "" || fatal || a.Solo && a.FaultXid() != 0)
+	return !a.Batch && !a.SharedFaults && a.Void == "" && (a.Fault != "" || fatal || a.Solo && a.FaultXid() != 0)
 }
