@@ -147,7 +147,7 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	if !ok {
 		return
 	}
-	executor := &worker.Executor{Config: d.cfg, Scratch: scratch, Hurry: ctx}
+	executor := &worker.Executor{Config: d.cfg, Machine: m, HasGPUs: true, Scratch: scratch, Hurry: ctx}
 	for i, device := range m.Devices {
 		if err := executor.Canary(ctx, prover, device.UUID); err != nil {
 			d.lack(true, "canary", "%v", err)

@@ -17,12 +17,13 @@ import (
 // its matrix values.
 type Source struct {
 	suites.Suite
-	Group    *Group
-	Matrix   map[string]string
-	Adapter  suites.Adapter // set by Open
-	Listing  suites.Listing // set by the caller, for Build
-	Startup  time.Duration  // how long listing took, as a measure of what starting costs
-	Selected []suites.Case  // those that this run takes, if a parent may fork them; set by Build
+	Group      *Group
+	Matrix     map[string]string
+	Adapter    suites.Adapter // set by Open
+	Listing    suites.Listing // set by the caller, for Build
+	Startup    time.Duration  // how long listing took, as a measure of what starting costs
+	GPUNumbers bool           // it could be listed only with numbers in CUDA_VISIBLE_DEVICES; set by the caller
+	Selected   []suites.Case  // those that this run takes, if a parent may fork them; set by Build
 
 	typed []string // for each of Paths, the target that brings it back
 }

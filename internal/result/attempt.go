@@ -27,6 +27,7 @@ type Conditions struct {
 	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
 	Afresh      bool     `json:"afresh,omitempty"`       // not forked
 	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
+	GPUNumbers  bool     `json:"gpu_numbers,omitempty"`  // with numbers in CUDA_VISIBLE_DEVICES, and not UUIDs
 	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
 	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
 	SkipKernels []string `json:"skip_kernels,omitempty"` // left uninstrumented, as rules ask
@@ -59,12 +60,13 @@ type Attempt struct {
 	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
 	Overflow  bool      `json:"overflow,omitempty"`  // the reason is the print limit
 
-	Fault        string `json:"fault,omitempty"`         // the CUDA error that killed its context, by name
-	Xids         []int  `json:"xids,omitempty"`          // raised on its GPU while it ran, by anyone
-	Crowded      bool   `json:"crowded,omitempty"`       // other tests were on its GPU
-	SharedFaults bool   `json:"shared_faults,omitempty"` // and under MPS, so that a fault may be theirs
-	OutOfMemory  bool   `json:"out_of_memory,omitempty"`
-	PeakMemory   int64  `json:"peak_gpu_bytes,omitempty"`
+	Fault          string `json:"fault,omitempty"`         // the CUDA error that killed its context, by name
+	Xids           []int  `json:"xids,omitempty"`          // raised on its GPU while it ran, by anyone
+	Crowded        bool   `json:"crowded,omitempty"`       // other tests were on its GPU
+	SharedFaults   bool   `json:"shared_faults,omitempty"` // and under MPS, so that a fault may be theirs
+	OutOfMemory    bool   `json:"out_of_memory,omitempty"`
+	WantsGPUNumber bool   `json:"wants_gpu_number,omitempty"` // it complained that a GPU's UUID is no number
+	PeakMemory     int64  `json:"peak_gpu_bytes,omitempty"`
 	// Void says why the attempt tells nothing of the test, such as a lost GPU.
 	Void string `json:"void,omitempty"`
 }

@@ -37,7 +37,7 @@ func Debug(ctx context.Context, req Request, stdin io.Reader, stdout, stderr io.
 	if err != nil {
 		return err
 	}
-	c, err := s.executor.Command(worker.Job{Tests: []*plan.Test{t}, GPUs: s.firstGPUs(max(1, t.GPU.Count))})
+	c, err := s.executor.Command(worker.Job{Tests: []*plan.Test{t}, Conditions: result.Conditions{GPUNumbers: t.Source.GPUNumbers}, GPUs: s.firstGPUs(max(1, t.GPU.Count))})
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,8 @@ func (s *session) options() dispatch.Options {
 }
 
 // first returns the conditions of a first attempt.
-func (s *session) first(*plan.Test, bool) result.Conditions {
-	return result.Conditions{Purpose: result.First, FastStart: s.fastStart()}
+func (s *session) first(t *plan.Test, _ bool) result.Conditions {
+	return result.Conditions{Purpose: result.First, FastStart: s.fastStart(), GPUNumbers: t.Source.GPUNumbers}
 }
 
 func (s *session) fastStart() bool {

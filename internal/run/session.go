@@ -45,7 +45,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		return nil, fmt.Errorf("make a temporary folder: %w; check TMPDIR", err)
 	}
 	s := &session{Request: req, machine: gpu.Open(os.LookupEnv)}
-	s.executor = &worker.Executor{Config: cfg, Scratch: scratch, Hurry: req.Hurry, Preemptible: req.Task}
+	s.executor = &worker.Executor{Config: cfg, Machine: s.machine, Scratch: scratch, Hurry: req.Hurry, Preemptible: req.Task}
 	defer func() {
 		if err != nil {
 			s.close()
@@ -70,7 +70,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 	}
 	for _, source := range s.sources {
 		// Listing sees what a test will: one GPU.
-		source.Env = s.executor.Mask(source.Env, s.firstGPUs(1))
+		source.Env = s.executor.Mask(source.Env, s.firstGPUs(1), false)
 	}
 	if err := plan.Open(s.sources, scratch); err != nil {
 		return nil, err
@@ -163,11 +163,7 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	exec, errs := s.execer(ctx, s.executor.ListLimit()), make([]error, len(s.sources))
 	var wg sync.WaitGroup
 	for i, source := range s.sources {
-		wg.Go(func() {
-			began := time.Now()
-			source.Listing, errs[i] = source.Adapter.List(exec(source))
-			source.Startup = time.Since(began)
-		})
+		wg.Go(func() { errs[i] = s.list(source, exec(source)) })
 	}
 	wg.Wait()
 	if ctx.Err() != nil {
@@ -184,4 +180,23 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 		return nil, result.Usage(err)
 	}
 	return p, nil
+}
+
+// list fills in a source's listing. If its code can't even be loaded with a UUID
+// in CUDA_VISIBLE_DEVICES, it gets numbers there from then on.
+func (s *session) list(source *plan.Source, exec suites.Exec) (err error) {
+	began, gpu0 := time.Now(), s.firstGPUs(1)
+	source.Listing, err = source.Adapter.List(exec)
+	source.Startup = time.Since(began)
+	source.GPUNumbers = err != nil && gpu.WantsNumberIn(err.Error(), gpu0) ||
+		slices.ContainsFunc(source.Listing.Cases, func(c suites.Case) bool {
+			return c.Settled != nil && gpu.WantsNumberIn(c.Settled.Message, gpu0)
+		})
+	if source.GPUNumbers {
+		source.Listing, err = source.Adapter.List(func(c isolate.Command) (isolate.Exit, string, error) {
+			c.Env = s.executor.Mask(c.Env, gpu0, true)
+			return exec(c)
+		})
+	}
+	return err
 }

@@ -49,11 +49,12 @@ func (h history) nextDiagnosis(r result.Result) *result.Conditions {
 	if !h.Diagnose || h.ExpectFault || len(result.Open(r.Findings)) > 0 || SymptomOf(h.trials) == (Symptom{}) {
 		return nil
 	}
+	numbers := h.trials[len(h.trials)-1].GPUNumbers
 	switch n := len(h.diagnoses); {
 	case n == 0:
-		return &result.Conditions{Purpose: result.Diagnose, Tool: h.FaultTool, Blocking: h.FaultTool == ""}
+		return &result.Conditions{Purpose: result.Diagnose, GPUNumbers: numbers, Tool: h.FaultTool, Blocking: h.FaultTool == ""}
 	case n == 1 && !h.diagnoses[0].Blocking && h.diagnoses[0].Unchecked != "" && len(h.diagnoses[0].Findings) == 0:
-		return &result.Conditions{Purpose: result.Diagnose, Blocking: true}
+		return &result.Conditions{Purpose: result.Diagnose, GPUNumbers: numbers, Blocking: true}
 	}
 	return nil
 }

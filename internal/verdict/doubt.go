@@ -32,6 +32,14 @@ type explanation struct {
 // changes has an entry for each change. Of two that are suspected, the earlier
 // one accounts for the failure.
 var changes = []change{
+	{ // UUIDs in CUDA_VISIBLE_DEVICES.
+		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.WantsGPUNumber },
+		undo:      func(_ result.Attempt, next *result.Conditions) { next.GPUNumbers = true },
+		doubt:     "it took its GPU's UUID for a number",
+		account: func(history, result.Attempt) explanation {
+			return explanation{warning: "it reads CUDA_VISIBLE_DEVICES as numbers, and passed when given those in place of UUIDs"}
+		},
+	},
 	{ // Neighbours under MPS, whose faults reach it.
 		suspected: hitUnderMPS,
 		undo:      alone,
@@ -89,7 +97,7 @@ func suspectedChange(a result.Attempt) *change {
 func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
 	return &result.Conditions{
 		Purpose: purpose, Solo: a.Solo && !a.Batch, Afresh: a.Afresh || purpose == result.Retry,
-		AllReports: a.AllReports, SkipKernels: a.SkipKernels,
+		GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
 	}
 }
 

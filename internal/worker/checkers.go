@@ -117,7 +117,7 @@ func (x *Executor) Canary(ctx context.Context, checker check.Prover, uuid string
 	return checker.Prove(check.Canary{
 		Command: isolate.Command{
 			Args: []string{self, gpu.CanaryArg},
-			Env:  append(os.Environ(), visibleDevices+uuid, "CUDA_DEVICE_MAX_CONNECTIONS=1"),
+			Env:  append(x.Mask(os.Environ(), []string{uuid}, false), "CUDA_DEVICE_MAX_CONNECTIONS=1"),
 		},
 		Kernel: gpu.CanaryKernel, GPU: uuid, Scratch: scratch,
 		Run: func(c isolate.Command) (isolate.Exit, string, error) { return slot.Exec(ctx, c, limit) },

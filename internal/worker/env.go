@@ -49,7 +49,7 @@ func (x *Executor) place(j Job, c isolate.Command, scratch string) isolate.Comma
 	c.Args = slices.Concat(j.Tests[0].Source.Group.Wrap, c.Args)
 	tmp := filepath.Join(scratch, tmpName)
 	// gtest's TempDir reads the second, and callers append names to it.
-	c.Env = append(x.Mask(c.Env, j.GPUs), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/")
+	c.Env = append(x.Mask(c.Env, j.GPUs, j.GPUNumbers), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/")
 	if j.Tests[0].GPU.None {
 		c.Env = append(c.Env, visibleDevices)
 	}
@@ -61,7 +61,7 @@ const visibleDevices = "CUDA_VISIBLE_DEVICES="
 // Mask returns env with just these GPUs visible. A test that hides every GPU
 // from itself keeps to that; and where cordon found none, it leaves the
 // variable as it was.
-func (x *Executor) Mask(env, gpus []string) []string {
+func (x *Executor) Mask(env, gpus []string, numbered bool) []string {
 	hidden := false
 	for _, pair := range env {
 		if value, ok := strings.CutPrefix(pair, visibleDevices); ok {
@@ -71,7 +71,7 @@ func (x *Executor) Mask(env, gpus []string) []string {
 	if hidden || !x.HasGPUs && len(x.Config.GPUs) == 0 {
 		return slices.Clone(env)
 	}
-	return append(slices.Clone(env), visibleDevices+strings.Join(gpus, ","))
+	return slices.Concat(env, x.Machine.Mask(gpus, numbered))
 }
 
 // Command returns the command for a job, to be run by the caller. Its scratch

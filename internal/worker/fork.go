@@ -13,11 +13,12 @@ import (
 
 // parentKey is what a child can't change, having been forked.
 type parentKey struct {
-	forker suites.Forker
-	mode   suites.ForkMode
-	env    string
-	tools  string
-	noGPU  bool
+	forker     suites.Forker
+	mode       suites.ForkMode
+	env        string
+	tools      string
+	noGPU      bool
+	gpuNumbers bool
 }
 
 // forbidsFork says why the run can't fork the source's tests, or "".
@@ -65,7 +66,7 @@ func (s *Slot) parentFor(j Job) *parent {
 	}
 	_, forks := forker.Forking()
 	key := parentKey{
-		forker: forker, mode: suites.ForkModeOf(forker), noGPU: t.GPU.None,
+		forker: forker, mode: suites.ForkModeOf(forker), noGPU: t.GPU.None, gpuNumbers: j.GPUNumbers,
 		env:   strings.Join(s.executor.environment(j), "\x00"),
 		tools: strings.Join(s.executor.tools(j).Names(), ","),
 	}

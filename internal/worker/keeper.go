@@ -86,6 +86,6 @@ func (s *Slot) Exec(ctx context.Context, c isolate.Command, limit time.Duration)
 func (x *Executor) Hold(ctx context.Context, gpus []string) {
 	slot := x.NewSlot(0)
 	defer slot.Close()
-	c := isolate.Command{Args: []string{"/proc/self/exe", gpu.HoldArg}, Env: x.Mask(os.Environ(), gpus)}
+	c := isolate.Command{Args: []string{"/proc/self/exe", gpu.HoldArg}, Env: x.Mask(os.Environ(), gpus, false)}
 	_, _ = slot.exec(ctx, c, io.Discard) // without it, tests only start more slowly
 }

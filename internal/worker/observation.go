@@ -44,6 +44,7 @@ func (seen *observation) judge(j Job, p *process) {
 	if o := seen.outcomes[max(seen.suspect, 0)]; o.Status.Red() {
 		text := o.Message + "\n" + p.result.Output
 		seen.Fault, seen.OutOfMemory = gpu.FaultIn(text), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
+		seen.WantsGPUNumber = !j.GPUNumbers && gpu.WantsNumberIn(text, j.GPUs)
 	}
 }
 

@@ -26,6 +26,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
@@ -41,6 +42,7 @@ type Executor struct {
 	Logs     string
 	Echo     io.Writer // also gets tests' output, unless nil
 	Jobs     int
+	Machine  *gpu.Machine
 	HasGPUs  bool
 	// Preemptible is set where the signal that ends the run goes to every process
 	// of it, in any order, as Slurm's does.
