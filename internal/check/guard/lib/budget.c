@@ -1,0 +1,25 @@
+#include "budget.h"
+
+#include <time.h>
+
+enum {
+  // Enough for the first hundred frees or so, which is all that most tests make.
+  OPENING_NS = 50 * 1000 * 1000,
+  // After that, this share of the time since the first free.
+  PERCENT = 2,
+};
+
+static int64_t began, spent;
+
+int64_t nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (now.tv_sec * INT64_C(1000000000)) + now.tv_nsec;
+}
+
+bool budget_remains(void) {
+  if (!began) began = nanoseconds();
+  return spent < OPENING_NS + ((nanoseconds() - began) / 100 * PERCENT);
+}
+
+void budget_spend(int64_t duration) { spent += duration; }

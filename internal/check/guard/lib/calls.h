@@ -1,0 +1,201 @@
+// Every function of the driver that the guard hooks or uses. A hook is a function of the driver's own name, which the
+// program calls in its place.
+//
+// A row is X(symbol, since, parameters). "since" is the CUDA version from which cuGetProcAddress returns that symbol.
+// Many functions have a twin, ending in _ptsz or _ptds, for programs that give each thread its own default stream.
+#pragma once
+
+#include "cuda.h"
+
+// Hooks that only pass their arguments on take them as words: on x86-64 and AArch64 every integer and pointer
+// argument has a register or a stack slot of that size to itself.
+typedef uintptr_t word;
+
+// clang-format off
+#define WORDS_1 word a1
+#define WORDS_2 WORDS_1, word a2
+#define WORDS_3 WORDS_2, word a3
+#define WORDS_4 WORDS_3, word a4
+#define WORDS_5 WORDS_4, word a5
+#define WORDS_6 WORDS_5, word a6
+#define WORDS_7 WORDS_6, word a7
+#define WORDS_8 WORDS_7, word a8
+#define WORDS_9 WORDS_8, word a9
+#define WORDS_10 WORDS_9, word a10
+#define WORDS_11 WORDS_10, word a11
+
+#define PASS_1 a1
+#define PASS_2 PASS_1, a2
+#define PASS_3 PASS_2, a3
+#define PASS_4 PASS_3, a4
+#define PASS_5 PASS_4, a5
+#define PASS_6 PASS_5, a6
+#define PASS_7 PASS_6, a7
+#define PASS_8 PASS_7, a8
+#define PASS_9 PASS_8, a9
+#define PASS_10 PASS_9, a10
+#define PASS_11 PASS_10, a11
+
+// Hooks that are written out.
+#define HOOKS(X) \
+  X(cuGetProcAddress,             11030, (const char *name, void **found, int version, uint64_t flags)) \
+  X(cuGetProcAddress_v2,          12000, (const char *name, void **found, int version, uint64_t flags, int *status)) \
+  X(cuMemAlloc_v2,                 3020, (CUdeviceptr *out, size_t size)) \
+  X(cuMemAllocPitch_v2,            3020, (CUdeviceptr *out, size_t *pitch, size_t width, size_t height, unsigned element)) \
+  X(cuMemAllocManaged,             6000, (CUdeviceptr *out, size_t size, unsigned flags)) \
+  X(cuMemCreate,                  10020, (CUmemGenericAllocationHandle *out, size_t size, const CUmemAllocationProp *kind, unsigned long long flags)) \
+  X(cuMemFree_v2,                  3020, (CUdeviceptr address)) \
+  X(cuMemGetInfo_v2,               3020, (size_t *available, size_t *total)) \
+  X(cuMemPoolCreate,              11020, (CUmemoryPool *out, const CUmemPoolProps *kind)) \
+  X(cuMemPoolDestroy,             11020, (CUmemoryPool pool)) \
+  X(cuMemPoolSetAccess,           11020, (CUmemoryPool pool, const CUmemAccessDesc *access, size_t count)) \
+  X(cuMemGetAddressRange_v2,       3020, (CUdeviceptr *start, size_t *size, CUdeviceptr address)) \
+  X(cuPointerGetAttribute,         4000, (void *value, int attribute, CUdeviceptr address)) \
+  X(cuPointerGetAttributes,        7000, (unsigned count, int *attributes, void **values, CUdeviceptr address)) \
+  X(cuIpcGetMemHandle,             4010, (void *out, CUdeviceptr address)) \
+  X(cuCtxEnablePeerAccess,         4000, (CUcontext peer, unsigned flags)) \
+  X(cuCtxDisablePeerAccess,        4000, (CUcontext peer)) \
+  X(cuCtxSynchronize,              2000, (void)) \
+  X(cuCtxDestroy_v2,               4000, (CUcontext handle)) \
+  X(cuGreenCtxDestroy,            12040, (CUgreenCtx green)) \
+  X(cuDevicePrimaryCtxRetain,      7000, (CUcontext *out, CUdevice device)) \
+  X(cuDevicePrimaryCtxRelease,     7000, (CUdevice device)) \
+  X(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device)) \
+  X(cuDevicePrimaryCtxReset,       7000, (CUdevice device)) \
+  X(cuDevicePrimaryCtxReset_v2,   11000, (CUdevice device)) \
+  X(cuStreamDestroy_v2,            4000, (CUstream stream))
+
+// Hooks that are written out, and have a twin in _ptsz.
+#define STREAM_HOOKS(X) \
+  X(cuMemAllocAsync,             11020, (CUdeviceptr *out, size_t size, CUstream stream)) \
+  X(cuMemAllocFromPoolAsync,     11020, (CUdeviceptr *out, size_t size, CUmemoryPool pool, CUstream stream)) \
+  X(cuMemFreeAsync,              11020, (CUdeviceptr address, CUstream stream)) \
+  X(cuStreamBeginCapture_v2,     10010, (CUstream stream, int mode)) \
+  X(cuStreamBeginCaptureToGraph, 12030, (CUstream stream, WORDS_5)) \
+  X(cuStreamEndCapture,          10000, (CUstream stream, void *graph)) \
+  X(cuStreamSynchronize,          2000, (CUstream stream)) \
+  X(cuStreamQuery,                2000, (CUstream stream)) \
+  X(cuLaunchKernel,               4000, (WORDS_11)) \
+  X(cuLaunchCooperativeKernel,    9000, (WORDS_10)) \
+  X(cuLaunchKernelEx,            11060, (const CUlaunchConfig *config, WORDS_3)) \
+  X(cuGraphLaunch,               10000, (void *graph, CUstream stream))
+
+// In the next four tables the third column is the number of parameters.
+
+// Work for the default stream, with a twin in _ptds.
+#define DEFAULT_STREAM_WORK(X) \
+  X(cuMemcpy,               4000, 3) \
+  X(cuMemcpyPeer,           4000, 5) \
+  X(cuMemcpyHtoD_v2,        3020, 3) \
+  X(cuMemcpyDtoH_v2,        3020, 3) \
+  X(cuMemcpyDtoD_v2,        3020, 3) \
+  X(cuMemcpyDtoA_v2,        3020, 4) \
+  X(cuMemcpyAtoD_v2,        3020, 4) \
+  X(cuMemcpyHtoA_v2,        3020, 4) \
+  X(cuMemcpyAtoH_v2,        3020, 4) \
+  X(cuMemcpyAtoA_v2,        3020, 5) \
+  X(cuMemcpy2D_v2,          3020, 1) \
+  X(cuMemcpy2DUnaligned_v2, 3020, 1) \
+  X(cuMemcpy3D_v2,          3020, 1) \
+  X(cuMemcpy3DPeer,         4000, 1) \
+  X(cuMemsetD8_v2,          3020, 3) \
+  X(cuMemsetD16_v2,         3020, 3) \
+  X(cuMemsetD32_v2,         3020, 3) \
+  X(cuMemsetD2D8_v2,        3020, 5) \
+  X(cuMemsetD2D16_v2,       3020, 5) \
+  X(cuMemsetD2D32_v2,       3020, 5)
+
+// Work for the stream that the last column names among the parameters, with a twin in _ptsz.
+#define STREAM_WORK(X) \
+  X(cuMemcpyAsync,                      4000, 4, a4) \
+  X(cuMemcpyPeerAsync,                  4000, 6, a6) \
+  X(cuMemcpyHtoDAsync_v2,               3020, 4, a4) \
+  X(cuMemcpyDtoHAsync_v2,               3020, 4, a4) \
+  X(cuMemcpyDtoDAsync_v2,               3020, 4, a4) \
+  X(cuMemcpyHtoAAsync_v2,               3020, 5, a5) \
+  X(cuMemcpyAtoHAsync_v2,               3020, 5, a5) \
+  X(cuMemcpy2DAsync_v2,                 3020, 2, a2) \
+  X(cuMemcpy3DAsync_v2,                 3020, 2, a2) \
+  X(cuMemcpy3DPeerAsync,                4000, 2, a2) \
+  X(cuMemcpyBatchAsync,                12080, 9, a9) \
+  X(cuMemcpyBatchAsync_v2,             13000, 8, a8) \
+  X(cuMemcpy3DBatchAsync,              12080, 5, a5) \
+  X(cuMemcpy3DBatchAsync_v2,           13000, 4, a4) \
+  X(cuMemsetD8Async,                    3020, 4, a4) \
+  X(cuMemsetD16Async,                   3020, 4, a4) \
+  X(cuMemsetD32Async,                   3020, 4, a4) \
+  X(cuMemsetD2D8Async,                  3020, 6, a6) \
+  X(cuMemsetD2D16Async,                 3020, 6, a6) \
+  X(cuMemsetD2D32Async,                 3020, 6, a6) \
+  X(cuMemBatchDecompressAsync,         12060, 5, a5) \
+  X(cuMemPrefetchAsync,                 8000, 4, a4) \
+  X(cuMemPrefetchAsync_v2,             12020, 5, a5) \
+  X(cuMemPrefetchBatchAsync,           13000, 8, a8) \
+  X(cuMemDiscardBatchAsync,            13000, 5, a5) \
+  X(cuMemDiscardAndPrefetchBatchAsync, 13000, 8, a8) \
+  X(cuLaunchHostFunc,                  10000, 3, a1) \
+  X(cuStreamAddCallback,                5000, 4, a1) \
+  X(cuStreamWaitValue32,                8000, 4, a1) \
+  X(cuStreamWaitValue32_v2,            11070, 4, a1) \
+  X(cuStreamWaitValue64,                9000, 4, a1) \
+  X(cuStreamWaitValue64_v2,            11070, 4, a1) \
+  X(cuStreamWriteValue32,               8000, 4, a1) \
+  X(cuStreamWriteValue32_v2,           11070, 4, a1) \
+  X(cuStreamWriteValue64,               9000, 4, a1) \
+  X(cuStreamWriteValue64_v2,           11070, 4, a1) \
+  X(cuStreamBatchMemOp,                 8000, 4, a1) \
+  X(cuStreamBatchMemOp_v2,             11070, 4, a1)
+
+// Calls by which a program learns that work has ended.
+#define WAITS(X) \
+  X(cuCtxSynchronize_v2, 13000, 1) \
+  X(cuEventSynchronize,   2000, 1) \
+  X(cuEventQuery,         2000, 1)
+
+// Calls that take device memory which the guard does not place.
+#define OTHER_MEMORY(X) \
+  X(cuArrayCreate_v2,        3020, 2) \
+  X(cuArray3DCreate_v2,      3020, 2) \
+  X(cuMipmappedArrayCreate,  5000, 3) \
+  X(cuCtxSetLimit,           3010, 2) \
+  X(cuModuleLoad,            2000, 2) \
+  X(cuModuleLoadData,        2000, 2) \
+  X(cuModuleLoadDataEx,      2010, 5) \
+  X(cuModuleLoadFatBinary,   2000, 2)
+
+// What the guard uses without hooking it: X(symbol, parameters).
+#define UNHOOKED(X) \
+  X(cuCtxFromGreenCtx,                 (CUcontext *out, CUgreenCtx green)) \
+  X(cuCtxGetCurrent,                   (CUcontext *out)) \
+  X(cuCtxGetDevice,                    (CUdevice *out)) \
+  X(cuCtxPopCurrent_v2,                (CUcontext *out)) \
+  X(cuCtxPushCurrent_v2,               (CUcontext handle)) \
+  X(cuDeviceGetDefaultMemPool,         (CUmemoryPool *out, CUdevice device)) \
+  X(cuDeviceGetMemPool,                (CUmemoryPool *out, CUdevice device)) \
+  X(cuDevicePrimaryCtxGetState,        (CUdevice device, unsigned *flags, int *active)) \
+  X(cuEventCreate,                     (CUevent *out, unsigned flags)) \
+  X(cuEventDestroy_v2,                 (CUevent event)) \
+  X(cuEventRecord,                     (CUevent event, CUstream stream)) \
+  X(cuFuncGetName,                     (const char **out, CUfunction function)) \
+  X(cuKernelGetName,                   (const char **out, CUfunction kernel)) \
+  X(cuMemAddressFree,                  (CUdeviceptr start, size_t size)) \
+  X(cuMemAddressReserve,               (CUdeviceptr *out, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags)) \
+  X(cuMemGetAllocationGranularity,     (size_t *out, const CUmemAllocationProp *kind, int option)) \
+  X(cuMemMap,                          (CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags)) \
+  X(cuMemRelease,                      (CUmemGenericAllocationHandle memory)) \
+  X(cuMemSetAccess,                    (CUdeviceptr start, size_t size, const CUmemAccessDesc *access, size_t count)) \
+  X(cuMemUnmap,                        (CUdeviceptr start, size_t size)) \
+  X(cuStreamCreate,                    (CUstream *out, unsigned flags)) \
+  X(cuStreamGetCtx,                    (CUstream stream, CUcontext *out)) \
+  X(cuStreamIsCapturing,               (CUstream stream, int *status)) \
+  X(cuThreadExchangeStreamCaptureMode, (int *mode))
+
+// EVERY_HOOK expands to HOOK(symbol, since, parameters) for each hook and each twin. Whoever uses it defines HOOK.
+#define EVERY_HOOK \
+  HOOKS(HOOK) STREAM_HOOKS(WITH_PTSZ) DEFAULT_STREAM_WORK(WORDS_WITH_PTDS) STREAM_WORK(WORDS_WITH_PTSZ) \
+  WAITS(WORDS_ALONE) OTHER_MEMORY(WORDS_ALONE)
+#define WITH_PTSZ(symbol, since, parameters) HOOK(symbol, since, parameters) HOOK(symbol##_ptsz, since, parameters)
+#define WORDS_ALONE(symbol, since, n) HOOK(symbol, since, (WORDS_##n))
+#define WORDS_WITH_PTDS(symbol, since, n) WORDS_ALONE(symbol, since, n) WORDS_ALONE(symbol##_ptds, since, n)
+#define WORDS_WITH_PTSZ(symbol, since, n, stream) WITH_PTSZ(symbol, since, (WORDS_##n))
+// clang-format on

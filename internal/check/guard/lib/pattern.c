@@ -1,0 +1,71 @@
+#include "pattern.h"
+
+#include <string.h>
+
+#include "driver.h"
+
+enum {
+  // As a float of any width this is NaN, and as an integer -1: a result that depends on new memory shows it.
+  NEW_MEMORY = 0xFF,
+  // Padding holds one of the bytes 0xBE to 0xC2. As floats they are moderate numbers, which an atomic addition
+  // changes, as it would not change NaN. Allocations take turns, so that a copy from one's padding to another's shows.
+  FIRST_PATTERN = 0xBE,
+  PATTERN_COUNT = 5,
+  // To read this much back costs hardly more than to read one byte.
+  NEAR = 4096,
+  // Padding is shorter than a page, and this is the page of every device so far.
+  FAR = 2 << 20,
+};
+
+static size_t padding_before(const struct slot *slot) { return slot->allocation.start - slot->mapping.start; }
+
+static size_t padding_after(const struct slot *slot) {
+  return slot->mapping.size - padding_before(slot) - slot->allocation.size;
+}
+
+static CUresult fill(CUdeviceptr start, unsigned char byte, size_t size, CUstream stream) {
+  return size ? REAL(cuMemsetD8Async)(start, byte, size, (word)stream) : CUDA_SUCCESS;
+}
+
+CUresult pattern_fill(struct slot *slot, CUstream stream) {
+  static unsigned turn;
+  struct allocation *allocation = &slot->allocation;
+  allocation->pattern = (unsigned char)(FIRST_PATTERN + (turn++ % PATTERN_COUNT));
+  // A small allocation is filled twice, which saves a call.
+  const bool small = allocation->size < FAR;
+  CUresult result =
+      fill(slot->mapping.start, allocation->pattern, small ? slot->mapping.size : padding_before(slot), stream);
+  if (result == CUDA_SUCCESS && !small) {
+    result = fill(allocation->start + allocation->size, allocation->pattern, padding_after(slot), stream);
+  }
+  return result == CUDA_SUCCESS ? fill(allocation->start, NEW_MEMORY, allocation->size, stream) : result;
+}
+
+// Returns a copy of device memory, which lasts until the next call, or NULL.
+static const unsigned char *read_back(CUdeviceptr start, size_t size, CUstream stream) {
+  static unsigned char copy[FAR];
+  CUresult result = REAL(cuMemcpyDtoHAsync_v2)((word)copy, start, size, (word)stream);
+  if (result == CUDA_SUCCESS) result = REAL(cuStreamSynchronize)(stream);
+  record_fault(TRIP_UNCHECKED_FAULT, result, NULL);
+  return result == CUDA_SUCCESS ? copy : NULL;
+}
+
+// Checks the bytes at an offset from the allocation's start, and records the damaged one that is nearest to it.
+static void check(struct allocation *allocation, int64_t offset, size_t size, CUstream stream, const char *kernel) {
+  if (size == 0 || allocation->damaged) return;
+  const unsigned char *bytes = read_back(allocation->start + (CUdeviceptr)offset, size, stream);
+  if (!bytes || (bytes[0] == allocation->pattern && memcmp(bytes, bytes + 1, size - 1) == 0)) return;
+  int64_t at = offset < 0 ? (int64_t)size - 1 : 0;
+  while (bytes[at] == allocation->pattern) at += offset < 0 ? -1 : 1;
+  allocation->damaged = true;
+  record_damage(allocation->size, offset + at, kernel);
+}
+
+static size_t at_most(size_t size, size_t limit) { return size < limit ? size : limit; }
+
+void pattern_check(struct slot *slot, CUstream stream, bool thorough, const char *kernel) {
+  const size_t reach = thorough ? FAR : NEAR;
+  const size_t before = at_most(padding_before(slot), reach);
+  check(&slot->allocation, (int64_t)slot->allocation.size, at_most(padding_after(slot), reach), stream, kernel);
+  check(&slot->allocation, -(int64_t)before, before, stream, kernel);
+}

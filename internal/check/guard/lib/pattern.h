@@ -1,0 +1,12 @@
+// What new memory and its padding are filled with, and the check that the padding still holds it.
+// The caller holds the heap's lock, and the allocation's context is current.
+#pragma once
+
+#include "slot.h"
+
+// Queues the fill on the stream.
+CUresult pattern_fill(struct slot *slot, CUstream stream);
+
+// Records a write to the padding: to all of it if thorough, or else to the part near the allocation.
+// The kernel's name may be NULL.
+void pattern_check(struct slot *slot, CUstream stream, bool thorough, const char *kernel);

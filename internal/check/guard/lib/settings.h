@@ -1,0 +1,16 @@
+// What cordon chose for this test. guard.go sets the variables, and explains each choice.
+#pragma once
+
+#include <stdbool.h>
+
+enum placement { PLACEMENT_ALIGNED, PLACEMENT_TIGHT, PLACEMENT_FRONT };
+
+struct settings {
+  enum placement placement;
+  bool each_launch;
+  // PyTorch's allocator is switched off, so the guard has to do its part in capturing a graph.
+  bool torch_uncached;
+};
+
+// Reads the environment at the first call, which comes with the first use of the GPU and so after any fork.
+const struct settings *settings(void);

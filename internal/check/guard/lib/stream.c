@@ -1,0 +1,55 @@
+#include "stream.h"
+
+#include "context.h"
+#include "driver.h"
+#include "heap.h"
+#include "record.h"
+
+uintptr_t stream_identity(CUstream stream) {
+  // Odd numbers above 1 are no stream's address.
+  static atomic_uintptr_t threads = 1;
+  static _Thread_local uintptr_t own;
+  if (stream != CU_STREAM_PER_THREAD) return (uintptr_t)stream;
+  if (!own) own = threads += 2;
+  return own;
+}
+
+void stream_gets_work(CUstream stream) {
+  static atomic_uintptr_t first;
+  const uintptr_t identity = stream_identity(stream);
+  uintptr_t seen = 0;
+  if (!context_current()) return;
+  record()->worked = true;
+  if (!atomic_compare_exchange_strong(&first, &seen, identity) && seen != identity) record()->several_streams = true;
+}
+
+#define DEFINE_WORK(symbol, n, stream)            \
+  CUresult symbol(WORDS_##n) {                    \
+    stream_gets_work(stream);                     \
+    return record_result(REAL(symbol)(PASS_##n)); \
+  }
+
+#define DEFINE_DEFAULT_STREAM_WORK(symbol, since, n) \
+  DEFINE_WORK(symbol, n, CU_STREAM_LEGACY)           \
+  DEFINE_WORK(symbol##_ptds, n, CU_STREAM_PER_THREAD)
+DEFAULT_STREAM_WORK(DEFINE_DEFAULT_STREAM_WORK)
+
+#define DEFINE_STREAM_WORK(symbol, since, n, stream)                       \
+  DEFINE_WORK(symbol, n, (stream) ? (CUstream)(stream) : CU_STREAM_LEGACY) \
+  DEFINE_WORK(symbol##_ptsz, n, (stream) ? (CUstream)(stream) : CU_STREAM_PER_THREAD)
+STREAM_WORK(DEFINE_STREAM_WORK)
+
+// Once the program has waited for a stream-ordered free, a use of that memory should fault.
+static CUresult waited(CUresult result) {
+  if (result == CUDA_SUCCESS) heap_collect();
+  return record_result(result);
+}
+
+#define DEFINE_WAIT(symbol, since, n) \
+  CUresult symbol(WORDS_##n) { return waited(REAL(symbol)(PASS_##n)); }
+WAITS(DEFINE_WAIT)
+
+CUresult cuCtxSynchronize(void) { return waited(REAL(cuCtxSynchronize)()); }
+
+DEFINE_TWINS(cuStreamSynchronize, (CUstream stream), waited(real(stream)))
+DEFINE_TWINS(cuStreamQuery, (CUstream stream), waited(real(stream)))
