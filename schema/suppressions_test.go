@@ -1,20 +1,16 @@
 package schema
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
-	"github.com/cordon-ci/cordon/memcheck"
+	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 )
 
 func suppressionsSchema(t *testing.T) node {
-	keys, kinds := readMemcheck(t)
 	notes := map[string]node{
 		"id":      about("The rule's name in reports, unique across files."),
 		"reason":  about("Why this is not a bug.").with(matching(`\S`)),
@@ -23,8 +19,8 @@ func suppressionsSchema(t *testing.T) node {
 		"action":  about("Ignore the report, or run its kernel uninstrumented.").with(node{"enum": []string{"ignore", "skip-kernel"}}),
 	}
 	matchers := map[string]node{
-		"tool":         about("The tool that reported it.").with(among(memcheck.Tools()...)),
-		"kind":         about("The kind of finding.").with(among(kinds...)),
+		"tool":         about("The tool that reported it.").with(among(checkers.All.Tools().Names()...)),
+		"kind":         about("The kind of finding.").with(among(findingKinds()...)),
 		"level":        about("The report's level.").with(among("error", "warning")),
 		"kernel":       about("The kernel's qualified name, without template arguments or parameters."),
 		"file":         about("The source file's name, or any tail of its path."),
@@ -46,7 +42,7 @@ func suppressionsSchema(t *testing.T) node {
 		"definitions": node{
 			"text":     text,
 			"patterns": anyOf(pattern, node{"type": "array", "items": pattern, "minItems": 1}),
-			"rule": described(t, "rule", keys, notes).with(node{
+			"rule": described(t, "rule", ruleKeys(), notes).with(node{
 				"description": `All of a rule's matchers must hold. Each is a glob, a regular expression after "re:", or a list of these.`,
 				"type":        "object", "required": []string{"reason"},
 				"anyOf": requiresOneOf(slices.Sorted(maps.Keys(matchers))...),
@@ -60,44 +56,25 @@ func among(values ...string) node {
 	return listOf(anyOf(node{"enum": values}, matching(`^re:|[*?]`)))
 }
 
-// readMemcheck returns a rule's keys and the kinds of finding. It reads them
-// from the source, since memcheck has no other reason to export them.
-func readMemcheck(t *testing.T) (keys node, kinds []string) {
-	declared := map[string]ast.Expr{}
-	for _, name := range []string{"../memcheck/rules.go", "../memcheck/kinds.go"} {
-		file, err := parser.ParseFile(token.NewFileSet(), name, nil, 0)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for n := range ast.Preorder(file) {
-			switch n := n.(type) {
-			case *ast.TypeSpec:
-				declared[n.Name.Name] = n.Type
-			case *ast.ValueSpec:
-				if len(n.Values) == 1 {
-					declared[n.Names[0].Name] = n.Values[0]
-				}
-			}
+// ruleKeys returns the keys of a rule, each with the shape of its value.
+func ruleKeys() node {
+	keys := node{}
+	for field := range reflect.TypeFor[rules.Rule]().Fields() {
+		switch name := field.Tag.Get("yaml"); {
+		case name == "":
+		case field.Type.Kind() == reflect.String:
+			keys[name] = ref("text")
+		default:
+			keys[name] = ref("patterns")
 		}
 	}
-	keys = node{}
-	for _, f := range declared["rule"].(*ast.StructType).Fields.List {
-		if f.Tag == nil {
-			continue
-		}
-		shape := "patterns"
-		if _, builtin := f.Type.(*ast.Ident); builtin {
-			shape = "text"
-		}
-		keys[reflect.StructTag(strings.Trim(f.Tag.Value, "`")).Get("yaml")] = ref(shape)
+	return keys
+}
+
+func findingKinds() (names []string) {
+	for _, kind := range checkers.All.Kinds() {
+		names = append(names, kind.Name)
 	}
-	for _, shape := range declared["shapes"].(*ast.CompositeLit).Elts {
-		kind := shape.(*ast.CompositeLit).Elts[0]
-		if constant, ok := kind.(*ast.Ident); ok {
-			kind = declared[constant.Name]
-		}
-		kinds = append(kinds, strings.Trim(kind.(*ast.BasicLit).Value, `"`))
-	}
-	slices.Sort(kinds)
-	return keys, slices.Compact(kinds)
+	slices.Sort(names)
+	return slices.Compact(names)
 }
