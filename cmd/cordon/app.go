@@ -84,7 +84,7 @@ func (a *app) main(args []string) error {
 	}
 	var err error
 	if a.line, err = parse(program.Commands, args); err != nil {
-		return a.forBisect(result.Usage(err))
+		return a.refuse(result.Usage(err))
 	}
 	return program.Run(append([]string{"cordon"}, a.line.canonical()...))
 }

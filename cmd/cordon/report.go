@@ -16,15 +16,11 @@ func (a *app) report(*cli.Context) error {
 	// No profile applies: a run's own reports must not be overwritten by a look at it.
 	cfg, err := config.FromFlags(a.line.values(), os.Getenv)
 	if err != nil {
-		return result.Usage(err)
+		return a.refuse(result.Usage(err))
 	}
-	dirs, err := a.operandsOrLastRun()
+	report, err := a.loadRuns()
 	if err != nil {
-		return err
-	}
-	report, err := journal.Load(dirs...)
-	if err != nil {
-		return result.Usage(err)
+		return a.refuse(result.Usage(err))
 	}
 	c := a.console(newStopper().watch(a.stdout), a.stdout, cfg)
 	c.Header(report.Info, len(report.Tests))
@@ -34,6 +30,18 @@ func (a *app) report(*cli.Context) error {
 		}
 	}
 	return a.publish(report, cfg, c)
+}
+
+// loadRuns merges the runs that the operands name, or loads the latest.
+func (a *app) loadRuns() (*result.Run, error) {
+	if len(a.line.operands) > 0 {
+		return journal.Load(a.line.operands...)
+	}
+	dir, err := journal.Latest()
+	if err != nil {
+		return nil, err
+	}
+	return journal.Load(dir)
 }
 
 func (a *app) operandsOrLastRun() ([]string, error) {

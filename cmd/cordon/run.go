@@ -34,8 +34,9 @@ func (a *app) run(*cli.Context) error {
 		err = publish.Check(&cfg.Settings)
 	}
 	if err != nil {
-		return a.forBisect(err)
+		return a.refuse(err)
 	}
+	a.supersede(&cfg.Settings, result.Problemf(result.ExitInterrupted, "the run has not ended: it is still going, or cordon was killed"))
 	s := newStopper()
 	if cfg.RunTimeout.Duration > 0 {
 		s.within(cfg.RunTimeout.Duration, a.started)
@@ -45,11 +46,9 @@ func (a *app) run(*cli.Context) error {
 	if err != nil {
 		// Nothing ran. Say so in the reports too, or CI would publish the last ones.
 		a.warn("%v", err)
-		p := result.ProblemOf(err)
-		report = &result.Run{Version: result.Version, ExitCode: p.Code, Problems: []result.Problem{p}}
-		report.Cordon, report.Started = version(), a.started
-		if p.Code == result.ExitUsage {
-			cfg.JUnit, cfg.JSON, cfg.HTML = "", "", "" // a typo must not cost a report
+		if report = a.emptyRun(err); report.ExitCode == result.ExitUsage {
+			a.withdraw(&cfg.Settings, err)
+			cfg.JUnit, cfg.JSON, cfg.HTML = "", "", "" // a typo makes no new files
 		}
 		c = nil
 	}

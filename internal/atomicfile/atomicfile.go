@@ -46,6 +46,12 @@ func Check(path string) error {
 	return errors.Join(f.Close(), os.Remove(f.Name()))
 }
 
+// Replaces reports whether there is a file at path that Write would replace.
+func Replaces(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && ownOutput(info) == nil
+}
+
 // open returns the file to write, and the name to give it afterwards, if any.
 func open(path string) (f *os.File, final string, err error) {
 	old, err := os.Stat(path)

@@ -121,6 +121,7 @@ func FromFlags(flags map[string][]string, getenv func(string) string) (*Settings
 
 // Resolve loads the config file and settles each option: a flag beats a
 // variable, which beats the chosen profile, which beats the default profile.
+// If the only mistake is a conflict between options, it returns them as well.
 func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, error) {
 	// The first pass learns which file and profile the second needs.
 	s, err := FromFlags(flags, getenv)

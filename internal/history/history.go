@@ -80,7 +80,8 @@ func Load(dir string) (*History, error) {
 
 // Update adds a run to the history in dir. The selection names what the run was
 // asked for; it is empty if the run's size says nothing, as when it was cut short.
-func Update(dir string, tests []result.Result, selection string) error {
+// The outdated ids no longer count as failed.
+func Update(dir string, run *result.Run, selection string, outdated []string) error {
 	lock, err := os.Open(dir)
 	if err != nil {
 		return err
@@ -96,10 +97,11 @@ func Update(dir string, tests []result.Result, selection string) error {
 	if err != nil {
 		return err
 	}
-	h.add(tests)
+	h.noteFailures(run, outdated)
+	h.noteCosts(run.Tests)
 	if selection != "" {
 		runs := h.Runs[selection]
-		h.Runs[selection] = slices.Concat(runs[max(0, len(runs)+1-keptRuns):], []Size{SizeOf(tests)})
+		h.Runs[selection] = slices.Concat(runs[max(0, len(runs)+1-keptRuns):], []Size{SizeOf(run.Tests)})
 	}
 	return atomicfile.Write(path, func(w io.Writer) error { return json.NewEncoder(w).Encode(h) })
 }
@@ -108,16 +110,32 @@ func Update(dir string, tests []result.Result, selection string) error {
 // others, and whose own use could not be measured.
 const WholeGPU = 1 << 50
 
-func (h *History) add(tests []result.Result) {
-	for _, r := range tests {
+// noteFailures remembers each test that made the run red, or may have.
+func (h *History) noteFailures(run *result.Run, outdated []string) {
+	for _, id := range outdated {
+		delete(h.Failed, id)
+	}
+	suspected := map[string]bool{}
+	for _, in := range run.Incidents {
+		for _, id := range in.Suspects {
+			suspected[id] = suspected[id] || !in.Warning
+		}
+	}
+	for _, r := range run.Tests {
 		if r.Status != result.NotRun {
 			delete(h.Failed, r.BaseID())
 		}
 	}
-	for _, r := range tests {
-		if r.Status.Red() {
+	for _, r := range run.Tests {
+		if run.Fails(r.Status) || suspected[r.ID] {
 			h.Failed[r.BaseID()] = true
 		}
+	}
+}
+
+// noteCosts remembers the time and the GPU memory that each test took.
+func (h *History) noteCosts(tests []result.Result) {
+	for _, r := range tests {
 		if !r.Status.Ran() {
 			continue
 		}

@@ -23,7 +23,7 @@ func test(id string, status result.Status, attempts ...result.Attempt) result.Re
 func after(t *testing.T, dir string, runs ...[]result.Result) *History {
 	t.Helper()
 	for _, run := range runs {
-		if err := Update(dir, run, "all"); err != nil {
+		if err := Update(dir, &result.Run{Tests: run}, "all", nil); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -74,7 +74,7 @@ func TestRunsAtOnceAreAllRemembered(t *testing.T) {
 	var wg sync.WaitGroup
 	for i := range runs {
 		wg.Go(func() {
-			if err := Update(dir, []result.Result{test(strconv.Itoa(i), result.Passed)}, "all"); err != nil {
+			if err := Update(dir, &result.Run{Tests: []result.Result{test(strconv.Itoa(i), result.Passed)}}, "all", nil); err != nil {
 				t.Error(err)
 			}
 		})
@@ -98,7 +98,7 @@ func TestAnUnreadableFileIsNeverOverwritten(t *testing.T) {
 		if h, err := Load(dir); err == nil || h.Tests == nil {
 			t.Errorf("%s: loaded %+v, %v; want an empty history and an error", content, h, err)
 		}
-		err := Update(dir, nil, "")
+		err := Update(dir, &result.Run{Tests: nil}, "", nil)
 		if kept, _ := os.ReadFile(filepath.Join(dir, keptAs)); string(kept) != content || (err != nil) != (keptAs == fileName) {
 			t.Errorf("%s: %s holds %q; Update: %v", content, keptAs, kept, err)
 		}

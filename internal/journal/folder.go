@@ -98,6 +98,7 @@ func (w *Writer) MarkLast() {
 	if os.Symlink(dir, fresh) == nil && os.Rename(fresh, lastLink()) != nil {
 		os.Remove(fresh)
 	}
+	os.Remove(lastSupersededMark())
 }
 
 // Last returns the folder of the run that began most recently here.

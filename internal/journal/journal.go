@@ -74,6 +74,9 @@ func (w *Writer) Append(e Event) error {
 	if w.err == nil {
 		w.note(json.NewEncoder(w.file).Encode(e))
 	}
+	if e.Resumed != nil {
+		os.Remove(supersededMark(w.Dir)) // it is the folder's latest run again
+	}
 	return w.err
 }
 

@@ -24,12 +24,13 @@ type Record struct {
 	Ended   bool
 	Resumes int
 
-	index    map[string]int
-	run      result.Run // its lists and duration
-	possible []verdict.PossibleIncident
-	settled  bool
-	damage   int64 // the offset of the first line that made no sense, or 0
-	offset   int64 // of the first line not yet read
+	index      map[string]int
+	run        result.Run // its lists and duration
+	possible   []verdict.PossibleIncident
+	settled    bool
+	superseded bool  // see [Supersede]
+	damage     int64 // the offset of the first line that made no sense, or 0
+	offset     int64 // of the first line not yet read
 }
 
 // plausible bounds a count that may come from a damaged file.
@@ -49,6 +50,7 @@ func Read(dir string) (*Record, error) {
 	}
 	switch {
 	case r.Planned():
+		r.superseded = exists(supersededMark(dir))
 		return r, nil
 	case r.damage > 0:
 		return nil, r.damaged()
@@ -132,6 +134,8 @@ func (r *Record) fits(e Event) bool {
 // Resumable says why a run with this header can't continue the record, if it can't.
 func (r *Record) Resumable(h Header) error {
 	switch was, is := r.Info.Shard, h.Info.Shard; {
+	case r.superseded && r.Ended && !r.Stopped():
+		return fmt.Errorf("can't resume %s: its last run ended before any test began, and the one before that is complete; start a new run", r.Dir)
 	case r.Digest == h.Digest:
 		return nil
 	case was != nil && is != nil && *was != *is:
@@ -183,6 +187,7 @@ func (r *Record) Apply(e Event) {
 
 func (r *Record) resume(info *result.Info) {
 	r.Ended, r.run.Problems = false, slices.DeleteFunc(r.run.Problems, stops)
+	r.superseded = false
 	r.Resumes++
 	clear(r.Running)
 	r.Info.GPUs = appendNew(r.Info.GPUs, info.GPUs...)

@@ -33,10 +33,7 @@ func Load(dirs ...string) (*result.Run, error) {
 }
 
 func runsIn(dir string) (runs []string) {
-	isRun := func(dir string) bool {
-		_, err := os.Stat(filepath.Join(dir, fileName))
-		return err == nil
-	}
+	isRun := func(dir string) bool { return exists(filepath.Join(dir, fileName)) }
 	entries, _ := os.ReadDir(dir)
 	for _, e := range entries {
 		if sub := filepath.Join(dir, e.Name()); isRun(sub) {
@@ -142,6 +139,12 @@ func (r *Record) settle() {
 	}
 	if r.damage > 0 {
 		r.Apply(Event{Problem: new(r.damaged())})
+	}
+	if r.superseded {
+		r.Apply(Event{Problem: &result.Problem{
+			Code:    result.ExitInterrupted,
+			Message: fmt.Sprintf("the last run in %s did not get as far as its tests; these results are of the one before", r.Dir),
+		}})
 	}
 	if !r.Ended {
 		r.Apply(Event{Problem: &result.Problem{

@@ -56,6 +56,9 @@ type Plan struct {
 	Deselected int
 	Shard      *result.Shard
 	Warnings   []string
+	// Outdated is the ids that failed last time and are no longer listed, if
+	// selected tests have taken their place.
+	Outdated []string
 
 	empty  error
 	listed map[string]bool // by base id, whether it was selected, in any shard

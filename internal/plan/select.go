@@ -50,15 +50,19 @@ func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool)
 		wanted := matches(t) || vague && t.Case.Unlisted()
 		return !wanted
 	})
-	if cfg.LastFailed {
-		if again := slices.DeleteFunc(slices.Clone(tests), func(t *Test) bool { return !failed[t.BaseID()] }); len(again) > 0 {
-			tests = again
-		} else {
-			p.Warnings = append(p.Warnings, "--lf: none of these tests failed last time, so all of them run")
-		}
+	failures := newFailures(failed, p.listed)
+	if cfg.LastFailed && slices.ContainsFunc(tests, failures.include) {
+		// What can't be run or listed now may be where a failure was.
+		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !failures.include(t) && !t.broken() })
+	} else if cfg.LastFailed {
+		p.Warnings = append(p.Warnings, "--lf: none of these tests failed last time, so all of them run")
 	}
+	p.Outdated = failures.replacedBy(tests)
 	return withFixtures(tests, all)
 }
+
+// broken reports whether listing has already made the test an error.
+func (t *Test) broken() bool { return t.Case.Settled != nil && t.Case.Settled.Status == result.Error }
 
 func nothingSelected(cfg *config.Resolved, all []*Test, deselected int) error {
 	switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/cordon-ci/cordon/internal/atomicfile"
 	"github.com/cordon-ci/cordon/internal/config"
@@ -14,13 +15,26 @@ import (
 	"github.com/cordon-ci/cordon/junit"
 )
 
+// report is a file that the user asked for.
+type report struct {
+	path  string
+	write func(io.Writer) error
+}
+
+func reports(run *result.Run, s *config.Settings) []report {
+	all := []report{
+		{s.JUnit, func(w io.Writer) error { return junit.Write(w, run, s.JUnitStrict) }},
+		{s.JSON, run.WriteJSON},
+		{s.HTML, func(w io.Writer) error { return html.Write(w, run) }},
+	}
+	return slices.DeleteFunc(all, func(r report) bool { return r.path == "" })
+}
+
 // Check finds out, before a run, whether its reports can be written.
 func Check(s *config.Settings) error {
 	var errs []error
-	for _, path := range []string{s.JUnit, s.JSON, s.HTML} {
-		if path != "" {
-			errs = append(errs, atomicfile.Check(path))
-		}
+	for _, r := range reports(nil, s) {
+		errs = append(errs, atomicfile.Check(r.path))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return result.Usage(err)
@@ -29,16 +43,20 @@ func Check(s *config.Settings) error {
 }
 
 // Files writes each report that has a path. One that fails does not stop the rest.
+// A run in which no test has a verdict replaces no report that it reads, and
+// deletes none that was set aside.
 func Files(run *result.Run, s *config.Settings) error {
 	var errs []error
-	write := func(path string, write func(io.Writer) error) {
-		if path != "" {
-			errs = append(errs, atomicfile.Write(path, write))
+	judged := run.Counts()[result.NotRun] < len(run.Tests)
+	for _, r := range reports(run, s) {
+		if !judged && isInput(r.path, s) {
+			continue
+		}
+		err := atomicfile.Write(r.path, r.write)
+		if errs = append(errs, err); err == nil && judged {
+			dropEarlier(r.path)
 		}
 	}
-	write(s.JUnit, func(w io.Writer) error { return junit.Write(w, run, s.JUnitStrict) })
-	write(s.JSON, run.WriteJSON)
-	write(s.HTML, func(w io.Writer) error { return html.Write(w, run) })
 	return errors.Join(errs...)
 }
 

@@ -55,11 +55,15 @@ func (d *driver) finishSuite(source *plan.Source, exec suites.Exec) {
 	}
 }
 
-// Remember adds a finished run to the history, under the name of its selection
+// Remember adds a finished run of p to the history, under the name of its selection
 // if it has one, and deletes the oldest runs.
-func (r *Request) Remember(report *result.Run, selection string) {
+func (r *Request) Remember(p *plan.Plan, report *result.Run, selection string) {
+	outdated := p.Outdated
+	if report.Counts()[result.NotRun] > 0 {
+		outdated = nil // the tests in their place may not have run
+	}
 	// With --out, the checkout may well be read-only.
-	if err := history.Update(journal.Home, report.Tests, selection); err != nil && r.Config.Out == "" {
+	if err := history.Update(journal.Home, report, selection, outdated); err != nil && r.Config.Out == "" {
 		report.Warnings = append(report.Warnings, "history was not saved: "+err.Error())
 	}
 	journal.Prune(max(1, r.Config.KeepRuns))

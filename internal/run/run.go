@@ -75,7 +75,7 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 
 	report := d.journal.record.Report()
 	if !req.Task {
-		req.Remember(report, s.selection(report))
+		req.Remember(p, report, s.selection(report))
 	}
 	return report, nil
 }

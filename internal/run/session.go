@@ -175,7 +175,11 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	p, err := plan.Build(s.Config, s.sources, s.Args, s.history.Failed)
+	failed, err := s.lastFailed()
+	if err != nil {
+		return nil, result.Usage(err)
+	}
+	p, err := plan.Build(s.Config, s.sources, s.Args, failed)
 	if err != nil {
 		return nil, result.Usage(err)
 	}
@@ -199,4 +203,21 @@ func (s *session) list(source *plan.Source, exec suites.Exec) (err error) {
 		})
 	}
 	return err
+}
+
+// lastFailed returns the base ids that --lf selects. A resumed run keeps those
+// that it began with, though its own passes have changed the history since.
+func (s *session) lastFailed() (map[string]bool, error) {
+	if !s.Config.Resume || !s.Config.LastFailed {
+		return s.history.Failed, nil
+	}
+	record, err := journal.Read(s.Config.Out)
+	if err != nil {
+		return nil, err
+	}
+	failed := map[string]bool{}
+	for _, t := range record.Results {
+		failed[t.BaseID()] = true
+	}
+	return failed, nil
 }

@@ -67,7 +67,7 @@ func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run,
 	if ended != nil {
 		report.Problems, report.ExitCode = append(report.Problems, result.ProblemOf(ended)), report.ExitCode.Worse(result.ExitEnvironment)
 	}
-	req.Remember(report, "")
+	req.Remember(p, report, "")
 	return report, nil
 }
 

@@ -1,0 +1,79 @@
+package publish
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/cordon-ci/cordon/internal/atomicfile"
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// earlierSuffix ends the name of a report that has been set aside. No pattern
+// such as *.xml matches it, so CI does not publish it.
+const earlierSuffix = ".before-cordon"
+
+// Withdraw sets aside the files that stand where the reports will go, and puts
+// reports of the given run, which has no results, in their place. However cordon
+// then ends, no earlier report is taken for its own. [Files] deletes what was
+// set aside once it has results to put there.
+//
+// It spares a report that the run reads as its baseline or its timings.
+func Withdraw(empty *result.Run, s *config.Settings) error {
+	var errs []error
+	for _, r := range reports(empty, s) {
+		if atomicfile.Replaces(r.path) && !isInput(r.path, s) {
+			errs = append(errs, r.withdraw())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func (r report) withdraw() error {
+	path, err := filepath.EvalSymlinks(r.path)
+	if err != nil {
+		return err
+	}
+	// If one is there already, it is the last real report, and path holds a stand-in.
+	if _, err := os.Lstat(path + earlierSuffix); err != nil {
+		if err := setAside(path); err != nil {
+			return fmt.Errorf("set the earlier report aside: %w", err)
+		}
+	}
+	return atomicfile.Write(path, r.write)
+}
+
+// setAside leaves an empty file with the same permissions, which its successors inherit.
+func setAside(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if err := os.Rename(path, path+earlierSuffix); err != nil {
+		return err
+	}
+	if err := os.WriteFile(path, nil, info.Mode().Perm()); err != nil {
+		return err
+	}
+	_ = os.Chmod(path, info.Mode().Perm()) // past the umask; some file systems have no modes
+	return nil
+}
+
+// dropEarlier deletes what Withdraw set aside for path.
+func dropEarlier(path string) {
+	if path, err := filepath.EvalSymlinks(path); err == nil {
+		os.Remove(path + earlierSuffix)
+	}
+}
+
+func isInput(path string, s *config.Settings) bool {
+	report, err := os.Stat(path)
+	for _, input := range []string{s.Baseline, s.Timings} {
+		if info, errInput := os.Stat(input); err == nil && errInput == nil && os.SameFile(report, info) {
+			return true
+		}
+	}
+	return false
+}
