@@ -106,10 +106,10 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 			config.GPURequest{Count: 1, Share: 0.4}, config.GPURequest{Count: 1, Memory: 600})
 	}
 	for _, set := range earlier {
-		switch {
-		case s.chance(0.15):
+		switch s.IntN(7) {
+		case 0:
 			like.After = append(like.After, set)
-		case s.chance(0.15):
+		case 1:
 			like.After, like.Requires = append(like.After, set), append(like.Requires, set)
 			for _, t := range set.Tests {
 				t.Fixture = true

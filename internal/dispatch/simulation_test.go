@@ -94,12 +94,12 @@ func (s *simulation) nextEvents() []Event {
 	case s.chance(s.mishaps):
 		s.stopped = true
 		return []Event{Stop{errInterrupt}}
-	case gpus > 0 && s.chance(s.mishaps):
+	case gpus > 0 && s.chance(3*s.mishaps):
 		gpu := s.IntN(gpus)
-		s.lost[gpu] = true
-		return []Event{GPULost{gpu, "it broke"}}
-	case gpus > 0 && s.chance(s.mishaps):
-		return []Event{pick[Event](s.Rand, ForeignMemory{GPU: s.IntN(gpus), Bytes: s.Int64N(gpuMemory)}, HardwareError{s.IntN(gpus), 94})}
+		e := pick[Event](s.Rand, GPULost{gpu, "it broke"}, HardwareError{gpu, 94}, ForeignMemory{GPU: gpu, Bytes: s.Int64N(gpuMemory)})
+		_, lost := e.(GPULost)
+		s.lost[gpu] = s.lost[gpu] || lost
+		return []Event{e}
 	}
 	return s.end(pick(s.Rand, slices.Sorted(maps.Keys(s.running))...))
 }
