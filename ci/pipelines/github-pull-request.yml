@@ -16,12 +16,12 @@ jobs:
     runs-on: [self-hosted, linux] # add the label of your GPU runners
     timeout-minutes: 90 # more than the build and the profile's run-timeout together
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
       - name: Build
         run: cmake -B build && cmake --build build --parallel "$(nproc)" # yours
       - name: Test
         run: cordon run --profile pr --require-gpu --out report/run --junit report/junit.xml --html report/index.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: cordon-report

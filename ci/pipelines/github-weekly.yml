@@ -33,7 +33,10 @@ jobs:
             fi
           done
           cat baseline/origin.txt
-      - uses: actions/upload-artifact@v4
+          if [ ! -f baseline/report.json ]; then
+            echo "::warning title=No baseline::There is no earlier report, so findings are not compared with last week's, and shards are not balanced."
+          fi
+      - uses: actions/upload-artifact@v7
         with:
           name: cordon-baseline
           path: baseline
@@ -48,8 +51,8 @@ jobs:
       matrix:
         shard: [1, 2, 3, 4]
     steps:
-      - uses: actions/checkout@v5
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: cordon-baseline
           path: baseline
@@ -63,7 +66,7 @@ jobs:
         run: |
           if [ -f baseline/report.json ]; then set -- --timings baseline/report.json --baseline baseline/report.json; fi
           GITHUB_ACTIONS=false cordon run --profile weekly --require-gpu --shard "$SHARD/$SHARDS" --out "runs/$SHARD" "$@"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: cordon-shard-${{ matrix.shard }}
@@ -75,8 +78,8 @@ jobs:
     if: ${{ !cancelled() }} # also when shards failed
     runs-on: [self-hosted, linux] # needs no GPU
     steps:
-      - uses: actions/checkout@v5 # annotations are placed in the source
-      - uses: actions/download-artifact@v5
+      - uses: actions/checkout@v7 # annotations are placed in the source
+      - uses: actions/download-artifact@v8
         with:
           pattern: cordon-shard-*
           path: runs
@@ -88,13 +91,13 @@ jobs:
           cordon report runs --junit report/junit.xml --html report/index.html --json report/report.json || code=$?
           if [ "$code" -le 1 ]; then install -D -m 644 report/report.json baseline/report.json; fi
           exit "$code"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: cordon-report
           path: report
           overwrite: true
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: cordon-next-baseline

@@ -39,9 +39,13 @@ memcheck-baseline:
       status=$(curl -sSL -H "JOB-TOKEN: $CI_JOB_TOKEN" -o baseline/report.json -w '%{http_code}' "$BASELINE_URL")
       case $status in
         200) ;;
-        404) rm -f baseline/report.json; echo "There is no earlier report." ;;
+        404) rm -f baseline/report.json
+          echo "There is no earlier report, so findings are not compared with last week's, and shards are not balanced."
+          exit 44 ;;
         *) echo "HTTP $status from $BASELINE_URL"; exit 1 ;;
       esac
+  allow_failure:
+    exit_codes: 44 # the pipeline goes on, and shows a warning
   artifacts:
     paths: [baseline]
 
