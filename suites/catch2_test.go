@@ -1,6 +1,7 @@
 package suites
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -37,6 +38,8 @@ func testCatch2(t *testing.T, major, program string) {
 		}
 		if major == "3" {
 			want["skips"] = result.Skipped
+			want["namesake [host]"], want["namesake [host][wide]"] = result.Passed, result.Failed
+			want["namesake [device]"], want["shown"] = result.Passed, result.Passed
 		}
 		wantEqual(t, "statuses", all.statuses(t), want)
 	})
@@ -59,6 +62,25 @@ func testCatch2(t *testing.T, major, program string) {
 		got := listTarget(t, program, Suite{Args: []string{"-r", "junit", "-s", "segfaults,[manual]", "--rng-seed", "7", "--order=rand"}})
 		wantEqual(t, "statuses", got.statuses(t), statuses{"hidden": result.Passed, "segfaults": result.Crashed})
 		wantEqual(t, "cases that match nothing", len(listTarget(t, program, Suite{Args: []string{"[none]"}})), 0)
+	})
+
+	t.Run("a banner that leaves its line open is no part of the first name", func(t *testing.T) {
+		for spec, first := range map[string]string{"[fast]": "passes", `"#hash"`: "#hash", "a name that*": long} {
+			got := listTarget(t, program, Suite{Args: []string{spec}, Env: []string{"BANNER=Starting CUDA... "}})
+			wantEqual(t, spec, got.statuses(t)[first], result.Passed)
+		}
+	})
+
+	t.Run("namesakes are told apart by their tags", func(t *testing.T) {
+		if major == "2" {
+			t.Skip("version 2 refuses namesakes")
+		}
+		wantEqual(t, "-m", listTarget(t, program, Suite{Marker: "wide"}).statuses(t), statuses{"namesake [host][wide]": result.Failed})
+		wantEqual(t, "former name", all["namesake [device]"].FormerName, "namesake")
+		tree := writtenTree(t, fmt.Sprintf("add_test(named %s namesake)\nadd_test(tagged %[1]s [host])", program))
+		wantEqual(t, "entries", listTarget(t, tree, Suite{}).statuses(t), statuses{
+			"named": result.Failed, "tagged/namesake [host]": result.Passed, "tagged/namesake [host][wide]": result.Failed,
+		})
 	})
 
 	t.Run("a refused flag is an error", func(t *testing.T) {

@@ -195,6 +195,22 @@ func testCTest(t *testing.T, build string) {
 		}
 	})
 
+	t.Run("an entry that is named after memory gets a name that lasts", func(t *testing.T) {
+		var script string
+		for i, name := range []string{
+			"gpu.Named.P/8-byte object <AE-40 38-7A 81-55 00-00>", `Named.P/0x55817a3840ae pointing to "a"`, "Named.P/42",
+		} {
+			script += fmt.Sprintf("add_test([=[%s]=] %s/unit --gtest_filter=Named.P/%d)\n", name, build, i)
+			script += fmt.Sprintf(`set_tests_properties([=[%s]=] PROPERTIES ENVIRONMENT "PASSING_NAME=P/0;FAILING_NAME=P/1")`+"\n", name)
+		}
+		got := listTarget(t, writtenTree(t, script), Suite{})
+		wantEqual(t, "statuses", got.statuses(t), map[string]result.Status{
+			"gpu.Named.P/0": result.Passed, "Named.P/1": result.Failed, "Named.P/42": result.Error,
+		})
+		wantEqual(t, "former name", got["Named.P/1"].FormerName, `Named.P/0x55817a3840ae pointing to "a"`)
+		wantEqual(t, "files", got["Named.P/1"].Files, []string{build + "/unit"})
+	})
+
 	t.Run("a program is listed once, and nothing else is run", func(t *testing.T) {
 		script := "add_test(script /bin/true)\n"
 		for i := range 700 {

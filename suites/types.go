@@ -41,3 +41,7 @@ type (
 
 // ErrUsage marks an error that the caller's arguments or paths caused.
 var ErrUsage = framework.ErrUsage
+
+// ErrUnrunnable marks an error from a Program's Command that is the cases' own,
+// such as a file that they need and lack. Any other error is the machine's.
+var ErrUnrunnable = framework.ErrUnrunnable

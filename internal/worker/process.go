@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"errors"
 	"io"
 	"path/filepath"
 	"time"
@@ -40,6 +41,10 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	}
 	p := &process{launch: x.launch(j, scratch)}
 	command, err := j.Tests[0].Case.Program.Command(p.launch)
+	if errors.Is(err, suites.ErrUnrunnable) {
+		a.Start, p.current, p.cause = time.Now(), -1, err
+		return p, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -20,10 +20,11 @@ var Framework = &framework.Framework{
 		return newProgram(s, found.Major, nil), nil
 	},
 	Library: &framework.Library{
-		Fingerprints: fingerprints,
-		Select:       selectCases,
-		New:          newProgram,
-		FilterEcho:   regexp.MustCompile(`(?m)^Filters: ".*\n`),
+		Fingerprints:  fingerprints,
+		Select:        selectCases,
+		New:           newProgram,
+		FilterEcho:    regexp.MustCompile(`(?m)^Filters: ".*\n`),
+		SkippedBanner: "SKIPPED:",
 	},
 }
 
@@ -50,7 +51,7 @@ func newProgram(s framework.Suite, major int, listed []framework.Case) framework
 func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 	var specs []string
 	for _, test := range l.Cases {
-		specs = append(specs, p.spec(test.Name))
+		specs = append(specs, p.spec(addressOf(test)))
 	}
 	record := filepath.Join(l.Scratch, recordFile)
 	flags := []string{"--reporter", "xml", "--out", record, "--durations", "yes"}

@@ -31,7 +31,6 @@ func (p *program) List(exec framework.Exec) (framework.Listing, error) {
 	if err != nil {
 		return framework.Choose(p.Suite, []framework.Case{framework.Unlisted(p.Name, last.Exit, last.Output, err)})
 	}
-	cases = framework.Distinct(cases) // tests may share a name if their fixtures or tags differ
 	p.listed = cases
 	for i := range cases {
 		cases[i].Program = p
@@ -89,7 +88,7 @@ func listV3(ask asker, file string) ([]framework.Case, error) {
 	for _, t := range doc.Tests {
 		cases = append(cases, framework.Case{Name: strings.TrimSpace(t.Name), File: t.File, Line: t.Line, Markers: parseTags(t.Tags)})
 	}
-	return cases, nil
+	return tellApart(cases), nil
 }
 
 var (
@@ -97,7 +96,7 @@ var (
 	// In the listing for people, a name's further lines are indented by four,
 	// and tags by six.
 	textListing = regexp.MustCompile(`(?s)(?:All available|Matching) test cases:\n(|.*?\n)\d+ (?:matching )?test cases?\n`)
-	textEntry   = regexp.MustCompile(`(?m)^  \S.*\n(?:    \S.*\n)*((?:      .*\n)*)`)
+	textEntry   = regexp.MustCompile(`(?m)^(  \S.*\n(?:    \S.*\n)*)((?:      .*\n)*)`)
 	// A line is wrapped at a space, which is lost, or beside punctuation.
 	lineWrap = regexp.MustCompile(`([\])}>.,:;*+\-=&/\\])\n +|\n +([\[({<|])`)
 )
@@ -125,10 +124,35 @@ func listV2(ask asker) ([]framework.Case, error) {
 	var cases []framework.Case
 	for i, m := range names {
 		line, _ := strconv.Atoi(m[4])
-		tags := strings.Join(strings.Fields(lineWrap.ReplaceAllString(entries[i][1], "$1$2")), " ")
+		tags := strings.Join(strings.Fields(lineWrap.ReplaceAllString(entries[i][2], "$1$2")), " ")
 		cases = append(cases, framework.Case{Name: strings.TrimSpace(m[1] + m[2]), File: m[3], Line: line, Markers: parseTags(tags)})
 	}
-	return cases, nil
+	if len(cases) > 0 {
+		cases[0].Name = withoutBanner(cases[0].Name, entries[0][1])
+	}
+	return framework.Distinct(cases), nil
+}
+
+// withoutBanner returns the name at the end of a line that the program may have
+// begun with words of its own. The same name, wrapped, tells where it starts.
+func withoutBanner(line, wrapped string) string {
+	var pieces []string
+	for piece := range strings.Lines(wrapped) {
+		piece = regexp.QuoteMeta(strings.TrimSpace(piece))
+		if strings.HasSuffix(piece, "-") {
+			piece += "?" // a word that is too long for a line is hyphenated
+		}
+		pieces = append(pieces, piece)
+	}
+	// A name that begins with "#" is in quotes.
+	name, err := regexp.Compile(`(` + strings.Join(pieces, ` *`) + `) *"?$`)
+	if err != nil {
+		return line // it is not UTF-8
+	}
+	if m := name.FindStringSubmatch(line); m != nil {
+		return m[1]
+	}
+	return line
 }
 
 var bracketed = regexp.MustCompile(`\[([^\]]+)\]`)

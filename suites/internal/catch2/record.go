@@ -72,10 +72,11 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 	delete(recorded, unfinished)
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	for i, test := range l.Cases {
-		record, exit := recorded[test.Name], r.Exit
+		name := addressOf(test).name
+		record, exit := recorded[name], r.Exit
 		// A spec ignores case, so it may have run a namesake too.
 		switch {
-		case fatal != "" && fatal != test.Name:
+		case fatal != "" && fatal != name:
 			outcomes[i] = framework.NewOutcome(result.Error, "%q ended the process, and Catch2 can't select this test without it; rename one of them", fatal)
 			continue
 		case record != nil && record.Status == result.Crashed:
@@ -84,7 +85,7 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		case exit.Signal == 0 && recorded.AnyRed():
 			exit = isolate.Exit{} // the record explains it
 		}
-		outcomes[i] = framework.Reconcile("Catch2", record, test.Name == unfinished, exit)
+		outcomes[i] = framework.Reconcile("Catch2", record, name == unfinished, exit)
 	}
 	return outcomes
 }

@@ -6,15 +6,16 @@ import (
 	"strings"
 )
 
-// spec selects the named test, less the others that its wildcards match.
-func (p *program) spec(name string) string {
+// spec selects one test, less the others that its wildcards match.
+func (p *program) spec(a address) string {
+	name := a.name
 	pattern := patternFor(name)
-	spec := quote(pattern)
+	spec := quote(pattern) + a.tags
 	if !strings.Contains(pattern, "*") {
 		return spec
 	}
 	for _, listed := range p.listed {
-		other := listed.Name
+		other := addressOf(listed).name
 		if matches(pattern, other) && !matches(patternFor(other), name) {
 			spec += "~" + quote(patternFor(other))
 		}

@@ -4,6 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/suites/internal/framework"
@@ -99,6 +102,25 @@ func parseEntries(data []byte, folder string) (entries []*entry, err error) {
 		entries = append(entries, e)
 	}
 	return entries, nil
+}
+
+// scriptExtensions are those of the scripts that entries commonly hand to an interpreter.
+var scriptExtensions = []string{".sh", ".bash", ".py", ".cmake"}
+
+// programs returns the files in the entry's command that are programs or
+// scripts. Any other file may be one that the test itself writes.
+func (e *entry) programs() (files []string) {
+	for _, word := range e.command {
+		if strings.HasPrefix(word, "-") {
+			continue
+		}
+		file := resolve(e.Dir, word)
+		info, err := os.Stat(file)
+		if err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(file))) {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // origin returns the outermost call that led to an add_test: the project's

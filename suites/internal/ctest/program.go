@@ -59,11 +59,11 @@ func (p *entryProgram) Command(l framework.Launch) (isolate.Command, error) {
 	e := p.entry
 	// Files are checked only now, since a fixture may make them.
 	if path := e.command[0]; strings.Contains(path, "/") && !framework.IsFile(resolve(e.Dir, path)) {
-		return isolate.Command{}, fmt.Errorf("%s does not exist; build it first", path)
+		return isolate.Command{}, fmt.Errorf("%w: %s does not exist; build it first", framework.ErrUnrunnable, path)
 	}
 	for _, file := range e.RequiredFiles {
 		if _, err := os.Stat(resolve(e.Dir, file)); err != nil {
-			return isolate.Command{}, fmt.Errorf("check REQUIRED_FILES: %w", err)
+			return isolate.Command{}, fmt.Errorf("%w: check REQUIRED_FILES: %w", framework.ErrUnrunnable, err)
 		}
 	}
 	env, err := e.environment(l.Env)
@@ -99,7 +99,12 @@ func (p *entryProgram) Judge(l framework.Launch, r framework.ProcessResult) []fr
 		rules.skip, r.Output = nil, withoutBanner(r.Output, p.library.FailedBanner)
 	}
 	for i, o := range outcomes {
-		outcomes[i] = rules.recorded(o, r)
+		seen := r
+		if o.Status.Red() {
+			// gtest calls a test skipped when its suite's set-up fails.
+			seen.Output = withoutBanner(r.Output, p.library.SkippedBanner)
+		}
+		outcomes[i] = rules.recorded(o, seen)
 	}
 	return outcomes
 }
@@ -127,11 +132,19 @@ func assemble(entries []*entry, parts []part) (cases []framework.Case) {
 			p = &entryProgram{entry: e, inner: part.program, library: part.library, listed: map[string]framework.Case{}, renamed: map[string]string{}, caveat: part.caveat}
 			programs[part.sharing] = p
 		}
+		files := e.programs()
 		for _, listed := range part.cases {
 			c := listed
+			c.Files, c.FormerName = files, ""
 			c.Name, c.Needs, c.Markers = e.needs.Entry, &e.needs, slices.Concat(e.Labels, c.Markers)
-			if part.split {
-				c.Name = names.Unique(c.Name + "/" + listed.Name)
+			switch {
+			case part.split:
+				c.Name = names.Unique(e.needs.Entry + "/" + listed.Name)
+				if listed.FormerName != "" {
+					c.FormerName = e.needs.Entry + "/" + listed.FormerName
+				}
+			case part.name != "":
+				c.Name, c.FormerName = names.Unique(part.name), e.needs.Entry
 			}
 			if c.File == "" {
 				c.File, c.Line = e.file, e.line

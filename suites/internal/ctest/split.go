@@ -23,6 +23,7 @@ type part struct {
 	program framework.Program
 	library *framework.Library // of the program; nil if it runs whole
 	split   bool               // the cases' names are added to the entry's
+	name    string             // replaces the entry's, if set
 	sharing string             // equal for entries that could share a process; "" for none
 	caveat  caveat
 }
@@ -76,8 +77,7 @@ type build struct {
 // programCases is the listing of one program, or why it has none.
 type programCases struct {
 	cases []framework.Case
-	names []string
-	index map[string]int // into both, by name
+	index map[string]int // into cases, by name
 	err   error
 }
 
@@ -151,7 +151,7 @@ func (s *splitter) splitProgram(e *entry, suite framework.Suite, whole part) par
 		whole.caveat.empty = true
 		return whole
 	}
-	p := part{program: b.New(suite, b.major, l.cases), library: b.Library, split: sel.Only == ""}
+	p := part{program: b.New(suite, b.major, l.cases), library: b.Library, split: sel.Only == "", name: sel.Name}
 	p.cases = slices.DeleteFunc(cases, func(c framework.Case) bool { return !sel.Wanted(c.Name) })
 	if !p.split {
 		sharing, _ := json.Marshal([]any{path, sel.Args, e.wrapped, e.properties}) // all of it was read from JSON
@@ -187,9 +187,9 @@ func (s *splitter) list(suite framework.Suite, b build) programCases {
 		why, _, _ := strings.Cut(all.Cases[0].Settled.Message, "\n")
 		return programCases{err: errors.New(why)}
 	}
-	l := programCases{cases: all.Cases, names: framework.Names(all.Cases), index: map[string]int{}}
-	for i, name := range l.names {
-		l.index[name] = i
+	l := programCases{cases: all.Cases, index: map[string]int{}}
+	for i, c := range l.cases {
+		l.index[c.Name] = i
 	}
 	return l
 }
@@ -201,11 +201,13 @@ func (l programCases) chosenBy(sel framework.Selection) (cases []framework.Case)
 	}
 	i, exact := l.index[sel.Only]
 	if !exact {
-		i = slices.IndexFunc(l.names, sel.Chosen)
+		i = slices.IndexFunc(l.cases, func(c framework.Case) bool { return sel.Chosen(cmp.Or(c.FormerName, c.Name)) })
 	}
 	switch {
 	case i >= 0:
 		c := l.cases[i]
+		// The entry goes by the name alone, which takes in any namesakes.
+		c.Name, c.Handle = cmp.Or(c.FormerName, c.Name), nil
 		c.Settled = nil // another entry's arguments may have made the listing
 		return []framework.Case{c}
 	case (sel.Narrowed || sel.Optional) && l.err == nil:

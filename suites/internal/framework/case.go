@@ -15,6 +15,15 @@ type Case struct {
 	Settled *Outcome // set if there is nothing to run: it is disabled, or failed to be listed
 	Needs   *Needs   // nil if it has none
 	Markers []string // the words that -m selects it by, unless the framework does that itself
+
+	// FormerName is what an earlier release called it, if that was not Name.
+	// Several cases may share one.
+	FormerName string
+	// Files are those that decide its result, beside File and the suite's Paths,
+	// as far as they are known. Cases may share the slice.
+	Files []string
+	// Handle is its adapter's own note of how to find it, if Name is not enough.
+	Handle any
 }
 
 // Needs is what a test's own build system says of how to schedule it.

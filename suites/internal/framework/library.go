@@ -40,6 +40,7 @@ type Selection struct {
 	Args     []string               // for the program, with only as much of the choice as a listing needs
 	Env      []string               // likewise
 	Only     string                 // the case, if it is registered by itself
+	Name     string                 // a name for the entry, if its own differs from one build to the next
 	Chosen   func(name string) bool // by the entry, among those listed
 	Wanted   func(name string) bool // by the user
 	Optional bool                   // the entry allows that there is no such case

@@ -32,7 +32,7 @@ func Choose(s Suite, cases []Case) (Listing, error) {
 		return Listing{}, fmt.Errorf("%w: -m: %w", ErrUsage, err)
 	}
 	wanted := func(c Case) bool {
-		return c.Unlisted() || keyword.Keywords(append([]string{s.Name, c.Name}, c.Markers...)...) && marker.Words(c.Markers...)
+		return c.Unlisted() || keyword.Keywords(append([]string{s.Name, c.Name, c.FormerName}, c.Markers...)...) && marker.Words(c.Markers...)
 	}
 	fixtures := fixturesOf(cases, wanted)
 	var l Listing

@@ -1,6 +1,7 @@
 package framework
 
 import (
+	"errors"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -31,6 +32,10 @@ type Outcome struct {
 	Finished bool          // the framework recorded its end, whatever happened afterwards
 	Fault    int           // the CUDA error that synchronising after the test returned
 }
+
+// ErrUnrunnable marks an error from [Program.Command] that is the cases' own,
+// such as a file that they need and lack. Any other error is the machine's.
+var ErrUnrunnable = errors.New("it can't be run")
 
 // Program runs cases.
 type Program interface {

@@ -38,7 +38,22 @@ type program struct {
 }
 
 func newProgram(s framework.Suite, _ int, listed []framework.Case) framework.Executable {
-	return &program{Suite: s, listed: listed}
+	return (&program{Suite: s, listed: listed}).executable()
+}
+
+// executable returns p, as a Batcher only if its batches can be followed. They
+// can't if each test comes round again, or if a file of flags may say anything.
+func (p *program) executable() framework.Executable {
+	_, repeats := framework.Lookup(p.Env, "GTEST_REPEAT")
+	_, flagFile := framework.Lookup(p.Env, "GTEST_FLAGFILE")
+	if repeats || flagFile || p.hasFlag("--gtest_repeat") || p.hasFlag("--gtest_flagfile") {
+		return struct{ framework.Executable }{p}
+	}
+	return p
+}
+
+func (p *program) hasFlag(name string) bool {
+	return slices.ContainsFunc(p.Args, func(arg string) bool { return arg == name || strings.HasPrefix(arg, name+"=") })
 }
 
 // variables are those by which gtest itself changes what runs, or how a
@@ -71,7 +86,15 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 		flag = "--gtest_flagfile=" + file
 	}
 	env := append(slices.Clone(l.Env), "TEST_PREMATURE_EXIT_FILE="+filepath.Join(l.Scratch, runningFile))
-	return p.command(env, flag, "--gtest_output=xml:"+filepath.Join(l.Scratch, recordFile)), nil
+	flags := []string{flag, "--gtest_output=xml:" + filepath.Join(l.Scratch, recordFile)}
+	if len(l.Cases) > 1 {
+		// A batch is followed by the line that starts each test, in the listed order.
+		env, flags = framework.Without(env, "GTEST_BRIEF"), append(flags, "--gtest_shuffle=0")
+		if p.hasFlag("--gtest_brief") { // which releases before 1.11 would refuse
+			flags = append(flags, "--gtest_brief=0")
+		}
+	}
+	return p.command(env, flags...), nil
 }
 
 // patternFor stands in for the separators, which a filter can't escape.

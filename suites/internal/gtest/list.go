@@ -34,13 +34,13 @@ func (p *program) List(exec framework.Exec) (framework.Listing, error) {
 	if err != nil {
 		return framework.Choose(p.Suite, []framework.Case{framework.Unlisted(p.Name, exit, output, err)})
 	}
-	runDisabled := slices.Contains(p.Env, "GTEST_ALSO_RUN_DISABLED_TESTS=1") ||
-		slices.ContainsFunc(p.Args, func(arg string) bool { return strings.HasPrefix(arg, "--gtest_also_run_disabled_tests") })
+	runDisabled := slices.Contains(p.Env, "GTEST_ALSO_RUN_DISABLED_TESTS=1") || p.hasFlag("--gtest_also_run_disabled_tests")
 	cases = framework.Distinct(cases)
 	p.listed = cases
+	executable := p.executable()
 	for i := range cases {
 		c := &cases[i]
-		c.Program = p
+		c.Program = executable
 		if !runDisabled && disabled.MatchString(c.Name) {
 			c.Settled = &framework.Outcome{Status: result.Skipped, Message: "disabled"}
 		}
@@ -87,7 +87,8 @@ func parseJSONListing(data []byte) ([]framework.Case, error) {
 }
 
 var (
-	suiteLine = regexp.MustCompile(`^(\S+\.)(  # .*)?$`)
+	// The first suite may follow a banner that has left its line open.
+	suiteLine = regexp.MustCompile(`^(?:.*[.:!] )??(\S+\.)(  # .*)?$`)
 	testLine  = regexp.MustCompile(`^  (\S+)(  # .*)?$`)
 )
 

@@ -12,6 +12,7 @@ func TestTextListing(t *testing.T) {
 		"Sizes/P.\n  x/0  # GetParam() = (1, \"a b\")\n  x/1  # GetParam() = 2\n": "Sizes/P.x/0 Sizes/P.x/1",
 		"Starting up.\n  device0\nA.\n  x\nKokkos finalized\n  bye\n":             "A.x",
 		"Loading...\n  found 2 devices\nA.\n  x\n":                                "A.x",
+		"Starting CUDA... A.\n  x\nB.\n  y\n":                                     "A.x B.y",
 		"usage: tool FILE\n  --help\n":                                            "",
 		"":                                                                        "",
 	} {

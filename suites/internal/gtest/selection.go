@@ -2,6 +2,7 @@ package gtest
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,9 +30,25 @@ func selectCases(e framework.Entry) (framework.Selection, bool) {
 		Wanted: parseFilter(users),
 	}
 	if !strings.ContainsAny(own, "*?:-") {
-		sel.Only = own
+		sel.Only, sel.Name = own, lastingName(e.Name, own)
 	}
 	return sel, true
+}
+
+// printedMemory matches what gtest prints for a parameter that is a pointer, or
+// that has no printer. Addresses and padding differ each time that it is listed.
+var printedMemory = regexp.MustCompile(`\d+-byte object <|0x[0-9a-f]{6,}`)
+
+// lastingName returns a name for an entry that gtest_discover_tests has named
+// after such a parameter, or else "". It is the test's own name, after any
+// prefix that the entry has.
+func lastingName(entry, test string) string {
+	stem := test[:strings.LastIndex(test, "/")+1] // up to the parameter's number or name
+	prefix, parameter, found := strings.Cut(entry, stem)
+	if stem == "" || !found || strings.HasSuffix(entry, test) || !printedMemory.MatchString(parameter) {
+		return ""
+	}
+	return prefix + test
 }
 
 // parseFilter is gtest's own syntax, to which brackets and "::" mean nothing.

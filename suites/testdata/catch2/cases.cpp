@@ -11,6 +11,8 @@
 #include <iostream>
 #include <stdexcept>
 
+static const int banner = std::fputs(std::getenv("BANNER") ? std::getenv("BANNER") : "", stdout);
+
 TEST_CASE("passes", "[fast][small-mem]") { CHECK(1 + 1 == 2); }
 TEST_CASE("passes too", "[fast]") {}
 TEST_CASE("prints", "[small-mem]") {
@@ -58,6 +60,12 @@ TEST_CASE("fails harmlessly") {
 
 #ifdef CATCH2_V3
 TEST_CASE("skips") { SKIP("no GPU"); }
+
+TEST_CASE("namesake", "[host]") {}
+TEST_CASE("namesake", "[host][wide]") { FAIL("the wide namesake"); }
+TEST_CASE("namesake", "[device]") {}
+TEST_CASE("shown", "[io]") {}
+TEST_CASE("shown", "[.][io]") { FAIL("the hidden namesake"); }
 #endif
 
 static const bool registered = [] {
