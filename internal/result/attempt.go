@@ -67,6 +67,9 @@ type Attempt struct {
 	OutOfMemory    bool   `json:"out_of_memory,omitempty"`
 	WantsGPUNumber bool   `json:"wants_gpu_number,omitempty"` // it complained that a GPU's UUID is no number
 	PeakMemory     int64  `json:"peak_gpu_bytes,omitempty"`
+	// UnstableID is set if its id may stand for another test, or for none, in the
+	// next process. That could hide a failure, and one of its warnings says so.
+	UnstableID bool `json:"unstable_id,omitempty"`
 	// Void says why the attempt tells nothing of the test, such as a lost GPU.
 	Void string `json:"void,omitempty"`
 }

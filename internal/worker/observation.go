@@ -121,6 +121,7 @@ func (seen *observation) attempts() (attempts []result.Attempt) {
 		} else if o.Finished {
 			a.Startup = max(0, a.Duration-result.SecondsOf(o.Duration))
 		}
+		a.UnstableID = o.UnstableID
 		if o.Warning != "" {
 			a.Warnings = []string{o.Warning}
 		}

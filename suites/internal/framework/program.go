@@ -31,6 +31,10 @@ type Outcome struct {
 	Duration time.Duration // of the test's own code, if the framework timed it
 	Finished bool          // the framework recorded its end, whatever happened afterwards
 	Fault    int           // the CUDA error that synchronising after the test returned
+
+	// UnstableID is set if the case's name may stand for another test, or for none,
+	// in the next process. That could hide a failure, so Warning tells of it.
+	UnstableID bool
 }
 
 // ErrUnrunnable marks an error from [Program.Command] that is the cases' own,

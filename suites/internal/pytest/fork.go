@@ -2,12 +2,36 @@ package pytest
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
+
+// mayCollect is the file that lets a parent which started beside the listing go
+// on to make files of its own. See cordon_files.py.
+const mayCollect = "may-collect"
+
+// chooseForkMode settles what parents may do, once the listing's process has ended.
+func (p *tree) chooseForkMode(exec framework.Exec, listed record) error {
+	removed := func(path string) bool {
+		_, err := os.Lstat(path)
+		return err != nil
+	}
+	p.unsafe = listed.Unsafe
+	if p.unsafe == "" && slices.ContainsFunc(listed.Made, removed) {
+		p.unsafe = "collecting makes files that the first test to end would remove"
+	}
+	if p.unsafe == "" {
+		return os.WriteFile(filepath.Join(p.Scratch, mayCollect), nil, 0o600)
+	}
+	p.preload = p.preloadable(exec, listed.Preload)
+	p.largest = slices.DeleteFunc(listed.Largest, func(m string) bool { return !slices.Contains(p.preload, m) })
+	return nil
+}
 
 // preloadable returns those of the modules that a parent can import and still
 // fork. Each try finds one that it can't.
@@ -29,9 +53,12 @@ func (p *tree) preloadable(exec framework.Exec, modules []string) []string {
 	return nil
 }
 
+// Parent returns one that can run any case. Importing one test file can change
+// the result of a test in another, so a parent collects them all, whichever tests
+// are selected: a test that failed among many then fails by itself too.
 func (p *tree) Parent(l framework.Launch) (isolate.Command, error) {
+	l.Cases = nil
 	if p.unsafe != "" {
-		l.Cases = nil
 		return p.command(l, request{Mode: "preload", Preload: p.preload})
 	}
 	return p.command(l, request{Mode: "serve"})

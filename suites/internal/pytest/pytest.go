@@ -5,15 +5,11 @@
 package pytest
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -59,43 +55,6 @@ type tree struct {
 	largest  []string           // the same, by size
 }
 
-// address is how the plugin finds a test again in another process.
-type address struct {
-	Name string `json:"name"`
-	Path string `json:"path"`
-	// Ordinal and Siblings place it among its function's parameter sets, for
-	// ids that differ between processes.
-	Ordinal  int `json:"ordinal"`
-	Siblings int `json:"siblings"`
-}
-
-// request is the plugin's one argument. Its fields are described there.
-type request struct {
-	Mode    string    `json:"mode"`
-	Args    []string  `json:"args"`
-	Shared  string    `json:"shared"`
-	Tests   []address `json:"tests,omitempty"`
-	Preload []string  `json:"preload,omitempty"`
-}
-
-// record is a line of the file that the plugin writes beside the request.
-type record struct {
-	Event string
-	address
-	Line     int
-	Status   result.Status
-	Message  string
-	Warning  string
-	Duration result.Seconds
-	Fault    int
-
-	Deselected int
-	Coverage   bool
-	Unsafe     string
-	Preload    []string
-	Largest    []string
-}
-
 func open(s framework.Suite) (framework.Adapter, error) {
 	var err error
 	if s.Python, err = FindPython(s.Python); err != nil {
@@ -107,83 +66,28 @@ func open(s framework.Suite) (framework.Adapter, error) {
 	return &tree{Suite: s, tests: map[string]address{}}, nil
 }
 
-func (p *tree) command(l framework.Launch, r request) (isolate.Command, error) {
-	r.Args, r.Shared = slices.Concat(p.Paths, p.Args), p.Scratch
-	if p.Keyword != "" {
-		r.Args = append(r.Args, "-k", p.Keyword)
-	}
-	if p.Marker != "" {
-		r.Args = append(r.Args, "-m", p.Marker)
-	}
-	for _, c := range l.Cases {
-		r.Tests = append(r.Tests, p.tests[c.Name])
-	}
-	data, err := json.Marshal(r)
-	if err != nil {
-		return isolate.Command{}, err
-	}
-	file := filepath.Join(l.Scratch, "request.json")
-	return isolate.Command{
-		// Unbuffered, so that a crash loses no output.
-		Args: []string{p.Python, "-u", filepath.Join(p.Scratch, "cordon_pytest", "cordon_main.py"), file},
-		// Ids made from sets must be the same in every process. The user's own seed wins.
-		Env: slices.Concat([]string{"PYTHONHASHSEED=0"}, l.Env),
-		Dir: p.Dir,
-	}, os.WriteFile(file, data, 0o600)
-}
-
-// ask runs the plugin for something other than tests.
-func (p *tree) ask(exec framework.Exec, r request) ([]record, framework.ProcessResult, error) {
-	scratch, err := os.MkdirTemp(p.Scratch, r.Mode)
-	if err != nil {
-		return nil, framework.ProcessResult{}, err
-	}
-	// An empty TMPDIR lets the plugin see whether collecting leaves files there.
-	tmp := filepath.Join(scratch, "tmp")
-	if err := os.Mkdir(tmp, 0o700); err != nil {
-		return nil, framework.ProcessResult{}, err
-	}
-	c, err := p.command(framework.Launch{Env: append(slices.Clone(p.Env), "TMPDIR="+tmp), Scratch: scratch}, r)
-	if err != nil {
-		return nil, framework.ProcessResult{}, err
-	}
-	exit, output, err := exec(c)
-	records, errRead := readRecords(scratch)
-	return records, framework.ProcessResult{Exit: exit, Output: output}, cmp.Or(err, errRead)
-}
-
-// readRecords returns the records up to the first that is cut short. Its
-// only error is for too many of them.
-func readRecords(scratch string) (records []record, err error) {
-	data, err := framework.ReadBounded("pytest's record", filepath.Join(scratch, "records.jsonl"), framework.MaxListing)
-	if errors.Is(err, framework.ErrTooLarge) {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	for r := (record{}); decoder.Decode(&r) == nil; r = (record{}) {
-		records = append(records, r)
-	}
-	return records, nil
-}
-
 func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 	records, ended, err := p.ask(exec, request{Mode: "list"})
 	var l framework.Listing
+	names := framework.Namer{}
 	for _, r := range records {
 		c := framework.Case{Name: r.Name, File: r.Path, Line: r.Line, Program: p}
 		switch r.Event {
 		case "test":
-			p.tests[r.Name] = r.address
+			c.Name = names.Unique(r.NodeID)
+			r.Name = c.Name
+			p.tests[c.Name] = r.address
 			l.Cases = append(l.Cases, c)
 		case "uncollected":
 			o := framework.NewOutcome(r.Status, "%s", r.Message)
 			c.Settled = &o
 			l.Cases = append(l.Cases, c)
 		case "listed":
-			l.Deselected, p.coverage, p.unsafe = r.Deselected, r.Coverage, r.Unsafe
-			p.preload = p.preloadable(exec, r.Preload)
-			p.largest = slices.DeleteFunc(r.Largest, func(m string) bool { return !slices.Contains(p.preload, m) })
-			return l, nil
+			l.Deselected, p.coverage = r.Deselected, r.Coverage
+			for i := range l.Cases {
+				l.Cases[i].Files = r.Files
+			}
+			return l, p.chooseForkMode(exec, r)
 		case "usage":
 			return framework.Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", framework.ErrUsage, strings.TrimSpace(ended.Output))
 		case "no pytest":
@@ -207,7 +111,8 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 		started[r.Name] = true
 		if r.Event == "result" {
 			o := framework.NewOutcome(r.Status, "%s", r.Message)
-			o.Warning, o.Duration, o.Fault = r.Warning, r.Duration.Duration(), r.Fault
+			o.Duration, o.Fault = r.Duration.Duration(), r.Fault
+			o.Warning, o.UnstableID = r.Doubt, r.Doubt != ""
 			records[r.Name] = &o
 		}
 	}

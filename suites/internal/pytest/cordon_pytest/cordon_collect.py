@@ -2,31 +2,22 @@
 
 from __future__ import annotations
 
+import atexit
 import os
 import sys
-from collections import defaultdict
-from collections.abc import Iterable
+import time
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
+import cordon_files
 import cordon_fork
 import cordon_imports
+import cordon_index
 import cordon_serve
 import pytest
-from cordon_record import Recorder, describe
+from cordon_record import Recorder, Requested, describe
 from cordon_request import Request, Test
-
-
-def function_of(path: object, name: str) -> tuple[str, str]:
-    """Identifies a test's function, whatever its parameters."""
-    return str(path), name.partition("::")[2].partition("[")[0]
-
-
-def by_function(items: Iterable[pytest.Item]) -> dict[tuple[str, str], list[pytest.Item]]:
-    groups = defaultdict(list)
-    for item in items:
-        groups[function_of(item.path, item.nodeid)].append(item)
-    return groups
 
 
 class Collector:
@@ -45,6 +36,15 @@ class Collector:
         if not report.passed:
             self.uncollected.append(report)
 
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_make_collect_report(self) -> Generator[None, Any, None]:
+        outcome = yield
+        if outcome.excinfo is None:
+            cordon_index.number_namesakes(outcome.get_result().result)
+
+    def index(self, session: pytest.Session) -> cordon_index.Index:
+        return cordon_index.Index([*self.collected, *session.items])  # a plugin may have added some
+
 
 class Lister(Collector):
     """Records every test, and whether a parent that has collected could fork."""
@@ -52,6 +52,9 @@ class Lister(Collector):
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self.imports = cordon_imports.Imports()
+        self.began = time.time()
+        self.made: list[str] = []
+        self.creations = cordon_files.Creations(request, self.made.append)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_load_initial_conftests(self) -> None:
@@ -59,6 +62,8 @@ class Lister(Collector):
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
+        self.creations.watching = False
+        made = [path for path in self.made if os.path.lexists(path)]
         root = session.config.rootpath
         for report in self.uncollected:
             status, message = describe(report)
@@ -67,27 +72,19 @@ class Lister(Collector):
             self.request.record(
                 "uncollected", name=report.nodeid or ".", path=str(root / report.fspath), status=status, message=message
             )
-        places = {
-            item: (ordinal, len(siblings))
-            for siblings in by_function(self.collected).values()
-            for ordinal, item in enumerate(siblings)
-        }
-        for item in {(item.path, item.nodeid): item for item in session.items}.values():
-            ordinal, siblings = places.get(item, (0, 0))
+        addresses = self.index(session).addresses()
+        for item in cordon_index.distinct(session.items):
             line = item.location[1]
-            self.request.record(
-                "test",
-                name=item.nodeid,
-                path=str(item.path),
-                line=0 if line is None else line + 1,
-                ordinal=ordinal,
-                siblings=siblings,
-            )
+            self.request.record("test", line=0 if line is None else line + 1, **vars(addresses[item]))
         cov: Any = session.config.pluginmanager.getplugin("_cov")
         coverage = getattr(cov, "cov_controller", None) is not None
         unsafe = self.watch.collection(session.config)
         # What is imported before pytest-cov starts would go unmeasured.
-        preload = self.imports.installed(session.config, self.request.shared) if unsafe and not coverage else []
+        needs_preload = (unsafe or made) and not coverage
+        preload = self.imports.installed(session.config, self.request.shared) if needs_preload else []
+        files = cordon_files.project_modules(self.request, self.began) - {test.path for test in addresses.values()}
+        if session.config.inipath:
+            files.add(str(session.config.inipath))
         self.request.record(
             "listed",
             deselected=max(0, len(self.collected) - len(session.items)),
@@ -95,14 +92,18 @@ class Lister(Collector):
             unsafe=unsafe,
             preload=preload,
             largest=cordon_imports.largest_first(preload),
+            made=made,
+            files=sorted(files),
         )
-        if not unsafe and not coverage:
-            os._exit(0)  # there is nothing to clean up, and every test waits for this
+        if not unsafe and not coverage and not made:
+            # Every test waits for this, and the rest of Python's ending can take a second.
+            atexit._run_exitfuncs()
+            os._exit(0)
         return True
 
 
 class Runner(Collector):
-    """Collects only the files of the requested tests, and runs those tests."""
+    """Runs the requested tests. It collects only their files, unless it is a parent."""
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
@@ -110,6 +111,10 @@ class Runner(Collector):
         # rootdir, the conftests and so the ids. Collection is pruned instead.
         files = {Path(test.path) for test in request.tests}
         self.wanted = files.union(*(file.parents for file in files))
+        # Two processes that make the same file at import would trip over each other.
+        self.creations = None
+        if request.mode == "serve" and not cordon_files.may_collect(request):
+            self.creations = cordon_files.Creations(request, lambda _: cordon_files.await_listing(request))
 
     def unwanted(self, path: Path) -> bool:
         return bool(self.wanted) and path not in self.wanted and path.name != "__init__.py"
@@ -130,29 +135,26 @@ class Runner(Collector):
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> None:
         """Leaves pytest's own loop just the requested tests, in a forked child if serving."""
-        named = {(str(item.path), item.nodeid): item for item in session.items}
-        functions = by_function(self.collected)
+        index = self.index(session)
+        if self.creations:
+            self.creations.watching = False
         if self.request.mode == "serve":
             self.request = cordon_serve.serve(self.request, self.watch.collection(session.config))
 
-        names: dict[str, str] = {}
-        session.items = []
+        requested: dict[pytest.Item, Requested] = {}
         for test in self.request.tests:
-            siblings = functions.get(function_of(test.path, test.name), [])
-            item = named.get((test.path, test.name))
-            if item is None and test.ordinal < len(siblings) == test.siblings:
-                item = siblings[test.ordinal]
+            item = index.find(test)
             if item is None:
                 self.explain_absence(test, session.config.rootpath)
             else:
-                names[item.nodeid] = test.name
-                session.items.append(item)
+                requested[item] = Requested(test.name, index.doubt(test, item))
+        session.items = list(requested)
 
         # Other files' collection errors have entries of their own.
         session.testsfailed, session.testscollected = 0, len(session.items)
         if terminal := session.config.pluginmanager.getplugin("terminalreporter"):
             terminal.stats.clear()
-        session.config.pluginmanager.register(Recorder(self.request, names))
+        session.config.pluginmanager.register(Recorder(self.request, requested))
         sys.stdout.flush()
 
     def explain_absence(self, test: Test, root: Path) -> None:

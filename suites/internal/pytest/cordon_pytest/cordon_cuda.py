@@ -6,8 +6,8 @@ import ctypes
 import os
 
 NOT_INITIALIZED = 3
-# The errors after which a context is of no more use.
-FAULTS = range(700, 720)
+# The errors after which, as the driver's manual says, the process must be restarted to use CUDA again.
+FAULTS = {226, 700, 702, 710, *range(714, 720), 721, 810, 911}
 # Tests may replace what they like, and leave it replaced.
 _load = ctypes.CDLL
 

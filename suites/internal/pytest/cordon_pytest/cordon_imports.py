@@ -45,7 +45,7 @@ class Imports:
         importing = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"  # and not only looking
         if not self.open or not importing or path is not None or (spec := PathFinder.find_spec(name)) is None:
             return
-        if _installed(spec.origin or ""):
+        if is_installed(spec.origin or ""):
             self.begun.append(name)
         elif spec.origin and not spec.origin.startswith(STANDARD_LIBRARY) and _for_a_library(sys._getframe(1)):
             self.begun.clear()  # one of them uses the user's module, which a parent might not find
@@ -80,10 +80,10 @@ def listed_origins(shared: str) -> dict[str, str]:
 
 def stranger(listed: dict[str, str]) -> str:
     """Names an installed module that this process has, and that the listing did not."""
-    return next((name for name, path in origins().items() if _installed(path) and listed.get(name) != path), "")
+    return next((name for name, path in origins().items() if is_installed(path) and listed.get(name) != path), "")
 
 
-def _installed(path: str) -> bool:
+def is_installed(path: str) -> bool:
     return "/site-packages/" in path or "/dist-packages/" in path
 
 
@@ -91,4 +91,4 @@ def _for_a_library(frame: FrameType | None) -> bool:
     """Reports whether the innermost module that is being imported is a library's, and no test, conftest or plugin."""
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    return frame is not None and _installed(frame.f_code.co_filename) and "@pytest_ar" not in frame.f_globals
+    return frame is not None and is_installed(frame.f_code.co_filename) and "@pytest_ar" not in frame.f_globals

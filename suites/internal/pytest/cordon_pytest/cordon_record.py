@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from typing import Any
+from collections.abc import Generator
+from typing import Any, NamedTuple
 
 import cordon_cuda
 import cordon_serve
@@ -36,22 +37,37 @@ def describe(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str
     return "failed", message
 
 
+class Requested(NamedTuple):
+    name: str  # cordon's
+    doubt: str  # why its id can't be relied on, or ""
+
+
 class Recorder:
-    def __init__(self, request: Request, names: dict[str, str]) -> None:
+    def __init__(self, request: Request, requested: dict[pytest.Item, Requested]) -> None:
         self.request = request
-        self.names = names  # cordon's name for each node id
+        self.requested = requested
         self.pid = os.getpid()
+        self.item: pytest.Item | None = None  # reports have only a node id, which tests can share
         self.reports: list[pytest.TestReport] = []
 
-    def announce(self, news: str, nodeid: str) -> None:
+    def running(self, nodeid: str) -> Requested | None:
+        return self.requested.get(self.item) if self.item and self.item.nodeid == nodeid else None
+
+    def announce(self, news: str, name: str) -> None:
         """Lets cordon time and stop a batch."""
-        if len(self.names) > 1:
-            os.write(cordon_serve.STDERR, f"\n[cordon] {news} {self.names[nodeid]}\n".encode(errors="replace"))
+        if len(self.requested) > 1:
+            os.write(cordon_serve.STDERR, f"\n[cordon] {news} {name}\n".encode(errors="replace"))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        if item is not self.item:  # a plugin that reruns a test adds to its reports
+            self.item, self.reports = item, []
+        yield
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
-        if nodeid in self.names:
-            self.request.record("started", name=self.names[nodeid])
-            self.announce("started", nodeid)
+        if test := self.running(nodeid):
+            self.request.record("started", name=test.name)
+            self.announce("started", test.name)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         subtest = hasattr(report, "context")
@@ -60,30 +76,26 @@ class Recorder:
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         # A test that forks and lets its child return must not be recorded twice.
-        if nodeid not in self.names or os.getpid() != self.pid:
+        if (test := self.running(nodeid)) is None or os.getpid() != self.pid:
             return
         reports = [report for report in self.reports if report.nodeid == nodeid]
-        self.reports = reports  # a plugin that reruns the test adds to them
         # Passing needs the test's own call, which --setup-only leaves out.
         outcomes = [describe(report) for report in reports if report.when == "call" or not report.passed]
         if not outcomes:
             return
         status, message = min(outcomes, key=lambda outcome: WORST_FIRST.index(outcome[0]))
-        name, warning = self.names[nodeid], ""
-        if name != nodeid:
-            warning = "its id differs between processes, which --lf and shards can't follow: give it a stable one"
         fault = cordon_cuda.synchronize()
         self.request.record(
             "result",
-            name=name,
+            name=test.name,
             status=status,
             message=message,
-            warning=warning,
+            doubt=test.doubt,
             duration=sum(report.duration for report in reports),
             fault=fault,
         )
         if fault or status in ("failed", "error"):
-            self.announce("failed", nodeid)
+            self.announce("failed", test.name)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:

@@ -9,17 +9,23 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Test:
-    name: str
+    """A listed test, and all that cordon_index needs to find it again."""
+
+    name: str  # cordon's, which no other test has
+    nodeid: str
     path: str
+    namesake: int  # its place among the tests with this id and path
     ordinal: int  # its place among the parameter sets of its function
     siblings: int  # how many of those there are
+    rank: int  # its place among them when they are sorted by value
+    contents: str  # a digest of all their values, or "" if their ids show them
 
 
 @dataclass(frozen=True)
 class Request:
     # list      collect, and record every test
     # run       run the tests
-    # serve     collect the tests (or all), then fork a child for each run request
+    # serve     collect every test, then fork a child for each run request
     # preload   import the preload modules, then fork likewise
     # probe     record whether importing those modules leaves it safe to fork
     # coverage  report what pytest-cov measured in the other processes

@@ -1,0 +1,63 @@
+"""Watches which files collecting makes, and which of the project's it reads."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from types import ModuleType
+from typing import Any
+
+import cordon_imports
+from cordon_request import Request
+from cordon_serve import STARTING_ENVIRONMENT
+
+# A file in the suite's shared folder, which cordon makes once the listing has shown that a parent may collect.
+MAY_COLLECT = "may-collect"
+
+
+class Creations:
+    """Calls back just before each new file or folder is made, outside those that are this process's own."""
+
+    def __init__(self, request: Request, callback: Callable[[str], object]) -> None:
+        self.own = (os.path.join(STARTING_ENVIRONMENT["TMPDIR"], ""), os.path.join(request.shared, ""))
+        self.callback = callback
+        self.watching = True  # an audit hook can't be removed
+        sys.addaudithook(self.audit)
+
+    def audit(self, event: str, args: tuple[Any, ...]) -> None:
+        if not self.watching or not (event == "os.mkdir" or event == "open" and args[2] & os.O_CREAT):
+            return
+        if isinstance(args[0], int):
+            return  # a file that is open already
+        path = os.path.abspath(os.fsdecode(args[0]))
+        if not path.startswith(self.own) and "__pycache__" not in path and not os.path.lexists(path):
+            self.callback(path)
+
+
+def may_collect(request: Request) -> bool:
+    return os.path.exists(os.path.join(request.shared, MAY_COLLECT))
+
+
+def await_listing(request: Request) -> None:
+    """Holds up a parent that collects beside the listing. If it may not go on, cordon ends it."""
+    while not may_collect(request):
+        time.sleep(0.01)
+
+
+def project_modules(request: Request, older_than: float) -> set[str]:
+    """Returns the files of the modules that are neither installed, nor cordon's, nor written by importing."""
+    others = (cordon_imports.STANDARD_LIBRARY + "/", request.shared + "/")
+    # A module that loads lazily would load at any ordinary look.
+    modules = [module for module in list(sys.modules.values()) if issubclass(type(module), ModuleType)]
+    files = {object.__getattribute__(module, "__dict__").get("__file__") for module in modules}
+    return {
+        os.path.abspath(file)
+        for file in files
+        if isinstance(file, str)
+        and not cordon_imports.is_installed(file)
+        and not file.startswith(others)
+        and os.path.isfile(file)
+        and os.path.getmtime(file) < older_than
+    }

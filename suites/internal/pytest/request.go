@@ -1,0 +1,116 @@
+package pytest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
+)
+
+// address is how the plugin finds a test again in another process. Its fields
+// are described in cordon_request.py.
+type address struct {
+	Name     string `json:"name"`
+	NodeID   string `json:"nodeid"`
+	Path     string `json:"path"`
+	Namesake int    `json:"namesake"`
+	Ordinal  int    `json:"ordinal"`
+	Siblings int    `json:"siblings"`
+	Rank     int    `json:"rank"`
+	Contents string `json:"contents"`
+}
+
+// request is the plugin's one argument. Its fields are described there.
+type request struct {
+	Mode    string    `json:"mode"`
+	Args    []string  `json:"args"`
+	Shared  string    `json:"shared"`
+	Tests   []address `json:"tests,omitempty"`
+	Preload []string  `json:"preload,omitempty"`
+}
+
+// record is a line of the file that the plugin writes beside the request.
+type record struct {
+	Event string
+	address
+	Line     int
+	Status   result.Status
+	Message  string
+	Doubt    string // why its id can't be relied on
+	Duration result.Seconds
+	Fault    int
+
+	Deselected int
+	Coverage   bool
+	Unsafe     string
+	Preload    []string
+	Largest    []string
+	Made       []string // by collecting, outside TMPDIR
+	Files      []string // the project's modules and settings
+}
+
+func (p *tree) command(l framework.Launch, r request) (isolate.Command, error) {
+	r.Args, r.Shared = slices.Concat(p.Paths, p.Args), p.Scratch
+	if p.Keyword != "" {
+		r.Args = append(r.Args, "-k", p.Keyword)
+	}
+	if p.Marker != "" {
+		r.Args = append(r.Args, "-m", p.Marker)
+	}
+	for _, c := range l.Cases {
+		r.Tests = append(r.Tests, p.tests[c.Name])
+	}
+	data, err := json.Marshal(r)
+	if err != nil {
+		return isolate.Command{}, err
+	}
+	file := filepath.Join(l.Scratch, "request.json")
+	return isolate.Command{
+		// Unbuffered, so that a crash loses no output.
+		Args: []string{p.Python, "-u", filepath.Join(p.Scratch, "cordon_pytest", "cordon_main.py"), file},
+		// Ids made from sets must be the same in every process. The user's own seed wins.
+		Env: slices.Concat([]string{"PYTHONHASHSEED=0"}, l.Env),
+		Dir: p.Dir,
+	}, os.WriteFile(file, data, 0o600)
+}
+
+// ask runs the plugin for something other than tests.
+func (p *tree) ask(exec framework.Exec, r request) ([]record, framework.ProcessResult, error) {
+	scratch, err := os.MkdirTemp(p.Scratch, r.Mode)
+	if err != nil {
+		return nil, framework.ProcessResult{}, err
+	}
+	// An empty TMPDIR lets the plugin see whether collecting leaves files there.
+	tmp := filepath.Join(scratch, "tmp")
+	if err := os.Mkdir(tmp, 0o700); err != nil {
+		return nil, framework.ProcessResult{}, err
+	}
+	c, err := p.command(framework.Launch{Env: append(slices.Clone(p.Env), "TMPDIR="+tmp), Scratch: scratch}, r)
+	if err != nil {
+		return nil, framework.ProcessResult{}, err
+	}
+	exit, output, err := exec(c)
+	records, errRead := readRecords(scratch)
+	return records, framework.ProcessResult{Exit: exit, Output: output}, cmp.Or(err, errRead)
+}
+
+// readRecords returns the records up to the first that is cut short. Its
+// only error is for too many of them.
+func readRecords(scratch string) (records []record, err error) {
+	data, err := framework.ReadBounded("pytest's record", filepath.Join(scratch, "records.jsonl"), framework.MaxListing)
+	if errors.Is(err, framework.ErrTooLarge) {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	for r := (record{}); decoder.Decode(&r) == nil; r = (record{}) {
+		records = append(records, r)
+	}
+	return records, nil
+}
