@@ -37,6 +37,7 @@ type Event struct {
 	Started          bool                      `json:"started,omitempty"`
 	Attempt          *result.Attempt           `json:"attempt,omitempty"` // one that settled nothing yet
 	Result           *result.Result            `json:"result,omitempty"`  // with every attempt, and an empty Test
+	Repro            string                    `json:"repro,omitempty"`   // beside Result, a line to paste in place of the plan's
 	PossibleIncident *verdict.PossibleIncident `json:"sighting,omitempty"`
 	Unattributed     []result.Finding          `json:"unattributed,omitempty"`
 	Warning          string                    `json:"warning,omitempty"`

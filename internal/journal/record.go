@@ -165,7 +165,7 @@ func (r *Record) Apply(e Event) {
 	case e.Result != nil && t != nil:
 		test := t.Test
 		*t = *e.Result
-		t.Test = test
+		t.Test, t.Repro = test, cmp.Or(e.Repro, test.Repro)
 		delete(r.Running, e.ID)
 	case e.PossibleIncident != nil:
 		r.possible = append(r.possible, *e.PossibleIncident)

@@ -52,6 +52,9 @@ func (f failures) inheritedBy(t *Test) []string {
 	}
 	place := placeOf(t.ID)
 	ids := slices.Clip(f.around[place])
+	if t.Case.FormerName != "" {
+		ids = append(ids, f.gone[placeOf(t.former().ID)]...)
+	}
 	for outer := range placesAround(place) {
 		ids = append(ids, f.gone[outer]...)
 	}

@@ -17,7 +17,7 @@ func (p *Plan) Gates(cfg *config.Resolved, baseline *result.Earlier) verdict.Gat
 	// would have been selected.
 	byFilter := cfg.Keyword == "" && cfg.Marker == "" && !cfg.LastFailed
 	f, seen, known := filter.New(cfg.Filter...), map[string]bool{}, map[string]int{}
-	for _, t := range baseline.Tests {
+	for _, t := range p.underPresentIDs(baseline.Tests) {
 		id := result.Test{ID: t.ID, Tool: t.Tool}.BaseID()
 		selected, listed := p.listed[id]
 		if t.Status.Ran() && !seen[id] && (selected || !listed && byFilter && f.Match(t.Name, t.Suite+"::"+t.Name, id, t.ID)) {

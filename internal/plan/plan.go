@@ -4,10 +4,7 @@ package plan
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -36,7 +33,12 @@ type Test struct {
 func (t *Test) Names() []string { return append(t.ownNames(), t.parts()...) }
 
 func (t *Test) ownNames() []string {
-	return slices.Compact([]string{t.Name, t.Suite + "::" + t.Name, t.BaseID(), t.ID})
+	names := []string{t.Name, t.Suite + "::" + t.Name, t.BaseID(), t.ID}
+	if t.Case.FormerName != "" {
+		former := t.former()
+		names = append(names, former.Name, t.Suite+"::"+former.Name, former.BaseID(), former.ID)
+	}
+	return slices.Compact(names)
 }
 
 // parts returns the names of the entry and of the case, if the test was split
@@ -44,6 +46,9 @@ func (t *Test) ownNames() []string {
 func (t *Test) parts() []string {
 	if needs := t.Case.Needs; needs != nil {
 		if name, split := strings.CutPrefix(t.Name, needs.Entry+"/"); split {
+			if former, renamed := strings.CutPrefix(t.Case.FormerName, needs.Entry+"/"); renamed {
+				return []string{needs.Entry, name, former}
+			}
 			return []string{needs.Entry, name}
 		}
 	}
@@ -63,6 +68,9 @@ type Plan struct {
 	empty  error
 	listed map[string]bool // by base id, whether it was selected, in any shard
 	repro  *repro
+
+	renames      map[string][]string // by former base id, the present ones
+	firstRelease bool                // it resumes a run of the first release; see [Plan.Resume]
 }
 
 // Build selects among the sources' listings. Failed holds the base ids of the
@@ -78,6 +86,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 		all = append(all, s.tests(cfg, p.listed)...)
 		s.Listing = suites.Listing{}
 	}
+	p.renames = renames(all)
 	p.Tests = p.choose(cfg, all, failed)
 	for _, t := range p.Tests {
 		p.listed[t.BaseID()] = true
@@ -101,10 +110,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 				t.override(o)
 			}
 		}
-		if _, forks := t.Case.Program.(suites.Forker); forks {
-			t.Source.Selected = append(t.Source.Selected, t.Case)
-		}
-		t.Repro = p.repro.line(t)
+		t.Repro = p.repro.line(t, stable(t))
 	}
 	return p, nil
 }
@@ -114,6 +120,16 @@ func (p *Plan) Empty() error { return p.empty }
 
 // Repro returns a line to paste that runs the tests with these ids together.
 func (p *Plan) Repro(ids []string) string { return p.repro.together(ids) }
+
+// ReproAnyParameters returns a line to paste for a test whose id has turned out
+// to differ between processes. It runs the test's function with all its parameters.
+func (p *Plan) ReproAnyParameters(id string) string {
+	i := slices.IndexFunc(p.Tests, func(t *Test) bool { return t.ID == id })
+	if i < 0 {
+		return ""
+	}
+	return p.repro.line(p.Tests[i], anyParameters(p.Tests[i]))
+}
 
 // Entries returns the tests as journals and reports know them.
 func (p *Plan) Entries() (entries []*result.Test) {
@@ -179,22 +195,4 @@ func (t *Test) override(o config.Override) {
 	case slices.Contains(o.SkipTools, t.Tool) && t.Case.Settled == nil:
 		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: fmt.Sprintf("not run under %s, as %s says", t.Tool, o.Pos)}
 	}
-}
-
-// Digest changes if the plan's tests or their files do.
-func (p *Plan) Digest() string {
-	sum, seen := sha256.New(), map[string]bool{}
-	for _, t := range p.Tests {
-		fmt.Fprintf(sum, "%q\n", t.ID)
-		for _, file := range []string{t.Source.Paths[0], t.Case.File} {
-			if seen[file] {
-				continue
-			}
-			seen[file] = true
-			if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() && filepath.IsAbs(file) {
-				fmt.Fprintln(sum, info.Size(), info.ModTime().UnixNano())
-			}
-		}
-	}
-	return fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }

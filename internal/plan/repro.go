@@ -40,13 +40,14 @@ func newRepro(cfg *config.Resolved, sources []*Source, args []string, tests []*T
 }
 
 // line returns the line that runs t, after the tests that it is meant to follow.
-func (r *repro) line(t *Test) string {
-	targets, filters := t.Source.target(t.Case), []string{stable(t)}
+// It calls t by name, which is t's own or a pattern for it.
+func (r *repro) line(t *Test, name string) string {
+	targets, filters := t.Source.target(t.Case), []string{name}
 	switch g := t.Source.Group; {
 	case g.Configured && (len(t.Matrix) > 0 || t.Suite != g.Name):
 		// Only an id tells the test from its namesakes in the suite, and an id
 		// depends on which of the suite's programs are listed together.
-		if filters = []string{t.BaseID()}; t.Suite != g.Name {
+		if filters = []string{idPattern(t, name)}; t.Suite != g.Name {
 			targets = g.asTyped()
 		}
 	case t.Case.Unlisted() && t.Name == t.Suite:
@@ -125,19 +126,42 @@ func (g *Group) asTyped() []string {
 // volatile is what a pytest id may hold that differs in the next process.
 var volatile = regexp.MustCompile(`[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}|0x[57][0-9a-f]{11}\b`)
 
-// stable returns the test's name or, if that won't last, a pattern for it.
+// stable returns the test's name or, if that plainly won't last, a pattern for it.
 func stable(t *Test) string {
 	function, parameters, _ := strings.Cut(t.Name, "[")
 	if !suites.TraitsOf(t.Kind).VolatileNames || !volatile.MatchString(parameters) {
 		return t.Name
 	}
-	return strings.ReplaceAll(function, "-", "?") + "[" + volatile.ReplaceAllString(parameters, "*")
+	return inPattern(function) + "[" + volatile.ReplaceAllString(parameters, "*")
 }
 
-// target returns the targets that bring c back.
+// anyParameters returns a pattern for the test's name, whatever its parameters.
+func anyParameters(t *Test) string {
+	function, _, parametrized := strings.Cut(t.Name, "[")
+	if !parametrized {
+		return t.Name
+	}
+	return inPattern(function) + "[*]"
+}
+
+// idPattern returns the test's base id, with name in the place of its own.
+func idPattern(t *Test, name string) string {
+	matrix, ok := strings.CutPrefix(t.BaseID(), t.Suite+"::"+t.Name)
+	if name == t.Name || !ok {
+		return t.BaseID()
+	}
+	return inPattern(t.Suite) + "::" + name + strings.ReplaceAll(inPattern(matrix), ":", "?")
+}
+
+// inPattern keeps a hyphen from beginning the part of a filter that leaves tests out.
+func inPattern(text string) string { return strings.ReplaceAll(text, "-", "?") }
+
+// target returns the targets that bring c back. Those of one source are listed
+// together: they decide its settings and its tests' names, and importing one can
+// change a result in another. So all are kept, unless they are too many for a line.
 func (s *Source) target(c suites.Case) []string {
-	if len(s.typed) == 1 {
-		return s.typed
+	if len(s.typed) <= maxFilters {
+		return slices.Compact(slices.Clone(s.typed))
 	}
 	var targets []string
 	for i, path := range s.Paths {

@@ -37,7 +37,7 @@ func (p *Plan) matcher(patterns []string, tests []*Test) (matches func(*Test) bo
 
 func isName(pattern string, tests []*Test) bool {
 	return slices.ContainsFunc(tests, func(t *Test) bool {
-		return len(pattern) >= len(t.Name) && slices.Contains(t.ownNames(), pattern)
+		return (len(pattern) >= len(t.Name) || t.Case.FormerName != "") && slices.Contains(t.ownNames(), pattern)
 	})
 }
 

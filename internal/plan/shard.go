@@ -62,7 +62,9 @@ func readTimings(path string) (func(*Test) int64, error) {
 	if sorted := slices.Sorted(maps.Values(byID)); len(sorted) > 0 {
 		median = sorted[len(sorted)/2]
 	}
-	return func(t *Test) int64 { return cmp.Or(byID[t.ID], byBase[t.BaseID()], median) }, nil
+	return func(t *Test) int64 {
+		return cmp.Or(byID[t.ID], byBase[t.BaseID()], byBase[t.former().BaseID()], median)
+	}, nil
 }
 
 // together groups the tests that wait for one another, which must share a

@@ -23,7 +23,6 @@ type Source struct {
 	Listing    suites.Listing // set by the caller, for Build
 	Startup    time.Duration  // how long listing took, as a measure of what starting costs
 	GPUNumbers bool           // it could be listed only with numbers in CUDA_VISIBLE_DEVICES; set by the caller
-	Selected   []suites.Case  // those that this run takes, if a parent may fork them; set by Build
 
 	typed []string // for each of Paths, the target that brings it back
 }

@@ -44,18 +44,21 @@ func (r *Run) WriteJSON(w io.Writer) error {
 // Earlier is what a later run needs of a JSON report, or of the JSON that
 // `cordon findings` writes.
 type Earlier struct {
-	Version int `json:"version"`
-	Tests   []struct {
-		ID       string    `json:"id"`
-		Suite    string    `json:"suite"`
-		Name     string    `json:"name"`
-		Tool     string    `json:"tool"`
-		Status   Status    `json:"status"`
-		Duration Seconds   `json:"duration_s"`
-		Findings []Finding `json:"findings"`
-	} `json:"tests"`
-	Incidents []Incident `json:"incidents"`
-	Findings  []Finding  `json:"findings"`
+	Version   int           `json:"version"`
+	Tests     []EarlierTest `json:"tests"`
+	Incidents []Incident    `json:"incidents"`
+	Findings  []Finding     `json:"findings"`
+}
+
+// EarlierTest is one test of an [Earlier] report.
+type EarlierTest struct {
+	ID       string    `json:"id"`
+	Suite    string    `json:"suite"`
+	Name     string    `json:"name"`
+	Tool     string    `json:"tool"`
+	Status   Status    `json:"status"`
+	Duration Seconds   `json:"duration_s"`
+	Findings []Finding `json:"findings"`
 }
 
 // maxJSON is the size of a report of two million tests.

@@ -2,6 +2,7 @@ package run
 
 import (
 	"errors"
+	"slices"
 	"syscall"
 
 	"github.com/cordon-ci/cordon/internal/journal"
@@ -42,6 +43,7 @@ func reopenJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error
 	if err != nil {
 		return nil, result.Usage(err)
 	}
+	h.Digest = p.Resume(record.Digest)
 	if err := record.Resumable(h); err != nil {
 		w.Close()
 		return nil, result.Usage(err)
@@ -55,6 +57,9 @@ func reopenJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error
 func (r *recorder) add(e journal.Event) {
 	if in := e.PossibleIncident; in != nil {
 		in.Repro = r.plan.Repro(in.Suspects)
+	}
+	if e.Result != nil && e.Result.Status != result.Passed && slices.ContainsFunc(e.Result.Attempts, func(a result.Attempt) bool { return a.UnstableID }) {
+		e.Repro = r.plan.ReproAnyParameters(e.ID)
 	}
 	r.record.Apply(e)
 	if err := r.Append(e); err != nil && r.err == nil {

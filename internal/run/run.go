@@ -91,12 +91,12 @@ func (s *session) holdDriver() (release func()) {
 	return func() { cancel(); wg.Wait() }
 }
 
-// warm starts parents for the first suite that forks, on the guess that all of
-// it will run.
+// warm starts parents for the first suite that forks: one for each job if
+// all of it is likely to run, and otherwise one.
 func (s *session) warm() {
 	cfg := s.Config
 	i := slices.IndexFunc(s.sources, func(s *plan.Source) bool { _, ok := s.Adapter.(suites.Forker); return ok })
-	if i < 0 || len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume {
+	if i < 0 {
 		return
 	}
 	source := s.sources[i]
@@ -107,7 +107,7 @@ func (s *session) warm() {
 	}
 	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, false), GPUs: s.firstGPUs(1)}
 	slots := s.slots
-	if cfg.Isolate == "batch" {
+	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || cfg.Isolate == "batch" {
 		slots = slots[:1]
 	}
 	for _, slot := range slots {

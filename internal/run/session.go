@@ -183,6 +183,7 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, result.Usage(err)
 	}
+	s.history.Rename(p.FormerIDs)
 	return p, nil
 }
 

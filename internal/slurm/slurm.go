@@ -40,7 +40,7 @@ func Run(ctx context.Context, req run.Request, arguments []string) (*result.Run,
 	h := header(req, p, checks.Baseline)
 	var w *journal.Writer
 	if cfg.Resume {
-		w, err = reopen(cfg.Out, &h)
+		w, err = reopen(cfg.Out, &h, p)
 	} else {
 		w, err = create(ctx, cfg, h, p)
 	}
@@ -163,11 +163,12 @@ func keepTimings(path, dir string) error {
 }
 
 // reopen continues the run in dir, and gives h its array.
-func reopen(dir string, h *journal.Header) (*journal.Writer, error) {
+func reopen(dir string, h *journal.Header, p *plan.Plan) (*journal.Writer, error) {
 	w, earlier, err := journal.Reopen(dir)
 	if err != nil {
 		return nil, err
 	}
+	h.Digest = p.Resume(earlier.Digest)
 	if err = earlier.Resumable(*h); err == nil {
 		h.Array, err = earlier.Array, w.Append(journal.Event{Resumed: &h.Info})
 	}

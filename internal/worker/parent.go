@@ -52,7 +52,7 @@ func (p *parent) start(j Job) error {
 		return err
 	}
 	l := executor.launch(j, scratch)
-	p.scratch, p.limit, l.Cases = l.Scratch, executor.ListLimit(), j.Tests[0].Source.Selected
+	p.scratch, p.limit, l.Cases = l.Scratch, executor.ListLimit(), nil // so that it can run any
 	c, err := p.key.forker.Parent(l)
 	if err != nil {
 		return err

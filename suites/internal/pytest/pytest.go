@@ -106,19 +106,23 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	if err != nil {
 		return framework.Unread(l, r.Exit, err)
 	}
+	doubts := map[string]string{}
 	started, records := map[string]bool{}, map[string]*framework.Outcome{}
 	for _, r := range lines {
 		started[r.Name] = true
+		if r.Doubt != "" {
+			doubts[r.Name] = r.Doubt
+		}
 		if r.Event == "result" {
 			o := framework.NewOutcome(r.Status, "%s", r.Message)
 			o.Duration, o.Fault = r.Duration.Duration(), r.Fault
-			o.Warning, o.UnstableID = r.Doubt, r.Doubt != ""
 			records[r.Name] = &o
 		}
 	}
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	for i, c := range l.Cases {
 		outcomes[i] = framework.Reconcile("pytest", records[c.Name], started[c.Name], r.Exit)
+		outcomes[i].Warning, outcomes[i].UnstableID = doubts[c.Name], doubts[c.Name] != ""
 	}
 	return outcomes
 }

@@ -66,7 +66,7 @@ class Recorder:
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if test := self.running(nodeid):
-            self.request.record("started", name=test.name)
+            self.request.record("started", name=test.name, doubt=test.doubt)
             self.announce("started", test.name)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -90,7 +90,6 @@ class Recorder:
             name=test.name,
             status=status,
             message=message,
-            doubt=test.doubt,
             duration=sum(report.duration for report in reports),
             fault=fault,
         )
