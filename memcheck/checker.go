@@ -94,7 +94,7 @@ func (s installed) Watch(tool string, c result.Conditions, scratch string) check
 	return newWatch(s.Sanitizer, scratch, Options{
 		Tool:        tool,
 		PrintLimit:  limit,
-		LeakCheck:   s.settings.LeakCheck && c.Purpose != result.Diagnose,
+		LeakCheck:   s.settings.LeakCheck && c.Tool == "", // not where cordon chose the tool
 		Workers:     max(1, runtime.NumCPU()/s.settings.Jobs),
 		SkipKernels: c.SkipKernels,
 		Args:        s.settings.Args[tool],

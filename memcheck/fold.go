@@ -75,6 +75,8 @@ func (d *folder) keep(r *record) {
 		d.cause = f
 	case f.Error != "":
 		d.lastError = f
+		// <<<...>>> drops the result of a launch, so only asking for the last error shows it.
+		f.Unnoticed = strings.Contains(f.API, "cudaLaunch")
 	}
 }
 
@@ -89,9 +91,10 @@ func (d *folder) consequenceOf(r *record) *result.Finding {
 	case last == nil || last.Error != r.Error:
 		return nil
 	case r.API == "cudaGetLastError":
-		d.lastError = nil
+		d.lastError, last.Unnoticed = nil, false
 		return last
 	case r.API == "cudaPeekAtLastError":
+		last.Unnoticed = false
 		return last
 	}
 	return nil

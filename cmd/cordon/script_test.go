@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 //	exits CODE COMMAND...    run it, and expect this exit code
 //	gtest NAME...            make a gtest program of the file NAME.cases
 //	gpus N                   give the machine N stand-in GPUs; see nvml.c
+//	driver                   after gpus, add the guard's stand-in libcuda, and "program" to drive it
 //	statuses JSON NAME=STATUS...   the report has exactly these tests; "*" is all the others
 //	paste JSON NAME CODE     run the test's line to paste, and expect this exit code
 //	await FILE...            wait until the files have content
@@ -72,19 +73,22 @@ func scriptParams(t *testing.T) testscript.Params {
 			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "statuses": statuses, "paste": paste, "await": await, "gone": gone,
+			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "driver": f.driver, "statuses": statuses, "paste": paste, "await": await, "gone": gone,
 		},
 	}
 }
 
 // fixtures compiles each program the first time that a script needs it.
 type fixtures struct {
-	scripted, nvml func() (string, error)
+	scripted, nvml, libcuda, program func() (string, error)
 }
 
 func newFixtures(dir, root string) fixtures {
 	compile := func(output string, command ...string) func() (string, error) {
 		return sync.OnceValues(func() (string, error) {
+			if err := os.MkdirAll(filepath.Dir(filepath.Join(dir, output)), 0o777); err != nil {
+				return "", err
+			}
 			cmd := exec.Command(command[0], append(command[1:], "-o", filepath.Join(dir, output))...)
 			cmd.Dir = filepath.Join(root, "cmd/cordon/testdata/fixtures")
 			if out, err := cmd.CombinedOutput(); err != nil {
@@ -93,7 +97,10 @@ func newFixtures(dir, root string) fixtures {
 			return filepath.Join(dir, output), nil
 		})
 	}
+	guard := filepath.Join(root, "internal/check/guard/testdata")
 	return fixtures{
+		libcuda:  compile("driver/libcuda.so.1", "gcc", "-shared", "-fPIC", "-pthread", "-Wl,-Bsymbolic,-soname,libcuda.so.1", guard+"/libcuda.c"),
+		program:  compile("driver/program", "gcc", "-rdynamic", "-pthread", guard+"/program.c", dir+"/driver/libcuda.so.1", "-ldl"),
 		scripted: compile("scripted", "g++", "-std=c++17", "scripted.cc", "-lgtest", "-pthread"),
 		nvml:     compile("libnvidia-ml.so.1", "gcc", "-shared", "-fPIC", "nvml.c"),
 	}
@@ -115,6 +122,17 @@ func (f fixtures) gpus(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Setenv("GPU_STATE", ts.MkAbs("gpu"))
 	ts.Setenv("GPUS", args[0])
 	ts.Setenv("CUDA_VISIBLE_DEVICES", "0,1,2,3,4,5,6,7")
+}
+
+func (f fixtures) driver(ts *testscript.TestScript, _ bool, _ []string) {
+	library, err := f.libcuda()
+	ts.Check(err)
+	_, err = f.program()
+	ts.Check(err)
+	dir := filepath.Dir(library)
+	ts.Setenv("LD_LIBRARY_PATH", dir+":"+ts.Getenv("LD_LIBRARY_PATH"))
+	ts.Setenv("PATH", dir+":"+ts.Getenv("PATH"))
+	ts.Setenv("XDG_CACHE_HOME", dir) // so that the guard's library is compiled once
 }
 
 func exits(ts *testscript.TestScript, _ bool, args []string) {

@@ -54,6 +54,15 @@ type SharedWatch interface {
 	Full() bool
 }
 
+// StreamWatch is a watch that sees which streams a process gives work to.
+type StreamWatch interface {
+	Watch
+	// SeveralStreams reports whether that has been more than one so far, with no
+	// sign of a bug that ending the process would lose. It is called while the
+	// process runs.
+	SeveralStreams() bool
+}
+
 // Evidence is what is known of a process that has ended.
 type Evidence struct {
 	Exit   isolate.Exit // a watch that wrapped the command puts the program's own here

@@ -63,6 +63,7 @@ type Override struct {
 	Skip        *string           `yaml:"skip"`
 	SkipTools   []string          `yaml:"skip-tools"`
 	KeepPools   bool              `yaml:"keep-pools"`
+	Guard       *bool             `yaml:"guard"`
 	ExpectFault bool              `yaml:"expect-fault"`
 	GPU         *GPURequest       `yaml:"gpu"`
 }

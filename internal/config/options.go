@@ -29,6 +29,7 @@ type Settings struct {
 	Python                         string
 	Resume, Slurm, Bisect          bool
 
+	Guard                bool
 	Memcheck             bool
 	Tools                []string // with memcheck among them if Memcheck is set
 	Suppressions         []string
@@ -121,6 +122,7 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "slurm", target: &s.Slurm, rerun: cleared, Usage: "run the shards as a Slurm job array"},
 		{Group: Run, Name: "bisect", target: &s.Bisect, rerun: cleared, Usage: "exit as git bisect run expects: 125 if there is no telling"},
 
+		{Group: Check, Name: "guard", target: &s.Guard, Usage: "catch overruns of GPU memory with unmapped pages, at almost no cost in time"},
 		{Group: Check, Name: "memcheck", target: &s.Memcheck, rerun: spelledOut, Usage: "run each test under compute-sanitizer's memcheck"},
 		{Group: Check, Name: "tool", target: &s.Tools, Commas: true, Choices: tools, rerun: spelledOut, Usage: "run each test under these `TOOLS`: " + strings.Join(tools, ",")},
 		{Group: Check, Name: "suppressions", target: &s.Suppressions, Path: true, Usage: "apply the rules in this YAML `FILE`; repeatable"},
@@ -128,7 +130,7 @@ func (s *Settings) options() []Option {
 		{Group: Check, Name: "baseline", target: &s.Baseline, Path: true, rerun: cleared, Usage: "compare findings and tests with this earlier `JSON` report"},
 		{Group: Check, Name: "only-new", target: &s.OnlyNew, rerun: cleared, Usage: "fail only on findings that --baseline does not have"},
 		{Group: Check, Name: "leak-check", target: &s.LeakCheck, Usage: "have memcheck report leaked device memory"},
-		{Group: Check, Name: "keep-pools", target: &s.KeepPools, Usage: "leave memory pools on under the sanitizer"},
+		{Group: Check, Name: "keep-pools", target: &s.KeepPools, Usage: "leave memory pools on under the guard and the sanitizer"},
 		{Group: Check, Name: "max-reports", target: &s.MaxReports, Usage: "read up to `N` reports of one test to get past suppressed ones (default: 100000)"},
 		{Group: Check, Name: "no-diagnose", target: &s.NoDiagnose, Usage: "do not run faults and crashes again under memcheck"},
 

@@ -40,10 +40,11 @@ type processKey struct {
 	tool, env string
 	gpu       config.GPURequest
 	keepPools bool
+	guard     result.Guarded
 }
 
 func keyOf(t *plan.Test) processKey {
-	return processKey{t.Case.Program, t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools}
+	return processKey{t.Case.Program, t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools, t.Guard}
 }
 
 // group makes first jobs: one for each instance or, under --isolate batch, a

@@ -32,7 +32,7 @@ func (b *batcher) review(j *job, e JobEnded) (o batchOutcome) {
 	}
 	a, c, all := e.Attempts[max(e.Suspect, 0)], j.Conditions, j.instances
 	failed := slices.ContainsFunc(e.Attempts, func(a result.Attempt) bool { return a.Status.Red() || a.Fault != "" })
-	found := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal || !f.Excused() })
+	found := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal || !f.Excused() }) || len(a.Trips()) > 0
 	o.evidence = evidenceOf(j, a, e.Suspect < 0, b.options.FailFlaky)
 	switch key := keyOf(all[0].Test); {
 	case a.Void != "":
@@ -61,7 +61,9 @@ func (b *batcher) review(j *job, e JobEnded) (o batchOutcome) {
 			o.evidence = append(o.evidence, journal.Event{Unattributed: a.Findings})
 		}
 		for i, a := range e.Attempts {
-			a.Findings = nil
+			if a.Findings = nil; i > 0 && a.GuardRecord != nil {
+				a.GuardRecord = &result.GuardRecord{Loaded: a.GuardRecord.Loaded} // the counts are of the process
+			}
 			o.shares = append(o.shares, share{all[i], a})
 		}
 	}
@@ -90,6 +92,10 @@ func evidenceOf(j *job, a result.Attempt, noSuspect, failFlaky bool) []journal.E
 	case a.Fault != "" && len(a.Findings) == 0:
 		p.Fault, p.Assert = true, a.Fault == result.AssertFault
 		p.Message = fmt.Sprintf("a batch ended with %s, and none of its tests does alone", a.Fault)
+	case len(a.Trips()) > 0:
+		p.Fault, p.Trip = true, true
+		p.Warning = !slices.ContainsFunc(a.Trips(), func(t result.Trip) bool { return t.Kind != result.TripFailedLaunch })
+		p.Message = fmt.Sprintf("the guard saw %s in a batch, and in none of its tests alone", a.Trips()[0].Text)
 	case noSuspect && a.Status.Red():
 		headline, _, _ := strings.Cut(a.Message, "\n")
 		p.Failure, p.Warning = true, !failFlaky

@@ -54,6 +54,7 @@ type Dispatcher struct {
 	batches   *batcher
 	repeats   *repeater
 	diagnoses budget
+	guesses   streamGuesses
 
 	orders []Order // the answer to the events being handled
 }
@@ -66,7 +67,7 @@ var errMaxFail = errors.New("the run stopped at its limit of failures")
 func New(o Options, planned []*plan.Test, earlier func(id string) *result.Result) *Dispatcher {
 	d := &Dispatcher{
 		options: &o, byID: make(map[string]*test, len(planned)), running: make([]*job, o.Slots),
-		machine: newMachine(o.Slots, o.GPUs), batches: newBatcher(&o),
+		machine: newMachine(o.Slots, o.GPUs), batches: newBatcher(&o), guesses: streamGuesses{},
 	}
 	for _, p := range planned {
 		r := earlier(p.ID)
@@ -180,6 +181,9 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	j.slot, j.grant = slices.Index(d.running, nil), grant
 	d.running[j.slot] = j
 
+	if j.OneStream && !d.guesses.pays(j.instances[0].Case.Program) {
+		j.OneStream, j.FastStart = false, false
+	}
 	start := Start{Slot: j.slot, Conditions: j.Conditions, GPUs: grant.GPUs}
 	for _, id := range j.testIDs() {
 		start.Tests = append(start.Tests, d.byID[id].Test)

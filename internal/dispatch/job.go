@@ -61,6 +61,9 @@ func (j *job) complete(attempts []result.Attempt) {
 	for i := range attempts {
 		a := &attempts[i]
 		a.Xids, a.Crowded, a.Solo = j.xids, j.crowded, a.Solo && len(j.grant.GPUs) > 0
+		if g := a.GuardRecord; g != nil && g.Synchronised && a.Fault == "" && len(g.Trips) == 0 {
+			a.Xids = nil // they were a neighbour's
+		}
 		a.SharedFaults = len(j.faultSharers) > 0 && !a.NamesKernel()
 		if a.Void = cmp.Or(j.void, a.Void); failed && !a.NamesKernel() {
 			a.Void = cmp.Or(a.Void, j.excuse)

@@ -55,6 +55,7 @@ func (d *Dispatcher) endJob(e JobEnded) {
 		d.fail(e.Err)
 	}
 	if !j.Batch {
+		d.guesses.count(j.instances[0].Case.Program, e.Attempts[0])
 		d.advance(j.instances[0], e.Attempts[0])
 		return
 	}

@@ -85,8 +85,13 @@ func (s scenario) newOptions() Options {
 		p.ExpectFault = t.ExpectFault
 		return p
 	}
-	first := result.Conditions{Purpose: result.First, FastStart: s.chance(0.3)}
-	o.First = func(*plan.Test, bool) result.Conditions { return first }
+	fast, guard := s.chance(0.3), s.chance(0.4)
+	o.First = func(t *plan.Test, batch bool) result.Conditions {
+		c := result.Conditions{Purpose: result.First, Guard: guard && t.Tool == "" && !t.ExpectFault}
+		c.OneStream = c.Guard && !fast && !batch
+		c.FastStart = fast || c.OneStream
+		return c
+	}
 	return o
 }
 

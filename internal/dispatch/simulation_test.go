@@ -128,9 +128,15 @@ func (s *simulation) end(slot int) (events []Event) {
 		}
 		a.Findings = []result.Finding{f}
 	}
+	if job.Guard {
+		a.GuardRecord = &result.GuardRecord{Loaded: true, SeveralStreams: s.chance(0.2)}
+		if s.chance(s.trouble) {
+			a.GuardRecord.Trips = []result.Trip{{Kind: pick(s.Rand, result.TripFault, result.TripDamage, result.TripFailedLaunch)}}
+		}
+	}
 	if len(job.GPUs) > 0 && tool == "" && s.chance(s.trouble/2) {
 		events = append(events, Xid{job.GPUs[0], 31})
-		if counts && !job.Tests[0].ExpectFault {
+		if counts && !job.Tests[0].ExpectFault && !job.Guard { // which may be the guard's fault
 			s.blemish = "an Xid from " + job.Tests[0].ID
 		}
 	}

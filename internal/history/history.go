@@ -39,7 +39,16 @@ type Test struct {
 	Duration result.Seconds  `json:"s,omitempty"`         // in a process of its own
 	Batched  *result.Seconds `json:"batched_s,omitempty"` // in a batch, if it has been in one
 	Memory   int64           `json:"gpu_bytes,omitempty"`
+	// SeveralStreams is set if the guard saw it use more than one.
+	SeveralStreams bool `json:"several_streams,omitempty"`
+	// Unguarded is for how many more runs it goes without the guard, which it
+	// was found not to pass under.
+	Unguarded int `json:"unguarded_runs,omitempty"`
 }
+
+// unguardedRuns is how long a test is left alone. Finding that out again takes
+// a few attempts, and by then the test may have changed.
+const unguardedRuns = 20
 
 // Length returns how long the test takes, in a batch or not, as far as is known.
 func (t Test) Length(batched bool) time.Duration {
@@ -150,6 +159,16 @@ func (h *History) noteCosts(tests []result.Result) {
 			} else {
 				t.Duration, peak = a.Duration, max(peak, a.PeakMemory)
 			}
+			if a.GuardRecord != nil && !a.Batch {
+				t.SeveralStreams = a.GuardRecord.SeveralStreams
+			}
+		}
+		switch {
+		case r.Guard != result.GuardLeftAlone:
+		case t.Unguarded > 0:
+			t.Unguarded--
+		default:
+			t.Unguarded = unguardedRuns
 		}
 		switch {
 		case starved && (peak == 0 || peak <= t.Memory):

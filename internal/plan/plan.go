@@ -24,9 +24,10 @@ type Test struct {
 	GPU         config.GPURequest
 	KeepPools   bool
 	ExpectFault bool
-	Implied     bool   // it is selected only because another test needs it
-	After       []*Set // end before it starts
-	Requires    []*Set // those of them that must pass
+	Guard       result.Guarded // whether it is to be guarded; empty if nobody asked for that
+	Implied     bool           // it is selected only because another test needs it
+	After       []*Set         // end before it starts
+	Requires    []*Set         // those of them that must pass
 }
 
 // Names returns all that a filter may call the test by.
@@ -167,6 +168,9 @@ func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Te
 		if s.Group.Timeout != nil {
 			t.Timeout = s.Group.Timeout.Duration
 		}
+		if cfg.Guard {
+			t.Guard = result.GuardOn
+		}
 		if len(cfg.Tools) == 0 {
 			tests = append(tests, &t)
 		}
@@ -188,6 +192,12 @@ func (t *Test) override(o config.Override) {
 	}
 	t.Env = append(t.Env, Pairs(o.Env)...)
 	t.KeepPools = t.KeepPools || o.KeepPools
+	switch {
+	case o.Guard != nil && *o.Guard:
+		t.Guard = result.GuardOn
+	case o.Guard != nil && t.Guard != "":
+		t.Guard = result.GuardOff
+	}
 	t.ExpectFault = t.ExpectFault || o.ExpectFault
 	switch {
 	case o.Skip != nil:

@@ -16,6 +16,8 @@ const (
 	Confirm  Purpose = "confirm"  // again, without a condition that cast doubt on the last attempt
 	Probe    Purpose = "probe"    // after some other tests, to find the one that pollutes it
 	Diagnose Purpose = "diagnose" // to name the kernel behind a fault
+	Judge    Purpose = "judge"    // under a tool, to judge what happened under the guard
+	Recur    Purpose = "recur"    // under the guard again, to see whether that recurs
 )
 
 // Conditions are how an attempt is made, beyond what the plan says of its test.
@@ -27,6 +29,8 @@ type Conditions struct {
 	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
 	Afresh      bool     `json:"afresh,omitempty"`       // not forked
 	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
+	Guard       bool     `json:"guard,omitempty"`        // under the guard
+	OneStream   bool     `json:"one_stream,omitempty"`   // with the fast start unasked, on the guess that it uses one stream
 	GPUNumbers  bool     `json:"gpu_numbers,omitempty"`  // with numbers in CUDA_VISIBLE_DEVICES, and not UUIDs
 	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
 	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
@@ -60,6 +64,8 @@ type Attempt struct {
 	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
 	Overflow  bool      `json:"overflow,omitempty"`  // the reason is the print limit
 
+	GuardRecord *GuardRecord `json:"guard_record,omitempty"`
+
 	Fault          string `json:"fault,omitempty"`         // the CUDA error that killed its context, by name
 	Xids           []int  `json:"xids,omitempty"`          // raised on its GPU while it ran, by anyone
 	Crowded        bool   `json:"crowded,omitempty"`       // other tests were on its GPU
@@ -84,13 +90,17 @@ func (a Attempt) NamesKernel() bool {
 	return slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Kernel != "" })
 }
 
-// Counts reports whether the attempt has a say in its test's verdict.
-func (a Attempt) Counts() bool { return a.Void == "" && a.Purpose != Probe && a.Purpose != Diagnose }
+// Counts reports whether the attempt is a try at passing its test, and not made
+// to find out about another.
+func (a Attempt) Counts() bool {
+	return a.Void == "" && !slices.Contains([]Purpose{Probe, Diagnose, Judge, Recur}, a.Purpose)
+}
 
-// Failures returns the attempts at a verdict that ran to an end and failed.
+// Failures returns the attempts at a verdict that ran to an end, and failed or
+// tripped the guard.
 func Failures(attempts []Attempt) (failures []Attempt) {
 	for _, a := range attempts {
-		if a.Status.Red() && a.Counts() {
+		if (a.Status.Red() || len(a.Trips()) > 0) && a.Counts() {
 			failures = append(failures, a)
 		}
 	}

@@ -29,10 +29,11 @@ type Finding struct {
 	Host      []Frame `json:"host_stack,omitempty"`   // innermost first, from the origin on
 	Fatal     bool    `json:"fatal,omitempty"`        // it killed the context, so later kernels went unchecked
 
-	Space   string   `json:"space,omitempty"`         // of a kernel's access: global, shared, local, ...
-	Warning bool     `json:"warning,omitempty"`       // its checker ranks it below an error
-	Race    []Access `json:"race,omitempty"`          // the accesses that race
-	Runtime []Frame  `json:"runtime_stack,omitempty"` // the driver, runtime and launch stub frames before Host
+	Space     string   `json:"space,omitempty"`         // of a kernel's access: global, shared, local, ...
+	Warning   bool     `json:"warning,omitempty"`       // its checker ranks it below an error
+	Unnoticed bool     `json:"unnoticed,omitempty"`     // a launch failed, and the program never asked
+	Race      []Access `json:"race,omitempty"`          // the accesses that race
+	Runtime   []Frame  `json:"runtime_stack,omitempty"` // the driver, runtime and launch stub frames before Host
 
 	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline
 	Tolerated bool   `json:"tolerated,omitempty"` // Known, in a run that fails only on new findings

@@ -86,6 +86,7 @@ type Result struct {
 	Diagnosis string `json:"diagnosis,omitempty"`
 	// Cause is one line that failures with the same cause share.
 	Cause    string    `json:"cause,omitempty"`
+	Guard    Guarded   `json:"guard,omitempty"` // under --guard, if it ran
 	Warnings []string  `json:"warnings,omitempty"`
 	Repeats  *Repeats  `json:"repeats,omitempty"`
 	Attempts []Attempt `json:"attempts,omitempty"`

@@ -16,13 +16,14 @@ type Run struct {
 	Version  int      `json:"version"`
 	ExitCode ExitCode `json:"exit_code"`
 	Info
-	Duration  Seconds    `json:"duration_s"`
-	Problems  []Problem  `json:"problems,omitempty"`
-	Warnings  []string   `json:"warnings,omitempty"`
-	Hints     []string   `json:"hints,omitempty"` // what the results suggest: the matrix value a failure follows, a faster mode
-	Incidents []Incident `json:"incidents,omitempty"`
-	Rules     []Rule     `json:"rules,omitempty"`
-	Gone      []Finding  `json:"gone,omitempty"` // in the baseline, and not seen when their tests ran again
+	Duration  Seconds        `json:"duration_s"`
+	Problems  []Problem      `json:"problems,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
+	Hints     []string       `json:"hints,omitempty"` // what the results suggest: the matrix value a failure follows, a faster mode
+	Incidents []Incident     `json:"incidents,omitempty"`
+	Rules     []Rule         `json:"rules,omitempty"`
+	Gone      []Finding      `json:"gone,omitempty"` // in the baseline, and not seen when their tests ran again
+	Guard     *GuardCoverage `json:"guard,omitempty"`
 	// Unattributed is the excused findings of batches, which no one test owns.
 	Unattributed []Finding `json:"unattributed,omitempty"`
 	Tests        []Result  `json:"tests"`

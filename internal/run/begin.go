@@ -20,7 +20,7 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 		Info: s.info(p), Command: s.Command, Digest: p.Digest(), Repeating: s.Config.Repeating(),
 		Gates: p.Gates(s.Config, checks.Baseline), Version: journal.Version, Tests: len(p.Tests),
 	}
-	if len(s.Config.Tools) > 0 {
+	if len(s.tools()) > 0 {
 		h.Rules = checks.Rules.List()
 	}
 	var r *recorder

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -48,7 +49,7 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 	settings := cfg.CheckSettings()
 	settings.First, settings.Jobs, settings.Scratch = s.usualConditions(), s.executor.Jobs, s.executor.Scratch
 	var roles []check.Role
-	if s.executor.HasGPUs && !cfg.NoDiagnose {
+	if s.executor.HasGPUs && !cfg.NoDiagnose || settings.First.Guard {
 		roles = append(roles, check.NamesFaults)
 	}
 	var err error
@@ -64,7 +65,8 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 // usualConditions are those of a first attempt, as far as they decide which
 // tools watch it.
 func (s *session) usualConditions() result.Conditions {
-	return result.Conditions{Purpose: result.First}
+	asked := s.Config.Guard || slices.ContainsFunc(s.Config.Overrides, func(o config.Override) bool { return o.Guard != nil && *o.Guard })
+	return result.Conditions{Purpose: result.First, Guard: asked && s.canGuard()}
 }
 
 // tools returns those that watch first attempts.
@@ -76,6 +78,15 @@ func (s *session) tools() check.Tools {
 func (s *session) describeChecks(info *result.Info) {
 	for _, c := range s.executor.Checkers {
 		c.Describe(info)
+	}
+	switch {
+	case !s.Config.Guard:
+	case len(s.Config.Tools) > 0:
+		info.Notes = append(info.Notes, "the guard is off, since the tests run under the sanitizer")
+	case !s.executor.HasGPUs:
+		s.warnings = append(s.warnings, "--guard checks nothing without a GPU; --require-gpu makes that an error")
+	case s.executor.Checkers.ToolFor(check.NamesFaults) == "":
+		info.Notes = append(info.Notes, "no sanitizer was found, so the guard can name a faulty kernel, but not its line")
 	}
 	if s.tools().PoolsOff() && !s.Config.KeepPools {
 		info.Notes = append(info.Notes, check.PoolsNote)

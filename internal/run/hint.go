@@ -41,7 +41,7 @@ func (s *session) startupHint(results []result.Result, wall time.Duration) strin
 		return ""
 	}
 	hint := fmt.Sprintf("most of this run was start-up: --isolate batch would save about %.0fs", wall.Seconds()*float64(startup/total))
-	if contexts > 0 && !s.Config.FastStart {
+	if contexts > 0 && !s.fastStart() {
 		hint += fmt.Sprintf(", --fast-start about %.0fs", wall.Seconds()*fastStartSaving*float64(contexts/total))
 	}
 	return hint

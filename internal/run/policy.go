@@ -29,21 +29,50 @@ func (s *session) options() dispatch.Options {
 }
 
 // first returns the conditions of a first attempt.
-func (s *session) first(t *plan.Test, _ bool) result.Conditions {
-	return result.Conditions{Purpose: result.First, FastStart: s.fastStart(), GPUNumbers: t.Source.GPUNumbers}
+func (s *session) first(t *plan.Test, batch bool) result.Conditions {
+	c := result.Conditions{Purpose: result.First, Guard: t.Guard == result.GuardOn, GPUNumbers: t.Source.GPUNumbers}
+	switch {
+	case usersOwnConnections():
+	case s.Config.FastStart:
+		c.FastStart = true
+	case c.Guard && !batch && !s.history.Tests[t.ID].SeveralStreams:
+		// With one stream it loses nothing by one connection, and the guard will tell.
+		c.FastStart, c.OneStream = true, true
+	}
+	return c
 }
 
+func usersOwnConnections() bool {
+	_, set := os.LookupEnv("CUDA_DEVICE_MAX_CONNECTIONS")
+	return set
+}
+
+// fastStart reports whether most tests are likely to have the fast start.
 func (s *session) fastStart() bool {
-	_, usersOwn := os.LookupEnv("CUDA_DEVICE_MAX_CONNECTIONS")
-	return s.Config.FastStart && !usersOwn
+	return !usersOwnConnections() && (s.Config.FastStart || s.Config.Guard && s.canGuard() && s.Config.Isolate != "batch")
+}
+
+// canGuard reports whether this run can have the guard at all. Under a tool
+// there is no need for it.
+func (s *session) canGuard() bool { return s.executor.HasGPUs && len(s.Config.Tools) == 0 }
+
+// exempt takes the guard off a test that can't have it.
+func (s *session) exempt(t *plan.Test) {
+	switch {
+	case t.Guard != result.GuardOn:
+	case !s.canGuard(), t.GPU.None, t.ExpectFault:
+		t.Guard = result.GuardOff
+	case s.history.Tests[t.ID].Unguarded > 0:
+		t.Guard = result.GuardLeftAlone
+	}
 }
 
 // policy returns the rules by which a test is judged.
 func (s *session) policy(t *plan.Test) verdict.Policy {
 	faultTool := s.executor.Checkers.ToolFor(check.NamesFaults)
 	return verdict.Policy{
-		FaultTool: faultTool,
-		Retries:   s.Config.Retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
+		FaultTool: faultTool, UninitializedTool: s.executor.Checkers.ToolFor(check.FindsUninitialized), Guard: t.Guard,
+		Retries: s.Config.Retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
 		// Under that tool, a finding would have named the kernel already.
 		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && (t.Tool == "" || t.Tool != faultTool),
 	}

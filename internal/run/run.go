@@ -105,6 +105,10 @@ func (s *session) warm() {
 	if len(cfg.Tools) > 0 {
 		t.Tool = cfg.Tools[0]
 	}
+	if cfg.Guard {
+		t.Guard = result.GuardOn
+		s.exempt(t)
+	}
 	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, false), GPUs: s.firstGPUs(1)}
 	slots := s.slots
 	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || cfg.Isolate == "batch" {

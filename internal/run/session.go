@@ -184,6 +184,9 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 		return nil, result.Usage(err)
 	}
 	s.history.Rename(p.FormerIDs)
+	for _, t := range p.Tests {
+		s.exempt(t)
+	}
 	return p, nil
 }
 

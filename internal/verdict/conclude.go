@@ -43,6 +43,7 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 		}
 	}
 	countFindings(run, g, results)
+	run.Guard = guardCoverage(run.Tests)
 	run.Hints = append(run.Hints, matrixHints(run.Tests)...)
 
 	for _, p := range run.Problems {

@@ -28,7 +28,7 @@ func SymptomOf(attempts []result.Attempt) Symptom {
 func symptom(attempts []result.Attempt) (s Symptom, in result.Attempt) {
 	for _, a := range attempts {
 		switch {
-		case a.Batch, a.SharedFaults && a.Fault != "", a.Void != "", a.Purpose == result.Diagnose:
+		case a.Batch, a.Guard, a.Purpose == result.Judge, a.SharedFaults && a.Fault != "", a.Void != "", a.Purpose == result.Diagnose:
 		case a.Fault != "":
 			return Symptom{Fault: a.Fault}, a
 		case a.Status == result.Crashed:

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,11 +23,17 @@ type change struct {
 	account func(h history, failure result.Attempt) explanation
 }
 
-// explanation is what became of a failure that did not recur.
+// explanation is what became of a failure that did not recur without a change.
+// If nothing accounts for it, the test is flaky.
 type explanation struct {
-	warning string             // set if the failure is accounted for, and the test passes
-	flaky   string             // otherwise, the circumstances in which it is flaky
-	next    *result.Conditions // an attempt that may tell more
+	flaky string // the circumstances in which it failed
+
+	warning   string         // set if it is accounted for, and the test passes
+	unguarded result.Guarded // set if it does so only without the guard
+	failure   *result.Result // set if the change has brought a bug to light
+
+	next      *result.Conditions // an attempt that may tell more
+	undecided bool               // and until it has, the test has not passed
 }
 
 // changes has an entry for each change. Of two that are suspected, the earlier
@@ -68,12 +75,25 @@ var changes = []change{
 			return explanation{warning: "it passes alone, but fails in one process after " + someOf(polluters), next: next}
 		},
 	},
-	{ // One device connection.
-		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.FastStart },
+	{ // One device connection, for a test that turned out to use several streams.
+		suspected: result.Attempt.NeedsMoreConnections,
+		doubt:     "it had one device connection, and used several streams",
+		account: func(history, result.Attempt) explanation {
+			return explanation{warning: "its streams need more than one device connection, and it passed with those"}
+		},
+	},
+	{ // One device connection, as the user asked.
+		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.FastStart && !a.OneStream },
 		doubt:     "it failed under --fast-start",
 		account: func(history, result.Attempt) explanation {
 			return explanation{flaky: "under --fast-start, which makes streams wait for each other, and passed without it"}
 		},
+	},
+	{ // The guard.
+		suspected: func(a result.Attempt) bool { return a.Guard && (a.Status.Red() || brokeMemory(a)) },
+		undo:      func(_ result.Attempt, next *result.Conditions) { next.Guard = false },
+		doubt:     "it failed under the guard",
+		account:   accountForGuard,
 	},
 }
 
@@ -97,7 +117,7 @@ func suspectedChange(a result.Attempt) *change {
 func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
 	return &result.Conditions{
 		Purpose: purpose, Solo: a.Solo && !a.Batch, Afresh: a.Afresh || purpose == result.Retry,
-		GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
+		Guard: a.Guard, GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
 	}
 }
 
@@ -108,19 +128,12 @@ const maxSkipKernels = 16
 // and what that is. An attempt is in doubt if not all of it was seen, or if a
 // change may have made it fail.
 func (h history) doubt(last result.Attempt) (*result.Conditions, string) {
-	next := again(last, result.Confirm)
-	if h.SkipKernels != nil && len(last.SkipKernels) < maxSkipKernels {
-		next.SkipKernels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.SkipKernels, h.SkipKernels(last.Findings)))))
-	}
-	c := suspectedChange(last)
-	switch {
-	case last.Batch && c != nil: // what it lacks, it may not lack alone
-	case len(next.SkipKernels) > len(last.SkipKernels):
-		return next, "a rule skips one of its kernels"
-	case last.Overflow && !last.AllReports:
-		next.AllReports = true
-		return next, "the sanitizer left reports out"
-	case last.FaultXid() != 0 && !h.ExpectFault && last.Fault == "" && excusedFatal(last) == nil:
+	next, c := again(last, result.Confirm), suspectedChange(last)
+	switch unseen := h.seeMore(last, next); {
+	case last.Batch && c != nil: // that comes first
+	case unseen != "":
+		return next, unseen
+	case last.FaultXid() != 0 && !h.ExpectFault && last.Fault == "" && excusedFatal(last) == nil && !brokeMemory(last):
 		next.Solo = true
 		return next, fmt.Sprintf("its GPU raised Xid %d", last.FaultXid())
 	case c == nil:
@@ -132,12 +145,33 @@ func (h history) doubt(last result.Attempt) (*result.Conditions, string) {
 	return next, c.doubt
 }
 
+// seeMore sets the next attempt's tool to see what it could not in the last. It
+// returns what kept it from that, or "" if nothing did.
+func (h history) seeMore(last result.Attempt, next *result.Conditions) string {
+	next.SkipKernels = last.SkipKernels
+	if h.SkipKernels != nil && len(last.SkipKernels) < maxSkipKernels {
+		next.SkipKernels = slices.Compact(slices.Sorted(slices.Values(slices.Concat(last.SkipKernels, h.SkipKernels(last.Findings)))))
+	}
+	switch {
+	case len(next.SkipKernels) > len(last.SkipKernels):
+		return "a rule skips one of its kernels"
+	case last.Overflow && !last.AllReports:
+		next.AllReports = true
+		return "the sanitizer left reports out"
+	}
+	return ""
+}
+
 // explain accounts for the failures that came before a good last attempt.
 func (h history) explain(r result.Result) (_ result.Result, next *result.Conditions) {
-	for _, a := range h.trials[:len(h.trials)-1] {
-		failure := h.own(a)
-		if !failure.Status.Red() || a.Overflow && !a.Status.Red() || excusedFatal(a) != nil {
+	last := h.trials[len(h.trials)-1]
+	for i, a := range h.trials[:len(h.trials)-1] {
+		failure, after := h.own(a), h.trials[i+1]
+		switch {
+		case !failure.Status.Red() && !brokeMemory(a), a.Overflow && !a.Status.Red(), excusedFatal(a) != nil:
 			continue
+		case a.Guard && !last.Guard && (after.Guard || after.Status.Red() && suspectedChange(after) == nil):
+			continue // it failed the next time too, and that is the failure to explain
 		}
 		e := explanation{flaky: "once, and passed when run again"}
 		if c := suspectedChange(a); c != nil {
@@ -147,8 +181,12 @@ func (h history) explain(r result.Result) (_ result.Result, next *result.Conditi
 			next = e.next
 		}
 		switch {
+		case e.failure != nil:
+			return *e.failure, nil
+		case e.undecided:
+			return from(a, result.NotRun, "the run ended before it was tried again: "+suspectedChange(a).doubt), next
 		case e.warning != "":
-			r.Warnings = append(r.Warnings, e.warning)
+			r.Guard, r.Warnings = cmp.Or(e.unguarded, r.Guard), append(r.Warnings, e.warning)
 		case r.Status != result.Flaky:
 			r.Status, r.Log = result.Flaky, a.Log
 			r.Message = lines(pastTense(failure.Status)+" "+e.flaky, failure.Message)

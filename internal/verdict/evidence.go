@@ -12,19 +12,16 @@ import (
 func (h history) evidence() (r result.Result, found bool) {
 	xids := 0
 	for _, a := range h.trials {
+		if a.Guard && len(result.Open(a.Findings)) == 0 {
+			continue
+		}
 		if a.FaultXid() != 0 {
 			xids++
 		}
 		if a.Batch || hitUnderMPS(a) {
 			continue
 		}
-		status, message := result.Failed, ""
-		if a.Status.Red() {
-			message = a.Message
-		}
-		if a.Status == result.Crashed || a.Status == result.Timeout {
-			status = a.Status
-		}
+		status, message := failureOf(a), redMessage(a)
 		switch open := result.Open(a.Findings); {
 		case len(open) > 0:
 			return from(a, status, lines(describe(open), message, a.Unchecked)), true
@@ -42,6 +39,22 @@ func (h history) evidence() (r result.Result, found bool) {
 		}
 	}
 	return result.Result{}, false
+}
+
+// failureOf returns the status of an attempt that evidence has failed.
+func failureOf(a result.Attempt) result.Status {
+	if a.Status == result.Crashed || a.Status == result.Timeout {
+		return a.Status
+	}
+	return result.Failed
+}
+
+// redMessage returns what an attempt says of its own failure, if it failed.
+func redMessage(a result.Attempt) string {
+	if a.Status.Red() {
+		return a.Message
+	}
+	return ""
 }
 
 func describe(open []result.Finding) string {

@@ -11,6 +11,7 @@ import (
 type PossibleIncident struct {
 	result.Incident
 	Fault   bool `json:"fault,omitempty"`   // a fault or an Xid
+	Trip    bool `json:"trip,omitempty"`    // the fault is any trip of the guard
 	Failure bool `json:"failure,omitempty"` // an ordinary failure of a shared process
 	// Assert is set if the fault is a device assert, which a test that passes
 	// may have meant.
@@ -44,7 +45,10 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 
 func (s PossibleIncident) faultExplainedBy(r *result.Result, a result.Attempt) bool {
 	provoked := !a.Red() && (a.Fault == result.AssertFault || slices.Contains(a.Xids, result.AssertXid))
+	_, tripped := tripOf(a)
 	switch {
+	case tripped && a.Void == "" && (s.Trip || brokeMemory(a)):
+		return true // and that was judged
 	case provoked:
 		// The test's own warning tells of the assert, if it saw one itself.
 		return s.Assert && (!s.Warning || a.Fault != "")

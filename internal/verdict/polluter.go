@@ -23,7 +23,7 @@ func (h history) polluters(failure result.Attempt) (shown []string, next *result
 	for _, try := range [][]string{suspects[half:], suspects[:half], suspects} {
 		tried := slices.Equal(try, shown) || slices.ContainsFunc(cleared, func(c []string) bool { return slices.Equal(c, try) })
 		if len(try) > 0 && !tried {
-			return shown, &result.Conditions{Purpose: result.Probe, Batch: true, After: try, GPUNumbers: failure.GPUNumbers}
+			return shown, &result.Conditions{Purpose: result.Probe, Batch: true, After: try, Guard: failure.Guard, GPUNumbers: failure.GPUNumbers}
 		}
 	}
 	return shown, nil

@@ -14,6 +14,10 @@
 //
 // A change is something that cordon does to a test's world, such as sharing its
 // GPU. A failure is in doubt until the test has run without the change.
+//
+// The guard is such a change, and a trip is a sign of a bug that it saw. A
+// judgement then runs the test under a tool, and a recurrence runs it under the
+// guard again.
 package verdict
 
 import (
@@ -33,6 +37,10 @@ type Policy struct {
 	// FaultTool is the tool that names the kernel behind a fault. It is empty
 	// if none is at hand, and a diagnosis then makes do with blocking launches.
 	FaultTool string
+	// UninitializedTool finds reads of memory that nothing wrote, if it is at hand.
+	UninitializedTool string
+	// Guard is what the result says of the guard if no attempt was under it.
+	Guard result.Guarded
 	// SkipKernels returns the kernels that rules want uninstrumented, given
 	// these findings. It may be nil.
 	SkipKernels func([]result.Finding) []string
@@ -47,6 +55,10 @@ func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditi
 		next = h.nextDiagnosis(r)
 	}
 	r.Findings = append(r.Findings, h.skipped()...)
+	if len(result.Open(r.Findings)) == 0 {
+		r.Findings = append(r.Findings, h.excusedBugs()...)
+	}
+	h.markGuarded(&r)
 	h.applyDiagnosis(&r)
 	r.Cause = cause(r, attempts)
 	r.Attempts = attempts
@@ -56,10 +68,12 @@ func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditi
 // history is a test's attempts, sorted by what they can prove.
 type history struct {
 	Policy
-	trials    []result.Attempt // ran to an end, and count towards the verdict
-	probes    []result.Attempt
-	diagnoses []result.Attempt
-	unjudged  []result.Attempt // void or interrupted
+	trials      []result.Attempt // ran to an end, and count towards the verdict
+	probes      []result.Attempt
+	diagnoses   []result.Attempt
+	judgements  []result.Attempt
+	recurrences []result.Attempt
+	unjudged    []result.Attempt // void or interrupted
 }
 
 func newHistory(p Policy, attempts []result.Attempt) history {
@@ -72,6 +86,10 @@ func newHistory(p Policy, attempts []result.Attempt) history {
 			h.unjudged = append(h.unjudged, a)
 		case a.Purpose == result.Probe:
 			h.probes = append(h.probes, a)
+		case a.Purpose == result.Judge:
+			h.judgements = append(h.judgements, a)
+		case a.Purpose == result.Recur:
+			h.recurrences = append(h.recurrences, a)
 		default:
 			h.trials = append(h.trials, a)
 		}
@@ -100,7 +118,13 @@ func (h history) weigh() (result.Result, *result.Conditions) {
 		}
 		last := h.unjudged[len(h.unjudged)-1]
 		r := from(last, result.NotRun, cmp.Or(last.Void, last.Message))
-		return r, &result.Conditions{Purpose: result.Confirm, Solo: last.Solo, Afresh: true}
+		// It may have been its parent that failed, unless it was cut short for its streams.
+		return r, &result.Conditions{
+			Purpose: result.Confirm, Solo: last.Solo, Guard: last.Guard, GPUNumbers: last.GPUNumbers, Afresh: !last.OneStream,
+		}
+	}
+	if r, next, decided := h.judgeTrip(); decided {
+		return r, next
 	}
 	last := h.trials[len(h.trials)-1]
 	r, proven := h.evidence()

@@ -1,10 +1,13 @@
 package verdict
 
 import (
+	"cmp"
 	"flag"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -14,19 +17,39 @@ import (
 func init() { _ = flag.Set("rapid.seed", "1") } // The command line may choose another.
 
 var (
-	overrun  = result.Finding{Tool: "memcheck", Kind: "invalid-write", Kernel: "k", Signature: "overrun", Fatal: true, Count: 1}
-	leak     = result.Finding{Tool: "memcheck", Kind: "leak", Signature: "leak", Count: 1}
-	noise    = result.Finding{Kind: "api-error", Signature: "noise", SuppressedBy: "noise", Count: 3}
-	excused  = result.Finding{Kind: "invalid-read", Kernel: "vendor", Signature: "excused", Fatal: true, SuppressedBy: "vendor", Count: 1}
-	findings = map[string]result.Finding{"overrun": overrun, "leak": leak, "noise": noise, "excused": excused}
+	overrun   = result.Finding{Tool: "memcheck", Kind: "invalid-write", Kernel: "k", Signature: "overrun", Fatal: true, Count: 1}
+	leak      = result.Finding{Tool: "memcheck", Kind: "leak", Signature: "leak", Count: 1}
+	noise     = result.Finding{Kind: "api-error", Signature: "noise", SuppressedBy: "noise", Count: 3}
+	excused   = result.Finding{Kind: "invalid-read", Kernel: "vendor", Signature: "excused", Fatal: true, SuppressedBy: "vendor", Count: 1}
+	probing   = result.Finding{Kind: "api-error", Error: "cudaErrorNoKernelImageForDevice", Signature: "probing", Count: 1}
+	unnoticed = result.Finding{Kind: "api-error", Error: "cudaErrorInvalidValue", Signature: "launch", Unnoticed: true, Count: 1}
+	findings  = map[string]result.Finding{"overrun": overrun, "leak": leak, "noise": noise, "excused": excused, "probing": probing, "unnoticed": unnoticed}
 )
+
+// clock gives each attempt a start of its own.
+var clock atomic.Int64
 
 // attempt makes an attempt from its status and words for what else was seen.
 func attempt(c result.Conditions, seen string) result.Attempt {
 	words := strings.Fields(seen)
-	a := result.Attempt{Conditions: c, Status: result.Status(words[0]), Message: words[0]}
+	a := result.Attempt{Conditions: c, Status: result.Status(words[0]), Message: words[0], Start: time.Unix(clock.Add(1), 0)}
+	if a.Guard = a.Guard || slices.Contains(words, "guard"); a.Guard {
+		a.GuardRecord = &result.GuardRecord{Loaded: true}
+	}
+	record := cmp.Or(a.GuardRecord, &result.GuardRecord{}) // of which nothing is kept without the guard
 	for _, word := range words[1:] {
 		switch word {
+		case "guard":
+		case "damage", "failed-launch":
+			record.Trips = append(record.Trips, result.Trip{Kind: result.TripKind(word), Text: word})
+		case "hindered":
+			record.Hindered = true
+		case "unloaded":
+			record.Loaded = false
+		case "guess":
+			a.FastStart, a.OneStream = true, true
+		case "streams":
+			record.SeveralStreams = true
 		case "batch":
 			a.Batch, a.After = true, []string{"a", "b", "c"}
 		case "fast":
@@ -95,20 +118,27 @@ func TestDecide(t *testing.T) {
 		{diagnose, "first: failed fault, diagnose: error unchecked, diagnose: passed", result.Failed, "did not recur"},
 	} {
 		t.Run(c.story, func(t *testing.T) {
-			r, next := Decide(c.policy, nil)
-			for step := range strings.SplitSeq(c.story, ", ") {
-				purpose, seen, _ := strings.Cut(step, ": ")
-				if next == nil || string(next.Purpose) != purpose {
-					t.Fatalf("asked for %+v, want %s", next, purpose)
-				}
-				r, next = Decide(c.policy, append(r.Attempts, attempt(*next, seen)))
-			}
-			says := r.Message + r.Diagnosis + strings.Join(r.Warnings, "")
-			if next != nil || r.Status != c.status || !strings.Contains(says, c.says) {
-				t.Errorf("got %s %q, then %+v; want %s %q", r.Status, says, next, c.status, c.says)
-			}
+			tell(t, c.policy, c.story, c.status, c.says)
 		})
 	}
+}
+
+// tell answers each attempt that Decide asks for as the story says, and checks
+// the verdict. A step names the attempt's purpose, or its tool.
+func tell(t *testing.T, p Policy, story string, status result.Status, words string) result.Result {
+	r, next := Decide(p, nil)
+	for step := range strings.SplitSeq(story, ", ") {
+		purpose, seen, _ := strings.Cut(step, ": ")
+		if next == nil || string(next.Purpose) != purpose && next.Tool != purpose {
+			t.Fatalf("asked for %+v, want %s", next, purpose)
+		}
+		r, next = Decide(p, append(r.Attempts, attempt(*next, seen)))
+	}
+	says := r.Message + r.Diagnosis + strings.Join(r.Warnings, "")
+	if next != nil || r.Status != status || !strings.Contains(says, words) {
+		t.Errorf("got %s %q, then %+v; want %s %q", r.Status, says, next, status, words)
+	}
+	return r
 }
 
 // play answers each attempt that Decide asks for, and gives check the verdict
@@ -124,11 +154,11 @@ func play(t *rapid.T, check func(Policy, result.Result)) {
 		p.SkipKernels = skipVendor
 	}
 	status := rapid.SampledFrom(strings.Fields("passed failed crashed timeout error skipped xfailed notrun"))
-	sign := rapid.SampledFrom(strings.Fields("xid fault excused assert oom overflow unchecked void overrun leak noise"))
+	sign := rapid.SampledFrom(strings.Fields("xid fault excused assert oom overflow unchecked void overrun leak noise damage failed-launch hindered streams"))
 	story := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
 		return status.Draw(t, "status") + " " + strings.Join(rapid.SliceOfN(sign, 0, 3).Draw(t, "signs"), " ")
 	}), 1, 6).Draw(t, "story")
-	mode := rapid.SampledFrom([]string{"", " batch", " fast", " batch fast"}).Draw(t, "mode")
+	mode := rapid.SampledFrom([]string{"", " batch", " fast", " batch fast", " guard", " guard guess", " guard batch"}).Draw(t, "mode")
 
 	r, next := Decide(p, nil)
 	for i := 0; next != nil; i, mode = i+1, "" {
@@ -164,7 +194,12 @@ func TestEvidenceIsNeverErased(t *testing.T) {
 			}
 			meant := p.ExpectFault || a.Fault == result.AssertFault || excusedFatal(a) != nil
 			fault := a.Fault != "" && !meant && a.Status != result.NotRun
-			if (fault || len(result.Open(a.Findings)) > 0) && !r.Status.Red() {
+			if a.Guard || a.Purpose == result.Judge {
+				// Only a pass without the guard can lay that to the guard.
+				if r.Status.Ran() && !r.Status.Red() && brokeMemory(a) && fault && r.Guard != result.GuardLeftAlone && r.Guard != result.GuardExcused {
+					t.Fatalf("%s (%s) in spite of %+v", r.Status, r.Guard, a)
+				}
+			} else if (fault || len(result.Open(a.Findings)) > 0) && !r.Status.Red() {
 				t.Fatalf("%s in spite of %+v", r.Status, a)
 			}
 		}

@@ -64,6 +64,10 @@ func (s *Slot) parentFor(j Job) *parent {
 	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.executor.forbidsFork(t.Source) != "" {
 		return nil
 	}
+	if j.OneStream {
+		// Each child gets its own number of connections, and one parent serves them all.
+		j.FastStart = false
+	}
 	_, forks := forker.Forking()
 	key := parentKey{
 		forker: forker, mode: suites.ForkModeOf(forker), noGPU: t.GPU.None, gpuNumbers: j.GPUNumbers,

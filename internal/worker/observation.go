@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -31,7 +32,8 @@ func (seen *observation) judge(j Job, p *process) {
 		seen.Log = j.Log
 	}
 	lost := errors.Is(p.cause, isolate.ErrLost) || errors.Is(p.cause, errParentLost)
-	if lost && !errors.Is(p.cause, errTimeout) && !errors.Is(p.cause, errBatchFailed) && len(result.Open(seen.Findings)) == 0 {
+	lost = lost && !errors.Is(p.cause, errTimeout) && !errors.Is(p.cause, errBatchFailed)
+	if (lost || errors.Is(p.cause, errSeveralStreams)) && len(result.Open(seen.Findings)) == 0 {
 		seen.Void = p.cause.Error()
 		seen.outcomes = everyTest(j, result.NotRun, seen.Void)
 		return
@@ -43,7 +45,7 @@ func (seen *observation) judge(j Job, p *process) {
 	}
 	if o := seen.outcomes[max(seen.suspect, 0)]; o.Status.Red() {
 		text := o.Message + "\n" + p.result.Output
-		seen.Fault, seen.OutOfMemory = gpu.FaultIn(text), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
+		seen.Fault, seen.OutOfMemory = cmp.Or(gpu.FaultIn(text), seen.Fault), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
 		seen.WantsGPUNumber = !j.GPUNumbers && gpu.WantsNumberIn(text, j.GPUs)
 	}
 }

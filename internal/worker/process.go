@@ -60,6 +60,9 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	log := newOutputLog(filepath.Join(x.Logs, j.Log), x.Echo)
 	start := time.Now()
 	supervisor := x.supervise(ctx, j, launcher)
+	if j.OneStream {
+		go supervisor.endAtSecondStream(watches)
+	}
 	exit, cause := launcher.launch(supervisor.ctx, command, io.MultiWriter(supervisor, log))
 	p.progress, p.cause = supervisor.stop(), cause
 	a.Start, a.Duration = start, result.SecondsOf(time.Since(start))

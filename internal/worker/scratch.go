@@ -45,7 +45,7 @@ func reset(scratch string) bool {
 	}
 	records, err := os.ReadDir(scratch)
 	for _, r := range records {
-		if r.Name() != tmpName && os.Remove(filepath.Join(scratch, r.Name())) != nil {
+		if r.Name() != tmpName && os.RemoveAll(filepath.Join(scratch, r.Name())) != nil {
 			return false
 		}
 	}

@@ -10,13 +10,15 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/suites"
 )
 
 var (
-	errTimeout     = errors.New("timed out")
-	errBatchFailed = errors.New("it failed in a batch")
+	errTimeout        = errors.New("timed out")
+	errBatchFailed    = errors.New("it failed in a batch")
+	errSeveralStreams = errors.New("it uses several streams, and had one device connection")
 )
 
 // maxLine is longer than any line that tells of progress.
@@ -61,7 +63,7 @@ func (x *Executor) supervise(ctx context.Context, j Job, l launcher) *supervisor
 		}
 		s.timeoutMessage = fmt.Sprintf("timed out after %s", s.limit(j.Tests[max(s.current, 0)]))
 		// No stack is taken of a test that prints its own, or that is run again anyway.
-		if !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && !j.Batch && !j.FastStart && !j.Sanitized() {
+		if !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && !j.Batch && !j.FastStart && !j.Guard && !j.Sanitized() {
 			s.timeoutMessage += x.backtrace(ctx, l.processes())
 		}
 		s.cancel(errTimeout)
@@ -109,6 +111,22 @@ func (s *supervisor) advance(name string, failed bool) {
 	case from+i > s.current:
 		s.current = from + i
 		s.timer.Reset(s.limit(s.job.Tests[s.current]))
+	}
+}
+
+// streamsPeriod lets most tests end by themselves, and bounds the time that a
+// long one wastes, or that one whose streams wait for each other hangs.
+const streamsPeriod = 2 * time.Second
+
+// endAtSecondStream ends a process that has one device connection on a wrong
+// guess, since its test must run again anyway.
+func (s *supervisor) endAtSecondStream(ws watches) {
+	for pause(s.ctx, streamsPeriod) == nil {
+		for _, w := range ws {
+			if streams, ok := w.Watch.(check.StreamWatch); ok && streams.SeveralStreams() {
+				s.cancel(errSeveralStreams)
+			}
+		}
 	}
 }
 

@@ -4,11 +4,13 @@ package checkers
 
 import (
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/guard"
 	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // All lists the checkers. A command passes through their watches in this order,
 // so a checker that wraps it in another program comes after those that don't.
 var All = check.Table{
+	guard.Checker(),
 	memcheck.Checker(),
 }

@@ -53,6 +53,11 @@ func (c *Console) Summary(run *result.Run) {
 		c.findingSection(explain.ByFinding(run), run.Gone)
 		c.causeSection(groups)
 		c.warningSection(run)
+		if line, attention := explain.Guard(run.Guard); attention {
+			c.print(yellow, line)
+		} else if line != "" {
+			c.print(plain, line)
+		}
 		for _, hint := range run.Hints {
 			c.print(cyan, "hint: "+hint)
 		}

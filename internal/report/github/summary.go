@@ -33,6 +33,10 @@ func Summary(w io.Writer, run *result.Run) error {
 	}
 	fmt.Fprintf(&out, "## %s cordon: %s\n\n<p>%s</p>\n\n", mark, explain.Tally(run), line(machine(&run.Info)))
 
+	if guard, _ := explain.Guard(run.Guard); guard != "" {
+		fmt.Fprintf(&out, "<p>%s</p>\n\n", line(guard))
+	}
+
 	notices := notices(run)
 	section(&out, "Notices", len(notices), func(i int) string { return notices[i] })
 	groups := explain.ByCause(run)

@@ -94,6 +94,8 @@ func factsOf(run *result.Run) [][2]string {
 		}
 	}
 	add("GPUs", explain.GPUs(run.GPUs))
+	guard, _ := explain.Guard(run.Guard)
+	add("Guard", guard)
 	add("Driver", run.Driver)
 	add("Sanitizer", run.Sanitizer)
 	add("Tools", strings.Join(run.Tools, ", "))

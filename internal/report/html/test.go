@@ -126,6 +126,12 @@ func detailOf(run *result.Run, r *result.Result, limit int) *detail {
 
 func attemptOf(a result.Attempt) string {
 	how := []string{string(a.Purpose)}
+	if a.Guard {
+		how = append(how, "under the guard")
+	}
+	if a.Tool != "" {
+		how = append(how, "under "+a.Tool)
+	}
 	if a.Batch {
 		how = append(how, "in a batch")
 	}

@@ -1,0 +1,158 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/finding"
+	"github.com/cordon-ci/cordon/internal/check/symbol"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+const name = "guard"
+
+// The kinds of finding that the guard makes by itself, where there is no
+// sanitizer to judge. A fault does not say whether it was a read or a write.
+const (
+	kindIllegalAccess = "illegal-access"
+	kindPaddingWrite  = "padding-write"
+)
+
+// Checker returns the guard's row in the table of checkers.
+func Checker() check.Checker {
+	return check.Checker{
+		Name:  name,
+		Tools: []check.Tool{{Name: name, PoolsOff: true, Joins: func(c result.Conditions) bool { return c.Guard }}},
+		Kinds: []check.Kind{{Name: kindIllegalAccess, Site: check.KillsKernel}, {Name: kindPaddingWrite, Site: check.InKernel}},
+		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {
+			library, err := Library(s.Scratch)
+			return installed{library}, err
+		},
+	}
+}
+
+type installed struct{ library string }
+
+var _ check.Prover = installed{}
+
+func (g installed) String() string        { return g.library }
+func (g installed) Describe(*result.Info) {}
+func (g installed) ForbidsFork() string   { return "" }
+
+func (g installed) Watch(_ string, c result.Conditions, scratch string) check.Watch {
+	return g.watch(scratch, Options{EachLaunch: c.Blocking})
+}
+
+func (g installed) watch(scratch string, o Options) watch {
+	return watch{library: g.library, records: filepath.Join(scratch, name), options: o}
+}
+
+func (g installed) Prove(canary check.Canary) error {
+	w := g.watch(canary.Scratch, CanaryOptions)
+	e, err := canary.Under(w)
+	if err != nil {
+		return fmt.Errorf("run the canary under the guard: %w", err)
+	}
+	record, err := Read(w.records)
+	if err == nil {
+		err = CheckCanary(record)
+	}
+	if err != nil {
+		err = fmt.Errorf("the guard does not work on %s, so it would pass any test: %w; run without --guard", canary.GPU, err)
+		if output := strings.TrimSpace(e.Output); output != "" {
+			err = fmt.Errorf("%w. The canary said: %s", err, output)
+		}
+	}
+	return err
+}
+
+// watch is the guard's part in one process.
+type watch struct {
+	library, records string
+	options          Options
+}
+
+var _ check.StreamWatch = watch{}
+
+func (w watch) Prepare(c isolate.Command) (isolate.Command, error) {
+	c.Env = Environ(c.Env, w.library, w.records, w.options)
+	return c, os.Mkdir(w.records, 0o700)
+}
+
+func (w watch) SeveralStreams() bool {
+	r, err := Read(w.records)
+	return err == nil && r.SeveralStreams && len(r.Trips) == 0
+}
+
+func (w watch) Read(e *check.Evidence) {
+	r, err := Read(w.records)
+	if err != nil {
+		e.Add(check.Report{Unchecked: err.Error()})
+		return
+	}
+	seen := &result.GuardRecord{
+		Loaded: r.Loaded, Synchronised: r.Processes > 0 && r.NoExitCheck == 0, Allocations: r.Guarded,
+		SeveralStreams: r.SeveralStreams, Hindered: r.IPCRefused || r.OutOfMemory,
+	}
+	for reason, n := range r.Unguarded {
+		if seen.Unguarded == nil {
+			seen.Unguarded = map[string]int{}
+		}
+		seen.Unguarded[string(reason)] = n
+	}
+	for _, trip := range r.Trips {
+		if fault, ok := trip.(Fault); ok && fault.Error == deviceAssert {
+			e.Attempt.Fault = result.AssertFault
+		} else {
+			seen.Trips = append(seen.Trips, result.Trip{Kind: kindOf(trip), Text: trip.String()})
+		}
+	}
+	if e.Attempt.GuardRecord = seen; w.options.EachLaunch {
+		e.Add(check.Report{Findings: findings(r.Trips)})
+	}
+}
+
+// deviceAssert is the driver's code for the one fault that is no trip, since
+// tests provoke it on purpose.
+const deviceAssert = 710
+
+func kindOf(t Trip) result.TripKind {
+	switch t.(type) {
+	case Damage:
+		return result.TripDamage
+	case FailedLaunch:
+		return result.TripFailedLaunch
+	}
+	return result.TripFault
+}
+
+// findings returns the trips that can only be the program's doing. A misaligned
+// access is not among them, as the guard aligns memory less than the driver does.
+func findings(trips []Trip) []result.Finding {
+	var folder finding.Folder
+	for _, trip := range trips {
+		f := &result.Finding{Tool: name, Count: 1, Summary: trip.String()}
+		switch t := trip.(type) {
+		case Damage:
+			f.Kind, f.Kernel = kindPaddingWrite, t.Kernel
+		case Fault:
+			if t.Error != IllegalAddress {
+				continue
+			}
+			f.Kind, f.Kernel, f.Fatal = kindIllegalAccess, t.Kernel, true
+		default:
+			continue
+		}
+		if f.Kernel != "" {
+			f.Device = []result.Frame{{Func: symbol.WithoutParameters(f.Kernel)}}
+			f.Kernel = symbol.Bare(f.Device[0].Func)
+		}
+		folder.Add(f, len(f.Summary))
+	}
+	return folder.Findings()
+}
