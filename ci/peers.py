@@ -1,12 +1,15 @@
 """How ci/bench runs cordon and each of its peers on a list of tests."""
 
+import json
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 # Seconds taken, and whether it exited 0.
 Timing = tuple[float, bool]
@@ -32,6 +35,8 @@ class Bench:
         self.cwd = Path.cwd() if self.is_pytest else folder
         self.tests: list[str] = []
         self.narrowed = False
+        self.verdicts: dict[str, str] = {}
+        self.guarded: dict[str, Any] = {}  # for each contender, what the guard checked
 
     def select(self, first: int | None) -> None:
         ids = subprocess.check_output([self.cordon, "list", self.suite], cwd=self.cwd, text=True).splitlines()
@@ -41,11 +46,11 @@ class Bench:
     def output(self) -> str:
         return (self.folder / "output").read_text(errors="replace")[-3000:]
 
-    def time(self, *words: object, stdin: str = "") -> Timing:
+    def time(self, *words: object, stdin: str = "", cwd: Path | None = None) -> Timing:
         with (self.folder / "output").open("w") as out:
             start = time.monotonic()
             done = subprocess.run(
-                [str(word) for word in words], input=stdin.encode(), stdout=out, stderr=out, cwd=self.cwd, check=False
+                list(map(str, words)), input=stdin.encode(), stdout=out, stderr=out, cwd=cwd or self.cwd, check=False
             )
         return time.monotonic() - start, done.returncode == 0
 
@@ -53,20 +58,36 @@ class Bench:
         return self.time("xargs", "-0", f"-n{width}", f"-P{jobs}", *command, stdin="\0".join(arguments))
 
     def cordons(self) -> list[Contender]:
-        def mode(name: str, *flags: str) -> Contender:
+        def mode(name: str, *flags: str, history: bool = True) -> Contender:
             def run(tests: list[str], _: int) -> Timing:
                 targets: list[object] = [self.suite]
                 if self.narrowed:
-                    targets = list(tests) if self.is_pytest else [self.suite, "--", gtest_filter(tests)]
-                return self.time(self.cordon, "run", "--out", self.folder / "run", *self.flags, *flags, *targets)
+                    targets = [self.cwd / t for t in tests] if self.is_pytest else [self.suite, "--", gtest_filter(tests)]
+                report = self.folder / "report.json"
+                words = [self.cordon, "run", "--out", self.folder / "run", "--json", report, *self.flags, *flags]
+                # cordon keeps its history in the folder that it is called in.
+                timing = self.time(*words, *targets, cwd=None if history else Path(tempfile.mkdtemp(dir=self.folder)))
+                self.note_verdicts(name, json.loads(report.read_bytes()))
+                return timing
 
             return Contender(name, run)
 
         return [
             mode("cordon", "--no-diagnose"),
             mode("cordon --fast-start", "--fast-start", "--no-diagnose"),
+            mode("cordon --guard", "--guard", history=False),
             mode("cordon batch", "--isolate", "batch"),
+            mode("cordon batch --guard", "--isolate", "batch", "--guard"),
         ]
+
+    def note_verdicts(self, name: str, report: dict[str, Any]) -> None:
+        """Stops if two of cordon's modes disagree on any test."""
+        verdicts = {test["id"]: test["status"] for test in report["tests"]}
+        if self.verdicts and verdicts != self.verdicts:
+            sys.exit(f"bench: {name} changes verdicts: {sorted(verdicts.items() - self.verdicts.items())[:10]}")
+        self.verdicts = verdicts
+        if "guard" in report:
+            self.guarded[name] = report["guard"]
 
 
 def gtest_filter(tests: list[str]) -> str:

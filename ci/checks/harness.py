@@ -18,8 +18,8 @@ KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 SUPPRESSIONS = KERNELS / "suppressions.yaml"
 FIXED = {"KERNELS_FIXED": "1"}
 
-# Several times the slowest command, which is the cascade at a process a test.
-COMMAND_LIMIT_S = 120
+# Several times the slowest command, which is the corpus at a process a test.
+COMMAND_LIMIT_S = 300
 # For cordon to end its tests and write its reports after SIGTERM.
 GRACE_S = 15
 

@@ -20,7 +20,7 @@ jobs:
       - name: Build
         run: cmake -B build && cmake --build build --parallel "$(nproc)" # yours
       - name: Test
-        run: cordon run --profile pr --require-gpu --out report/run --junit report/junit.xml --html report/index.html
+        run: cordon run --profile pr --guard --require-gpu --out report/run --junit report/junit.xml --html report/index.html
       - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:

@@ -28,7 +28,7 @@ gpu-tests:
   interruptible: true
   timeout: 90m # more than the build and the profile's run-timeout together
   script:
-    - cordon run --profile pr --require-gpu --out report/run --junit report/junit.xml --html report/index.html
+    - cordon run --profile pr --guard --require-gpu --out report/run --junit report/junit.xml --html report/index.html
 
 # One job fetches the file, since shards with different timings would divide the tests differently.
 memcheck-baseline:

@@ -46,17 +46,30 @@ func headline(message string) string {
 }
 
 func (h history) nextDiagnosis(r result.Result) *result.Conditions {
-	if !h.Diagnose || h.ExpectFault || len(result.Open(r.Findings)) > 0 || SymptomOf(h.trials) == (Symptom{}) {
+	if !h.Diagnose || h.ExpectFault || len(result.Open(r.Findings)) > 0 || len(h.trials) == 0 {
 		return nil
 	}
-	numbers := h.trials[len(h.trials)-1].GPUNumbers
-	switch n := len(h.diagnoses); {
-	case n == 0:
-		return &result.Conditions{Purpose: result.Diagnose, GPUNumbers: numbers, Tool: h.FaultTool, Blocking: h.FaultTool == ""}
-	case n == 1 && !h.diagnoses[0].Blocking && h.diagnoses[0].Unchecked != "" && len(h.diagnoses[0].Findings) == 0:
-		return &result.Conditions{Purpose: result.Diagnose, GPUNumbers: numbers, Blocking: true}
+	next := &result.Conditions{Purpose: result.Diagnose, GPUNumbers: h.trials[len(h.trials)-1].GPUNumbers}
+	switch faulted, n := SymptomOf(h.trials) != (Symptom{}), len(h.diagnoses); {
+	case faulted && n == 0:
+		next.Tool, next.Blocking = h.FaultTool, h.FaultTool == ""
+	case faulted && n == 1 && !h.diagnoses[0].Blocking && h.diagnoses[0].Unchecked != "" && len(h.diagnoses[0].Findings) == 0:
+		next.Blocking = true
+	case !faulted && n == 0 && h.UninitializedTool != "" && h.failsOtherwiseGuarded():
+		next.Tool = h.UninitializedTool
+	default:
+		return nil
 	}
-	return nil
+	return next
+}
+
+// failsOtherwiseGuarded reports whether a test fails with the guard and without,
+// but not in the same words. Its result may come from memory that nothing wrote.
+func (h history) failsOtherwiseGuarded() bool {
+	plain := h.trials[len(h.trials)-1]
+	return !plain.Guard && plain.Status == result.Failed && slices.ContainsFunc(h.trials, func(a result.Attempt) bool {
+		return a.Guard && !a.Batch && a.Status == result.Failed && withoutAddresses(a.Message) != withoutAddresses(plain.Message)
+	})
 }
 
 // Undiagnosed says of a result that the diagnosis which it asked for was not made.
@@ -80,6 +93,13 @@ func (h history) applyDiagnosis(r *result.Result) {
 	}
 	a := h.diagnoses[len(h.diagnoses)-1]
 	how := means(a.Conditions)
+	if a.Tool != "" && a.Tool == h.UninitializedTool {
+		if reads := result.Open(bugsIn(a)); len(reads) > 0 {
+			r.Diagnosis = fmt.Sprintf("%s, found under %s because its result changes under the guard", reads[0], how)
+			r.Findings = append(r.Findings, reads...)
+		}
+		return
+	}
 	// Harmless API errors are common, and no cause of a fault.
 	culprits := slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return !f.Fatal })
 	switch {
@@ -103,6 +123,8 @@ func (h history) applyDiagnosis(r *result.Result) {
 
 var address = regexp.MustCompile(`0x[0-9a-fA-F]{6,}`)
 
+func withoutAddresses(text string) string { return address.ReplaceAllString(text, "0x...") }
+
 // cause returns the line by which a failure is grouped with its like.
 func cause(r result.Result, attempts []result.Attempt) string {
 	if !r.Status.Red() {
@@ -119,5 +141,5 @@ func cause(r result.Result, attempts []result.Attempt) string {
 	case s.Xid != 0:
 		return fmt.Sprintf("Xid %d", s.Xid)
 	}
-	return address.ReplaceAllString(headline(r.Message), "0x...")
+	return withoutAddresses(headline(r.Message))
 }

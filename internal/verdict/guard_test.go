@@ -44,6 +44,7 @@ func TestTheGuardScreensAndAToolJudges(t *testing.T) {
 
 		// Any other failure.
 		{tools, "first: failed guard guess, confirm: failed", result.Failed, on, ""},
+		{tools, "first: failed guard, confirm: failed otherwise, initcheck: failed leak", result.Failed, on, "its result changes under the guard"},
 		{tools, "first: crashed guard, confirm: crashed, diagnose: crashed", result.Crashed, on, "host code"},
 		{tools, "first: failed guard, confirm: passed, recur: passed", result.Flaky, on, "once"},
 		{retrying, "first: failed guard, confirm: failed, retry: passed", result.Flaky, off, "once"},

@@ -42,6 +42,8 @@ func attempt(c result.Conditions, seen string) result.Attempt {
 		case "guard":
 		case "damage", "failed-launch":
 			record.Trips = append(record.Trips, result.Trip{Kind: result.TripKind(word), Text: word})
+		case "otherwise":
+			a.Message += " otherwise"
 		case "hindered":
 			record.Hindered = true
 		case "unloaded":
