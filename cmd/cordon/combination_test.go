@@ -226,7 +226,7 @@ func (tr *trial) check(report *result.Run, selected map[string]bool) {
 			base := a.suite + "::" + a.name + mode
 			for _, tool := range suffixes(tr.tools != nil, tr.tools...) {
 				r, reported := got[base+tool]
-				if selected != nil && !selected[base] && !(a.fixture && reported) {
+				if expected := selected == nil || selected[base] || a.fixture && reported; !expected {
 					continue
 				}
 				truth := tr.truth(a.does, mode)

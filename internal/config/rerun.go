@@ -46,13 +46,19 @@ func (r *Resolved) RerunFlags(line Rerun) []string {
 	}
 	flags := r.toolFlags(line.Tools)
 	for i, o := range want.options() {
-		switch {
-		case o.Name == "filter" && line.Filtered, o.rerun == spelledOut, o.rerun == noBearing:
-			continue
-		case o.rerun == amongSeveral && !line.Several && !want.Repeating():
-			continue
-		case o.rerun == cleared:
+		switch o.rerun {
+		case carried:
+		case amongSeveral:
+			if !line.Several && !want.Repeating() {
+				continue
+			}
+		case cleared:
+			if o.Name == "filter" && line.Filtered {
+				continue
+			}
 			reflect.ValueOf(o.target).Elem().SetZero()
+		case spelledOut, noBearing:
+			continue
 		}
 		differs := func(usual Settings) bool { return !slices.Equal(usual.options()[i].flags(), o.flags()) }
 		if slices.ContainsFunc(r.usual, differs) {

@@ -17,9 +17,6 @@ type Traits struct {
 	SlowStart bool
 	// PrintsStack is set if a test prints its own stack when it gets SIGTERM.
 	PrintsStack bool
-	// OwnSelection is set if the framework itself applies Keyword and Marker, in
-	// place of any that the project's settings give.
-	OwnSelection bool
 	// VolatileNames is set if a name may hold a value, such as an address, that
 	// differs in the next process.
 	VolatileNames bool

@@ -21,7 +21,7 @@ import (
 var Framework = &framework.Framework{
 	Kind: "pytest",
 	Traits: framework.Traits{
-		SourceTree: true, SlowStart: true, PrintsStack: true, OwnSelection: true, VolatileNames: true,
+		SourceTree: true, SlowStart: true, PrintsStack: true, VolatileNames: true,
 		Interpreter:  "python",
 		TestFiles:    []string{"test_*.py", "*_test.py"},
 		ProjectFiles: []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
