@@ -235,3 +235,12 @@ func TestAKilledKeeperIsLostAndTakesItsChild(t *testing.T) {
 	}
 	awaitDeath(t, pid)
 }
+
+func TestAStoppedKeeperGoesOn(t *testing.T) {
+	k := keeper(t)
+	for range 2 {
+		if exit, err := k.Run(t.Context(), sh("kill -STOP $PPID; exit 3")); exit.Code != 3 || err != nil {
+			t.Fatalf("%v, %v", exit, err)
+		}
+	}
+}

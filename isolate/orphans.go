@@ -26,7 +26,19 @@ func startKeeper(cmd *exec.Cmd) error {
 		return err
 	}
 	keepers.pids[cmd.Process.Pid] = true
+	go keepAwake(cmd.Process)
 	return nil
+}
+
+// keepAwake continues a keeper whenever it is stopped, until it has exited. It
+// is its children's parent, and a test of job control may stop its parent.
+func keepAwake(keeper *os.Process) {
+	for {
+		err := unix.Waitid(unix.P_PID, keeper.Pid, &unix.Siginfo{}, unix.WSTOPPED, nil)
+		if err != nil && !errors.Is(err, unix.EINTR) || keeper.Signal(unix.SIGCONT) != nil {
+			return
+		}
+	}
 }
 
 // waitKeeper waits for a keeper to exit and, if it was killed, does its last job for it.
