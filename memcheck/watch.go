@@ -7,16 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"syscall"
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/isolate"
 )
-
-// A shell tells of a signal by an exit code of signalBase plus its number.
-const signalBase, lastSignal = 128, 64
 
 // watch is one run of the sanitizer. Forked children write to their parent's
 // log, and share its print limit and its summary.
@@ -39,7 +34,7 @@ func newWatch(s *Sanitizer, scratch string, o Options) *watch {
 // Prepare puts a shell between the sanitizer and the program to record how that
 // ended, since the sanitizer's own exit code can hide both a crash and an error.
 func (w *watch) Prepare(c isolate.Command) (isolate.Command, error) {
-	c.Args = slices.Concat(w.sanitizer.Command(w.options), []string{"/bin/sh", "-c", `"$@"; echo $? >"$0"`, w.statusFile}, c.Args)
+	c.Args = slices.Concat(w.sanitizer.Command(w.options), recordExit(w.statusFile), c.Args)
 	return c, nil
 }
 
@@ -49,14 +44,10 @@ func (w *watch) Read(e *check.Evidence) {
 	if e.Attempt.Overflow = report.Unprinted > 0; e.Attempt.Overflow && w.options.PrintLimit > firstLimit {
 		unchecked += "; raise --max-reports, or quiet a noisy kernel with action: skip-kernel"
 	}
-	text, _ := os.ReadFile(w.statusFile)
-	switch code, err := strconv.Atoi(strings.TrimSpace(string(text))); {
-	case err != nil:
+	if exit, ok := recordedExit(w.statusFile); ok {
+		e.Exit = exit
+	} else {
 		unchecked = cmp.Or(unchecked, fmt.Sprintf("the sanitizer ended (%s) before the program did", e.Exit))
-	case code > signalBase && code <= signalBase+lastSignal:
-		e.Exit = isolate.Exit{Signal: syscall.Signal(code - signalBase)}
-	default:
-		e.Exit = isolate.Exit{Code: code}
 	}
 	e.Add(check.Report{Findings: report.Findings, Unchecked: unchecked})
 }
