@@ -101,7 +101,7 @@ func kernelName(device, runtime []result.Frame) string {
 }
 
 func isBuiltin(name string) bool {
-	return strings.HasPrefix(name, "__assert") || strings.HasPrefix(name, "__cuda") || name == "NVIDIA Internal"
+	return strings.HasPrefix(name, "__assert") || strings.HasPrefix(name, "__cuda") || strings.HasPrefix(name, "$__internal_") || name == "NVIDIA Internal"
 }
 
 // isStub reports whether f, the first frame outside the runtime, is the host

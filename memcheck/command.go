@@ -26,7 +26,7 @@ type Options struct {
 	PrintLimit  int      // the most reports to print; 0 for all
 	LeakCheck   bool     // for memcheck
 	Workers     int      // racecheck's threads; 0 takes every core
-	SkipKernels []string // to run uninstrumented, named as in Finding.Kernel
+	SkipKernels []string // to run uninstrumented, as Rules.SkipKernels names them
 	Args        []string // the user's, passed by CheckArgs; each replaces a default of its name
 }
 
@@ -60,6 +60,7 @@ func (s *Sanitizer) Command(o Options) []string {
 		set("--padding", padding)
 		// Recent releases would add the driver's own log, which tells each failed call twice.
 		setIfKnown("--report-api-errors", "explicit")
+		setIfKnown("--track-stream-ordered-races", "all")
 		if o.LeakCheck {
 			set("--leak-check", "full")
 		}
@@ -86,10 +87,12 @@ func (s *Sanitizer) means(arg, option string) bool {
 }
 
 // kernelFilters returns the sanitizer's filters for every overload and
-// instance of a kernel. They see only mangled names, in which each part of a
+// instance of a kernel or, given "name<Functor>", for the instances whose
+// arguments name that. They see only mangled names, in which each part of a
 // qualified name follows its length: so "copy" can't catch "copy_if".
 func kernelFilters(kernel string) []string {
-	if !symbol.IsPlain(kernel) {
+	kernel, functor, instance := strings.Cut(strings.TrimSuffix(kernel, ">"), "<")
+	if !symbol.IsPlain(kernel) || instance && !symbol.IsIdentifier(functor) {
 		return nil
 	}
 	parts := strings.Split(kernel, "::")
@@ -103,6 +106,8 @@ func kernelFilters(kernel string) []string {
 	scope, name := strings.Join(mangled[:len(parts)-1], ""), mangled[len(parts)-1]
 	// An L marks a static function.
 	switch {
+	case instance:
+		return []string{"regex=_ZN?" + scope + "L?" + name + "I.*" + strconv.Itoa(len(functor)) + functor}
 	case slices.Contains(parts, symbol.Anonymous):
 		return []string{"regex=_ZN" + scope + name + "[EI]"}
 	case scope != "":

@@ -32,6 +32,9 @@ func TestCommandFitsTheVersion(t *testing.T) {
 		want  string
 	}{
 		{nil, Options{LogFile: "5%p.log"}, "--tool memcheck --log-file 5%%p.log" + always + " --padding 512"},
+		{[]string{"--track-stream-ordered-races"}, Options{}, "--tool memcheck" + always + " --padding 512 --track-stream-ordered-races all"},
+		{[]string{"--track-stream-ordered-races"}, Options{Args: []string{"--track-stream-ordered-races=no"}},
+			"--tool memcheck" + always + " --padding 512 --track-stream-ordered-races=no"},
 		{nil, Options{LeakCheck: true, Args: []string{"--pad=8"}}, "--tool memcheck" + always + " --leak-check full --pad=8"},
 		{[]string{"--strip-paths", "--racecheck-num-workers"}, Options{Tool: "racecheck", Workers: 2, LeakCheck: true},
 			"--tool racecheck" + always + " --strip-paths no --racecheck-num-workers 2"},
@@ -79,11 +82,16 @@ func TestRealSanitizerTakesTheCommand(t *testing.T) {
 
 func TestKernelFiltersAreNarrow(t *testing.T) {
 	mangled := []string{"copy", "copy_if", "_Z4copyPi", "_Z7copy_ifPi", "_ZN4demo4copyEPi", "_ZN4demo4copyIiEEvPT_", "_ZN4demo7copy_ifEPi",
-		"_ZN3lib4demo4copyEPi", "_ZN36_GLOBAL__N__1a2b3c4d_4_a_cu_5e6f7a8b4copyEPi"}
+		"_ZN3lib4demo4copyEPi", "_ZN36_GLOBAL__N__1a2b3c4d_4_a_cu_5e6f7a8b4copyEPi",
+		"_ZN3lib3runINS_3ForIN4demo4PackEEEEEvT_", "_ZN3lib3runINS_3ForIN4demo6UnpackEEEEEvT_", "_Z3runI4PackEvT_"}
 	for kernel, want := range map[string][]string{
 		"copy":                      {"copy", "_Z4copyPi"},
 		"demo::copy":                {"_ZN4demo4copyEPi", "_ZN4demo4copyIiEEvPT_"},
-		symbol.Anonymous + "::copy": mangled[8:],
+		symbol.Anonymous + "::copy": mangled[8:9],
+		"lib::run":                  mangled[9:11],
+		"lib::run<Pack>":            mangled[9:10],
+		"run<Pack>":                 mangled[11:],
+		"run<a,b>":                  nil,
 		"a,kns=_":                   nil,
 	} {
 		got := slices.DeleteFunc(slices.Clone(mangled), func(name string) bool {

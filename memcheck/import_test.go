@@ -103,3 +103,19 @@ func FuzzImport(f *testing.F) {
 		}
 	})
 }
+
+func TestImportOfAConstMethod(t *testing.T) {
+	for _, c := range []struct {
+		recorded, printed string
+		open              int
+	}{
+		{"demo::Table::get const", "demo::Table::get(int) const", 0},
+		{".*::operator\\(\\) const", "demo::run()::{lambda()#1}::operator()() const", 0},
+		{"demo::Table::get const", "demo::Table::get_all(int) const", 1},
+	} {
+		rules, _ := imported(t, document("Initcheck", "<hostStack><frame><func>"+c.recorded+"</func></frame></hostStack>"))
+		if got := left(t, rules, strings.ReplaceAll(capture(t, "initcheck-uninit.txt"), "main in", c.printed+" in")); got != c.open {
+			t.Errorf("a record of %q leaves %d open in %q", c.recorded, got, c.printed)
+		}
+	}
+}

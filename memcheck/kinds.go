@@ -20,7 +20,7 @@ const (
 )
 
 // shape is one sort of report, known by its first line in text or its
-// description in XML. The groups space, size, api and error fill in the finding.
+// description in XML. The groups space, size, api, error and frame fill in the finding.
 type shape struct {
 	kind, tool string
 	where      check.Site
@@ -40,7 +40,7 @@ var shapes = []shape{
 	{"invalid-read", "memcheck", killsKernel, regexp.MustCompile(`^Invalid ` + space + `(?:\w+ )?read ` + ofSize)},
 	{"invalid-write", "memcheck", killsKernel, regexp.MustCompile(`^Invalid ` + space + `(?:\w+ )?write ` + ofSize)},
 	{"invalid-atomic", "memcheck", killsKernel, regexp.MustCompile(`^Invalid ` + space + `(?:[\w-]+ )?atomic (?:\w+ )?` + ofSize)},
-	{"invalid-access", "memcheck", killsKernel, regexp.MustCompile(`^Invalid ` + space + `[\w -]*?` + ofSize)},
+	{"invalid-access", "memcheck", killsKernel, regexp.MustCompile(`^Invalid ` + space + `[\w ?-]*?` + ofSize)},
 	{kindAPIError, "memcheck", onHost, regexp.MustCompile(`^Program hit (?P<error>.+?)(?: \(error \d+\))?(?: due to ".*")? on CUDA API call(?: to (?P<api>\w+))?`)},
 	{kindAPIError, "memcheck", onHost, regexp.MustCompile(`^CUDA API (?:Error|Warning): `)},
 	{kindUninitializedRead, "initcheck", inKernel, regexp.MustCompile(`^Uninitialized ` + space + `memory read ` + ofSize)},
@@ -54,8 +54,9 @@ var shapes = []shape{
 	{"use-after-free", "memcheck", inKernel, regexp.MustCompile(`^Use-after-free(?: on allocation ` + ofSize + `)?`)},
 	{"use-before-alloc", "memcheck", inKernel, regexp.MustCompile(`^Use-before-alloc(?: on allocation ` + ofSize + `)?`)},
 	{"free-before-alloc", "memcheck", onHost, regexp.MustCompile(`^Free-before-alloc(?: on allocation ` + ofSize + `)?`)},
-	{"deadlock", "racecheck", inKernel, regexp.MustCompile(level + `Deadlock detected in `)},
+	{"deadlock", "racecheck", inKernel, regexp.MustCompile(level + `Deadlock detected in (?:.* at (?P<frame>[^(].*))?`)},
 	{"device-heap", "memcheck", killsKernel, regexp.MustCompile(`^Malloc/Free \w+ encountered`)},
+	{"tensor-memory", "memcheck", killsKernel, regexp.MustCompile(level + `Tensor [Mm]emory\b`)},
 	{"assert", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:warp )?assert$`)},
 	{"stack-overflow", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:(?:warp|lane|user|hardware|syscall) )*stack overflow$`)},
 	{"hardware-exception", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:(?:warp|lane|device|cluster) )?` +
@@ -65,9 +66,11 @@ var shapes = []shape{
 var warning = regexp.MustCompile(`^(?i:warn|info|CUDA API Warning|Malloc/Free warning)`)
 
 // sticky matches the errors that every call returns once the context is dead,
-// as the runtime and the driver name them. Their numbers have changed over time.
+// as the runtime and the driver name them. Some reports give only a number,
+// and these are the numbers since CUDA 10.1.
 var sticky = regexp.MustCompile(`(?i)^cuda_?error_?(?:launch_?(?:failure|failed|timeout)|assert|hardware_?stack_?error|` +
-	`illegal_?(?:address|instruction)|misaligned_?address|invalid_?(?:address_?space|pc))$|^unspecified launch failure$`)
+	`illegal_?(?:address|instruction)|misaligned_?address|invalid_?(?:address_?space|pc)|tensor_?memory_?leak)$|` +
+	`^unspecified launch failure$|^error 7(?:00|02|10|1[4-9]|21)$`)
 
 // record is one report as the sanitizer printed it.
 type record struct {
@@ -96,6 +99,9 @@ func newRecord(line string) *record {
 		}
 		r.Kind, r.Tool, r.Summary, r.where = s.kind, s.tool, line, s.where
 		r.Space, r.Size, r.API, r.Error = group("space"), number(group("size")), group("api"), group("error")
+		if frame := group("frame"); frame != "" {
+			r.Device = []result.Frame{parseFrame(frame)}
+		}
 		r.Warning = warning.MatchString(line)
 		r.Fatal = s.where == killsKernel && !r.Warning || sticky.MatchString(r.Error) || strings.HasPrefix(line, "CUDA API Error: Sticky error")
 		break

@@ -50,12 +50,12 @@ func (l *lines) next() bool {
 
 var marker = []byte("=========")
 
-// sanitizerText returns what follows the sanitizer's marker, which may itself
-// follow a timestamp or a program's unfinished line. Rulers and banners drawn
-// with "=", such as pytest's, are not the sanitizer's.
-func sanitizerText(line []byte) ([]byte, bool) {
-	_, text, found := bytes.Cut(line, marker)
+// sanitizerText returns what precedes and what follows the sanitizer's marker. The
+// prefix may be a timestamp, a tag or a program's unfinished line. Rulers and banners
+// drawn with "=", such as pytest's, are not the sanitizer's.
+func sanitizerText(line []byte) (prefix, text []byte, ok bool) {
+	prefix, text, found := bytes.Cut(line, marker)
 	text = bytes.TrimRight(text, " \t\r\n")
-	ok := found && (len(text) == 0 || text[0] == ' ') && !bytes.HasSuffix(text, []byte("==="))
-	return text, ok
+	ok = found && (len(text) == 0 || text[0] == ' ') && !bytes.HasSuffix(text, []byte("==="))
+	return prefix, text, ok
 }

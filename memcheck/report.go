@@ -1,6 +1,7 @@
 package memcheck
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"slices"
@@ -18,7 +19,8 @@ const (
 	maxQuoted = 240
 )
 
-// Report is what a log says. One log may hold the output of several runs of the sanitizer.
+// Report is what a log says. One log may hold the output of several runs of the sanitizer,
+// one after another or, with a tag before each line, at once.
 type Report struct {
 	Findings  []result.Finding // one for each bug, in the order of their first reports
 	Printed   int              // reports read
@@ -56,20 +58,24 @@ func Read(r io.Reader, tool string) (Report, error) {
 	if tool != "" && !slices.Contains(Tools(), tool) {
 		return Report{}, yamlfile.Unknown("sanitizer tool", tool, Tools())
 	}
-	p := &parser{lines: newLines(r), folder: &folder{tool: tool, findings: &finding.Folder{}}}
+	p := &parser{lines: newLines(r), tool: tool, byTag: map[string]*stream{}}
 	for p.lines.next() {
-		if text, ok := sanitizerText(p.lines.text); ok {
+		if prefix, text, ok := sanitizerText(p.lines.text); ok {
+			p.stream = p.streamOf(prefix, isBanner(string(bytes.TrimSpace(text))))
 			p.textLine(text)
 			continue
 		}
 		for p.lines.findXML() {
+			p.stream = p.streamOf(nil, true)
 			p.xmlDocument()
 		}
 	}
-	p.endRecord()
-	p.folder.release()
-	p.report.Findings = p.folder.findings.Findings()
-	if p.folder.findings.Full {
+	for _, p.stream = range p.streams {
+		p.endRecord()
+		p.stream.release()
+	}
+	p.report.Findings = p.findings.Findings()
+	if p.findings.Full {
 		p.problem("there are more distinct findings than cordon keeps (%d, or %d MiB); fix or skip the noisiest", finding.MaxFindings, finding.MaxBytes>>20)
 	}
 	p.reconcile()
@@ -78,11 +84,15 @@ func Read(r io.Reader, tool string) (Report, error) {
 
 // parser is the state of one Read.
 type parser struct {
-	lines  *lines
-	folder *folder
-	report Report
-	record *record // being read, if any
-	frames frameCache
+	lines    *lines
+	tool     string // that ran, if known
+	findings finding.Folder
+	report   Report
+	frames   frameCache
+
+	stream  *stream // of the line being read
+	streams []*stream
+	byTag   map[string]*stream
 
 	running   int  // runs that began and have not ended
 	summaries int  // runs that ended with a summary
@@ -92,8 +102,6 @@ type parser struct {
 
 	claimed  int // reports that the summaries count, printed or not
 	optional int // reports read that a summary may or may not count
-
-	raceCounted bool // the last summary was racecheck's, which itself tells how many went unprinted
 }
 
 func (p *parser) problem(format string, args ...any) {
@@ -105,19 +113,21 @@ func (p *parser) problem(format string, args ...any) {
 
 func (p *parser) beginRun() {
 	p.running++
+	p.stream.running++
 	p.cut = p.cut || p.loose
-	p.folder.forget()
+	p.stream.forget()
 }
 
 func (p *parser) endRun() {
 	p.running, p.loose = max(0, p.running-1), false
-	p.folder.forget()
+	p.stream.running = max(0, p.stream.running-1)
+	p.stream.forget()
 }
 
 // endRecord folds in the report being read, if there is one.
 func (p *parser) endRecord() {
-	r := p.record
-	p.record = nil
+	r := p.stream.record
+	p.stream.record = nil
 	if r == nil || r.Kind == "" {
 		return
 	}
@@ -126,7 +136,7 @@ func (p *parser) endRecord() {
 	if r.Warning && r.Kind != kindRace {
 		p.optional++
 	}
-	p.folder.add(r)
+	p.stream.add(r)
 }
 
 // reconcile holds what was read against the sanitizer's own count, which

@@ -213,7 +213,8 @@ func TestWhatStaysApart(t *testing.T) {
 
 // rebuilt changes in a log what a rebuild or an upgrade would.
 var rebuilt = strings.NewReplacer("0x7f", "0x5e", "+0x", "+0x1", "[0x", "[0x2", ".cu:", ".cu:1", ".py:", ".py:1", "<line>", "<line>1",
-	"/src/", "/home/ci/", ".so.12", ".so.13", "cpython-312", "cpython-314", "_299dgesvd", "_301dgesvd", "CUB_200500_800", "CUB_300000_900")
+	"/src/", "/home/ci/", ".so.12", ".so.13", "cpython-312", "cpython-314", "_299dgesvd", "_301dgesvd", "CUB_200500_800", "CUB_300000_900",
+	"Sm90", "Sm100", "policy_350", "policy_500", "_71_gpu", "_74_gpu", "L71_4", "L74_6", "_l71", "_l74", "_9c41b_", "_e07_", "00001b2f", "0003c7aa", "internal_0_", "internal_2_")
 
 func TestSignatureLasts(t *testing.T) {
 	for _, path := range logs(t, "*.txt") {

@@ -22,6 +22,9 @@ var (
 	raceSide     = regexp.MustCompile(`(Read|Write) (?:access|Thread \(.*?\)(?: \(block rank \d+\))?) at (.*?)(?: \[[\d,]+ hazards?\])?$`)
 )
 
+// isBanner reports whether a line is the first of a run.
+func isBanner(line string) bool { return line == "COMPUTE-SANITIZER" || line == "CUDA-MEMCHECK" }
+
 // textLine takes one line of the sanitizer's, less its marker.
 func (p *parser) textLine(text []byte) {
 	if p.lines.partial {
@@ -30,22 +33,27 @@ func (p *parser) textLine(text []byte) {
 	line := bytes.TrimLeft(text, " ")
 	switch {
 	case len(line) == 0:
+		p.stream.open = false
 	case !bytes.HasPrefix(text, indent):
+		if p.stream.open && p.stream.running > 1 {
+			p.problem("the reports of several processes are mixed line by line; have the launcher tag each line, or give each process its own --log-file")
+		}
 		p.endRecord()
 		p.firstLine(string(line))
-	case p.record == nil:
+		p.stream.open = p.stream.record.Kind != ""
+	case p.stream.record == nil:
 		p.problem("the log begins in the middle of a sanitizer report")
-	case p.record.bytes > maxRecord:
+	case p.stream.record.bytes > maxRecord:
 		p.problem("a sanitizer report is larger than the limit of %d MiB", maxRecord>>20)
 	default:
-		p.record.bytes += len(line) + frameOverhead
+		p.stream.record.bytes += len(line) + frameOverhead
 		p.laterLine(line)
 	}
 }
 
 func (p *parser) firstLine(line string) {
-	p.record = newRecord(line)
-	switch p.record.Kind {
+	p.stream.record = newRecord(line)
+	switch p.stream.record.Kind {
 	case "":
 		p.notice(line)
 	case kindRace:
@@ -64,17 +72,17 @@ func (p *parser) notice(line string) {
 		all := max(displayed, number(m[2])+number(m[3]))
 		p.report.Unprinted += int(all - displayed)
 		p.summary(all)
-		p.raceCounted = true
+		p.stream.raceCounted = true
 		return
 	}
 	if m := notPrinted.FindStringSubmatch(line); m != nil {
-		if !p.raceCounted || p.report.Unprinted == 0 {
+		if !p.stream.raceCounted || p.report.Unprinted == 0 {
 			p.report.Unprinted += int(number(m[1]))
 		}
 		return
 	}
 	switch {
-	case line == "COMPUTE-SANITIZER", line == "CUDA-MEMCHECK":
+	case isBanner(line):
 		p.beginRun()
 	case strings.HasPrefix(line, "Target application terminated before first instrumented"):
 		p.idle++
@@ -93,12 +101,12 @@ func (p *parser) notice(line string) {
 func (p *parser) summary(reports int64) {
 	p.summaries++
 	p.claimed += int(reports)
-	p.raceCounted = false
+	p.stream.raceCounted = false
 	p.endRun()
 }
 
 func (p *parser) laterLine(line []byte) {
-	r := p.record
+	r := p.stream.record
 	cut := func(prefix string) bool {
 		rest, ok := bytes.CutPrefix(line, []byte(prefix))
 		if ok {
@@ -133,6 +141,6 @@ func (p *parser) laterLine(line []byte) {
 func (p *parser) raceSide(line string) {
 	if m := raceSide.FindStringSubmatch(line); m != nil {
 		side := result.Access{Direction: strings.ToLower(m[1]), Frame: p.frames.parse([]byte(m[2]))}
-		p.record.Race = append(p.record.Race, side)
+		p.stream.record.Race = append(p.stream.record.Race, side)
 	}
 }

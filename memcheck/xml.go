@@ -76,9 +76,9 @@ func (p *parser) xmlDocument() {
 	records := 0
 	err := eachRecord(xml.NewDecoder(source), func(e element, _ string) {
 		records++
-		p.record = xmlRecord(e)
-		p.record.bytes, source.spent = source.spent, 0
-		if p.record.Kind == "" {
+		p.stream.record = xmlRecord(e)
+		p.stream.record.bytes, source.spent = source.spent, 0
+		if p.stream.record.Kind == "" {
 			what := strings.TrimSpace(e.value("kind") + " " + e.child("what").value("text"))
 			p.problem("a sanitizer record of a shape that cordon doesn't know: %q", clip.String(what, maxQuoted))
 		}

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
-	"github.com/cordon-ci/cordon/memcheck"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -18,7 +18,7 @@ var notes = map[string]map[string]node{
 		"suites":    about("Named sets of tests. Without a target, cordon runs them all."),
 		"profiles":  about("Named sets of flags, for --profile. The one named default applies to every run."),
 		"overrides": about("Changes to how the tests that match a filter are run."),
-		"tools":     about("Settings for each of the sanitizer's tools.").with(node{"propertyNames": node{"enum": memcheck.Tools()}}),
+		"tools":     about("Settings for each of the sanitizer's tools.").with(node{"propertyNames": node{"enum": checkers.All.Choices()}}),
 		"slurm":     about("How --slurm submits its job array."),
 	},
 	"Suite": {
@@ -40,7 +40,7 @@ var notes = map[string]map[string]node{
 		"timeout":      about("The time that each test may take; 0 for no limit."),
 		"env":          about("More environment variables."),
 		"skip":         about("Skip the tests, for this reason.").with(node{"type": "string", "minLength": 1}),
-		"skip-tools":   about("The sanitizer's tools not to run the tests under.").with(listOf(node{"enum": memcheck.Tools()})),
+		"skip-tools":   about("The sanitizer's tools not to run the tests under.").with(listOf(node{"enum": checkers.All.Choices()})),
 		"keep-pools":   about("Leave memory pools on under the guard and the sanitizer."),
 		"guard":        about("Run the tests under the guard, or without it, whatever --guard says."),
 		"expect-fault": about("The tests cause a GPU fault on purpose."),

@@ -23,6 +23,7 @@ func suppressionsSchema(t *testing.T) node {
 		"kind":         about("The kind of finding.").with(among(findingKinds()...)),
 		"level":        about("The report's level.").with(among("error", "warning")),
 		"kernel":       about("The kernel's qualified name, without template arguments or parameters."),
+		"template":     about(`The names in the kernel's template arguments, in order. "..." is any number of names.`),
 		"file":         about("The source file's name, or any tail of its path."),
 		"api":          about("The CUDA call."),
 		"error":        about("The name of the CUDA call's error."),

@@ -6,6 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cordon-ci/cordon/internal/atomicfile"
+	"github.com/cordon-ci/cordon/internal/check/baseline"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
 	"github.com/cordon-ci/cordon/internal/saved"
@@ -32,7 +33,7 @@ func (a *app) findings(*cli.Context) error {
 		return result.Usage(err)
 	}
 	if checks.Baseline != nil {
-		result.Compare(j.Findings, checks.Baseline.Signatures(), cfg.OnlyNew)
+		baseline.New(baseline.List(checks.Baseline)).Mark(j.Findings, cfg.OnlyNew)
 	}
 	// A profile's path is for a run's report.
 	if a.line.values()["json"] != nil {

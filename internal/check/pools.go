@@ -11,5 +11,6 @@ var PoolsOff = []string{
 	"CORDON_POOLS=off",
 }
 
-// PoolsNote says in the run's header what PoolsOff does.
-const PoolsNote = "memory pools are off under the sanitizer: PyTorch, CuPy, JAX, RMM"
+// PoolsNote says in the run's header what PoolsOff does. Only the libraries that it
+// names read those variables: cuGraph's tests, for one, make an RMM pool of their own.
+const PoolsNote = "memory pools are off for PyTorch, JAX, cuDF and, under pytest, CuPy; any other pool can hide an overrun"

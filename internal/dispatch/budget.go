@@ -30,10 +30,7 @@ type spending struct {
 }
 
 // cause is the bug that a diagnosis found. It is zero if that found none.
-type cause struct {
-	signature string
-	line      int
-}
+type cause = result.FindingKey
 
 func (b *budget) groupOf(in *instance) *spending {
 	if b.groups == nil {
@@ -61,7 +58,7 @@ func (b *budget) spend(in *instance) bool {
 func (b *budget) learn(in *instance, r result.Result) {
 	var c cause
 	if open := result.Open(r.Findings); len(open) > 0 {
-		c = cause{open[0].Signature, open[0].Line}
+		c = open[0].Key()
 	}
 	b.groupOf(in).causes[c] = true
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check/baseline"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/shell"
 	"github.com/cordon-ci/cordon/internal/verdict"
@@ -77,6 +78,7 @@ func conclude(run *result.Run, records []*Record) *result.Run {
 		possible = append(possible, r.possible...)
 	}
 	verdict.Conclude(run, gates, possible)
+	run.Gone = baseline.New(gates.Known).Gone(run)
 	return run
 }
 

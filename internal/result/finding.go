@@ -3,6 +3,7 @@ package result
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 )
 
 // Finding is one bug that a checker saw. The reports of many threads are
@@ -16,6 +17,7 @@ type Finding struct {
 	SuppressedBy string `json:"suppressed_by"` // a rule's id
 
 	// Signature names the bug across runs: it holds no address or line number.
+	// A function's second faulty line in one process has "-2" after it, and so on.
 	Signature string  `json:"signature"`
 	Tool      string  `json:"tool"`
 	Summary   string  `json:"summary"`          // the first line of its first report
@@ -60,6 +62,19 @@ type Access struct {
 	Frame
 }
 
+// FindingKey is equal for the findings of one bug, in any process of one run.
+type FindingKey struct {
+	Signature string // less its rank, which depends on what else the process found
+	Kernel    string
+	Line      int
+}
+
+// Key returns what tells f from the other bugs of its run.
+func (f Finding) Key() FindingKey {
+	signature, _, _ := strings.Cut(f.Signature, "-")
+	return FindingKey{signature, f.Kernel, f.Line}
+}
+
 // Excused reports whether a rule or the baseline keeps f from failing a test.
 func (f Finding) Excused() bool {
 	return f.SuppressedBy != "" || f.Tolerated
@@ -95,4 +110,10 @@ func Open(findings []Finding) []Finding {
 		}
 	}
 	return open
+}
+
+// KnownFinding is a finding in the baseline.
+type KnownFinding struct {
+	Finding
+	Tests []string `json:"tests"` // the ids of those that had it
 }

@@ -85,3 +85,15 @@ func ReadJSON(path string) (*Earlier, error) {
 	}
 	return &e, nil
 }
+
+// AllFindings returns every finding in the report.
+func (e *Earlier) AllFindings() []Finding {
+	all := e.Findings
+	for _, t := range e.Tests {
+		all = append(all, t.Findings...)
+	}
+	for _, i := range e.Incidents {
+		all = append(all, i.Findings...)
+	}
+	return all
+}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -93,31 +92,5 @@ func TestReadJSONRefusesAHugeFile(t *testing.T) {
 	}
 	if _, err := ReadJSON(path); err == nil || !strings.Contains(err.Error(), "over the limit of 1024 MiB") {
 		t.Errorf("got %v", err)
-	}
-}
-
-func TestABaselineExcusesOnlyWhatWasOpenInIt(t *testing.T) {
-	baseline, err := readJSON(t, `{"version": 1, "findings": [{"signature": "saved"}],
-		"tests": [{"findings": [{"signature": "test"}, {"signature": "hidden", "suppressed_by": "rule"}]}],
-		"incidents": [{"findings": [{"signature": "incident"}]}]}`)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for tolerate, want := range map[bool][]string{
-		false: {"known saved", "known test", "known incident", "new hidden", "new other"},
-		true:  {"new hidden", "new other"},
-	} {
-		findings := []Finding{
-			{Signature: "saved"}, {Signature: "test"}, {Signature: "incident"},
-			{Signature: "hidden"}, {Signature: "other"}, {Signature: "noise", SuppressedBy: "rule"},
-		}
-		Compare(findings, baseline.Signatures(), tolerate)
-		var got []string
-		for _, f := range Open(findings) {
-			got = append(got, f.Baseline+" "+f.Signature)
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("tolerate %t: %q are open, want %q", tolerate, got, want)
-		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/baseline"
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
@@ -41,7 +42,7 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 	cfg := s.Config
 	s.executor.Rules = c.Rules
 	if c.Baseline != nil {
-		s.executor.Known = c.Baseline.Signatures()
+		s.executor.Baseline = baseline.New(baseline.List(c.Baseline))
 	}
 	if cfg.ShowOutput {
 		s.executor.Echo = s.Console.Output()

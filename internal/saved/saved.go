@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/finding"
 	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -30,6 +30,10 @@ type Findings struct {
 // tool may be empty.
 func Judge(paths []string, stdin io.Reader, tool string, set *rules.Set) (*Findings, error) {
 	j := &Findings{Version: result.Version, Findings: []result.Finding{}, Rules: set.List()}
+	t := tally{j, map[string]*result.Rule{}, map[row][]int{}}
+	for i, r := range j.Rules {
+		t.rules[r.ID] = &j.Rules[i]
+	}
 	for _, path := range paths {
 		report, err := readLog(path, stdin, tool)
 		if err != nil {
@@ -40,15 +44,30 @@ func Judge(paths []string, stdin io.Reader, tool string, set *rules.Set) (*Findi
 		}
 		set.Apply(report.Findings)
 		for _, f := range report.Findings {
-			j.add(path, f)
+			t.add(path, f)
 		}
 	}
 	return j, nil
 }
 
-func (j *Findings) add(path string, f result.Finding) {
-	if i := slices.IndexFunc(j.Rules, func(r result.Rule) bool { return r.ID == f.SuppressedBy }); i >= 0 {
-		j.Rules[i].Hits += f.Count
+// tally adds the findings of several logs to one judgement.
+type tally struct {
+	*Findings
+	rules map[string]*result.Rule // by id
+	rows  map[row][]int           // positions in the judgement's findings
+}
+
+// row is equal for the findings in one kernel that are shown as one.
+type row struct {
+	bug  result.FindingKey
+	size int64
+	rule string
+}
+
+func (t tally) add(path string, f result.Finding) {
+	j := t.Findings
+	if rule := t.rules[f.SuppressedBy]; rule != nil {
+		rule.Hits += f.Count
 		if f.Fatal {
 			j.Warnings = append(j.Warnings, fmt.Sprintf("%s: the suppressed %s killed the context, so later kernels went unchecked", path, f))
 		}
@@ -56,14 +75,14 @@ func (j *Findings) add(path string, f result.Finding) {
 	if caution := rules.Caution(f); caution != "" {
 		j.Warnings = append(j.Warnings, caution)
 	}
-	same := func(g result.Finding) bool {
-		return g.Signature == f.Signature && g.Line == f.Line && g.Size == f.Size && g.SuppressedBy == f.SuppressedBy
+	key := row{finding.Place(&f), f.Size, f.SuppressedBy}
+	for _, i := range t.rows[key] {
+		if finding.SameKernel(&j.Findings[i], &f) {
+			j.Findings[i].Count += f.Count
+			return
+		}
 	}
-	if i := slices.IndexFunc(j.Findings, same); i >= 0 {
-		j.Findings[i].Count += f.Count
-	} else {
-		j.Findings = append(j.Findings, f)
-	}
+	t.rows[key], j.Findings = append(t.rows[key], len(j.Findings)), append(j.Findings, f)
 }
 
 // Clean reports whether nothing is left to look into.

@@ -13,26 +13,20 @@ type Gates struct {
 	AllowSkipped bool `json:"allow_skipped,omitempty"`
 	// Expected is the tests that ran in the baseline and that this selection
 	// covers, by their ids without a tool.
-	Expected []string       `json:"expected,omitempty"`
-	Known    []KnownFinding `json:"known,omitempty"`
-}
-
-// KnownFinding is a finding in the baseline.
-type KnownFinding struct {
-	result.Finding
-	Tests []string `json:"tests"`
+	Expected []string              `json:"expected,omitempty"`
+	Known    []result.KnownFinding `json:"known,omitempty"`
 }
 
 // Conclude fills in what follows from a run's results: its incidents, its
-// rules' hits, what is gone since the baseline, and its exit code.
+// rules' hits, and its exit code.
 func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 	results := make(map[string]*result.Result, len(run.Tests))
 	for i := range run.Tests {
 		results[run.Tests[i].ID] = &run.Tests[i]
 	}
-	excused := map[string]bool{}
+	excused := map[result.FindingKey]bool{}
 	for _, f := range run.Unattributed {
-		excused[f.Signature] = true
+		excused[f.Key()] = true
 	}
 	for _, s := range possible {
 		repeated := slices.ContainsFunc(run.Incidents, func(i result.Incident) bool {
@@ -42,7 +36,7 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 			run.Incidents = append(run.Incidents, s.Incident)
 		}
 	}
-	countFindings(run, g, results)
+	countHits(run)
 	run.Guard = guardCoverage(run.Tests)
 	run.Hints = append(run.Hints, matrixHints(run.Tests)...)
 
@@ -61,26 +55,18 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 	}
 }
 
-func countFindings(run *result.Run, g Gates, results map[string]*result.Result) {
-	hits, seen := map[string]int{}, map[string]bool{}
+func countHits(run *result.Run) {
+	hits := map[string]int{}
 	for _, r := range run.Tests {
 		for _, f := range r.Findings {
 			hits[f.SuppressedBy] += f.Count
-			seen[f.Signature] = true
 		}
 	}
 	for _, f := range run.Unattributed {
 		hits[f.SuppressedBy] += f.Count
-		seen[f.Signature] = true
 	}
 	for i := range run.Rules {
 		run.Rules[i].Hits = hits[run.Rules[i].ID]
-	}
-	for _, k := range g.Known {
-		unproven := func(id string) bool { return results[id] == nil || !results[id].Status.Ran() }
-		if !seen[k.Signature] && !slices.ContainsFunc(k.Tests, unproven) {
-			run.Gone = append(run.Gone, k.Finding)
-		}
 	}
 }
 

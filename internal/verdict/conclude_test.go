@@ -73,12 +73,12 @@ func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
 	}
 }
 
-func TestAFindingIsGoneOnlyIfItsTestsRan(t *testing.T) {
+func TestARuleCountsItsHitsInBatchesToo(t *testing.T) {
 	run := result.Run{Tests: tests("passed skipped"), Rules: []result.Rule{{ID: "noise"}}, Unattributed: []result.Finding{noise}}
 	run.Tests[0].Findings = []result.Finding{noise}
-	Conclude(&run, Gates{Known: []KnownFinding{{noise, []string{"0"}}, {leak, []string{"0"}}, {overrun, []string{"0", "1"}}}}, nil)
-	if len(run.Gone) != 1 || run.Gone[0].Kind != "leak" || run.Rules[0].Hits != 2*noise.Count {
-		t.Errorf("gone: %v; rules: %+v", run.Gone, run.Rules)
+	Conclude(&run, Gates{}, nil)
+	if run.Rules[0].Hits != 2*noise.Count {
+		t.Errorf("rules: %+v", run.Rules)
 	}
 }
 

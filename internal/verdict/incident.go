@@ -19,9 +19,9 @@ type PossibleIncident struct {
 }
 
 // explainedBy reports whether the results of its suspects account for s. Excused
-// holds the signatures that rules excused in batches.
-func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused map[string]bool) bool {
-	seen := map[string]bool{}
+// holds the findings that rules excused in batches.
+func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused map[result.FindingKey]bool) bool {
+	seen := map[result.FindingKey]bool{}
 	for _, id := range s.Suspects {
 		r := results[id]
 		if r == nil {
@@ -35,11 +35,11 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 				return true
 			}
 			for _, f := range a.Findings {
-				seen[f.Signature] = seen[f.Signature] || !a.Batch || f.Excused()
+				seen[f.Key()] = seen[f.Key()] || !a.Batch || f.Excused()
 			}
 		}
 	}
-	unseen := func(f result.Finding) bool { return !seen[f.Signature] && !excused[f.Signature] }
+	unseen := func(f result.Finding) bool { return !seen[f.Key()] && !excused[f.Key()] }
 	return len(s.Findings) > 0 && !slices.ContainsFunc(s.Findings, unseen)
 }
 

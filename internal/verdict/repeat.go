@@ -34,7 +34,7 @@ func Repeat(sum, one result.Result) result.Result {
 			sum.Diagnosis = one.Diagnosis
 		}
 		for _, f := range result.Open(one.Findings) {
-			if !slices.ContainsFunc(sum.Findings, func(g result.Finding) bool { return g.Signature == f.Signature }) {
+			if !slices.ContainsFunc(sum.Findings, func(g result.Finding) bool { return g.Key() == f.Key() }) {
 				sum.Findings = append(sum.Findings, f)
 			}
 		}

@@ -192,8 +192,15 @@ func (h history) own(a result.Attempt) result.Result {
 func (h history) skipped() (findings []result.Finding) {
 	for i := 1; i < len(h.trials); i++ {
 		before, after := h.trials[i-1], h.trials[i]
+		newlySkipped := func(name string) bool {
+			return slices.Contains(after.SkipKernels, name) && !slices.Contains(before.SkipKernels, name)
+		}
 		for _, f := range before.Findings {
-			if f.Excused() && slices.Contains(after.SkipKernels, f.Kernel) && !slices.Contains(before.SkipKernels, f.Kernel) {
+			names := []string{f.Kernel}
+			if h.SkipKernels != nil { // which may name just some instances of a template
+				names = append(names, h.SkipKernels([]result.Finding{f})...)
+			}
+			if f.Excused() && slices.ContainsFunc(names, newlySkipped) {
 				findings = append(findings, f)
 			}
 		}

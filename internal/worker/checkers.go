@@ -95,8 +95,8 @@ func (x *Executor) excuse(j Job, findings []result.Finding) []result.Finding {
 		names = append(names, t.Names())
 	}
 	x.Rules.Apply(findings, names...)
-	if x.Known != nil {
-		result.Compare(findings, x.Known, x.Config.OnlyNew)
+	if x.Baseline != nil {
+		x.Baseline.Mark(findings, x.Config.OnlyNew, slices.Concat(names...)...)
 	}
 	return findings
 }

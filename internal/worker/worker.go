@@ -24,6 +24,7 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/baseline"
 	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/gpu"
@@ -37,8 +38,8 @@ type Executor struct {
 	Config   *config.Resolved
 	Checkers check.Set
 	Rules    *rules.Set
-	Known    map[string]bool // the baseline's signatures; nil without one
-	Scratch  string          // a folder that is deleted after the run
+	Baseline *baseline.Baseline // or nil
+	Scratch  string             // a folder that is deleted after the run
 	Logs     string
 	Echo     io.Writer // also gets tests' output, unless nil
 	Jobs     int

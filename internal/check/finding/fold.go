@@ -6,9 +6,11 @@
 package finding
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -81,21 +83,26 @@ func (d *Folder) identity(f *result.Finding) [sha256.Size]byte {
 
 // Findings returns the findings, signed and with their source lines.
 func (d *Folder) Findings() []result.Finding {
-	var findings []result.Finding
-	lines := map[string][]int{}
+	places := map[string][]result.FindingKey{}
 	for _, f := range d.findings {
 		f.Signature = Signature(f)
-		if at, found := slices.BinarySearch(lines[f.Signature], f.Line); !found {
-			lines[f.Signature] = slices.Insert(lines[f.Signature], at, f.Line)
+		if at, found := slices.BinarySearchFunc(places[f.Signature], f.Key(), byPlace); !found {
+			places[f.Signature] = slices.Insert(places[f.Signature], at, f.Key())
 		}
 	}
+	var findings []result.Finding
 	for _, f := range d.findings {
-		// A second faulty line in one function is another bug, known by its rank.
-		if rank, _ := slices.BinarySearch(lines[f.Signature], f.Line); rank > 0 {
+		// A second faulty line in one function is another bug, and readers of the
+		// JSON know it by its rank.
+		if rank, _ := slices.BinarySearchFunc(places[f.Signature], f.Key(), byPlace); rank > 0 {
 			f.Signature += "-" + strconv.Itoa(rank+1)
 		}
 		f.Source = sourceLine(f.File, f.Line)
 		findings = append(findings, *f)
 	}
 	return findings
+}
+
+func byPlace(a, b result.FindingKey) int {
+	return cmp.Or(a.Line-b.Line, strings.Compare(a.Kernel, b.Kernel))
 }

@@ -13,11 +13,12 @@ import (
 // one in a kernel, that leaves out who launched it.
 func Signature(f *result.Finding) string {
 	parts := []string{f.Kind, f.Error, symbol.BaseName(f.File)}
+	kernel := lastingName(f, f.Kernel)
 	switch {
-	case f.Kind == Race:
-		parts = append(parts, symbol.Short(f.Kernel)) // XML has no more of it
+	case f.Kind == Race && !strings.Contains(kernel, "::operator"):
+		parts = append(parts, lastingName(f, symbol.Short(f.Kernel))) // XML has no more of it
 	case f.Kernel != "":
-		parts = append(parts, symbol.LastingFunc(f.Kernel), symbol.Short(Culprit(f.Device).Func))
+		parts = append(parts, kernel, lastingName(f, symbol.Short(Culprit(f.Device).Func)))
 	default:
 		_, caller := FirstNamed(f.Host)
 		parts = append(parts, symbol.LastingFunc(caller.Func), symbol.LastingFunc(Culprit(f.Host).Func))
@@ -29,6 +30,7 @@ func Signature(f *result.Finding) string {
 	if f.Kind == APIError {
 		parts = append(parts, f.API)
 	}
+	parts = append(parts, TemplateNames(f)...)
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
 	return fmt.Sprintf("%x", sum[:8])
 }

@@ -35,7 +35,7 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 		if f.SuppressedBy != "" {
 			continue
 		}
-		r := draftRule(f)
+		r := draftRule(&f)
 		if len(r.places()) == 0 || !r.wouldHide(table, f) {
 			notes = append(notes, "No rule for "+f.String()+": its report names no code to tie one to.")
 			continue
@@ -67,12 +67,15 @@ func (r *Rule) wouldHide(table check.Table, f result.Finding) bool {
 }
 
 // draftRule returns the rule for f, less its id, expiry and size.
-func draftRule(f result.Finding) *Rule {
+func draftRule(f *result.Finding) *Rule {
 	r := &Rule{Reason: Placeholder}
 	set(&r.Kind, f.Kind)
 	// A race from XML has lost its kernel's scope, and its sides say as much.
 	if len(f.Race) == 0 || strings.Contains(f.Kernel, "::") {
-		set(&r.Kernel, draftFunc(f.Kernel))
+		set(&r.Kernel, draftFunc(f, f.Kernel))
+	}
+	for _, name := range finding.TemplateNames(f) {
+		set(&r.Template, literal(name))
 	}
 	set(&r.Origin, literal(symbol.LastingModule(f.Origin)))
 	if f.Kind == finding.APIError {
@@ -80,29 +83,29 @@ func draftRule(f result.Finding) *Rule {
 		set(&r.Error, literal(f.Error))
 	}
 	if f.Warning {
-		set(&r.Level, levelOf(&f))
+		set(&r.Level, levelOf(f))
 	}
 	if f.Fatal && symbol.IsPlain(f.Kernel) {
 		r.Action = actionSkip
 	}
 	switch {
 	case len(f.Race) > 0:
-		r.draftRace(f.Race)
+		r.draftRace(f)
 	case len(f.Device) > 0 || len(f.Host) == 0:
 		set(&r.File, literal(symbol.BaseName(f.File)))
 		if len(f.Device) > 1 {
-			set(&r.DeviceStack, draftFunc(symbol.Short(f.Device[0].Func)))
+			set(&r.DeviceStack, draftFunc(f, symbol.Short(f.Device[0].Func)))
 		}
 	}
-	set(&r.Stack, draftStack(f.Host)...)
+	set(&r.Stack, draftStack(f)...)
 	return r
 }
 
-func (r *Rule) draftRace(sides []result.Access) {
-	for _, side := range sides {
+func (r *Rule) draftRace(f *result.Finding) {
+	for _, side := range f.Race {
 		step := "access=" + side.Direction
 		if side.Func != "" {
-			step += " func=" + draftFunc(symbol.Short(side.Func))
+			step += " func=" + draftFunc(f, symbol.Short(side.Func))
 		}
 		if side.File != "" {
 			step += " file=" + literal(symbol.BaseName(side.File))
@@ -113,7 +116,8 @@ func (r *Rule) draftRace(sides []result.Access) {
 
 // draftStack names the function that made the call. Where that is a Python
 // binding, which everything goes through, it names the Python caller too.
-func draftStack(host []result.Frame) []string {
+func draftStack(f *result.Finding) []string {
+	host := f.Host
 	i, caller := finding.FirstNamed(host)
 	if i < 0 {
 		return nil
@@ -122,14 +126,18 @@ func draftStack(host []result.Frame) []string {
 	if i > 0 {
 		steps = append(steps, Ellipsis)
 	}
-	steps = append(steps, draftFunc(caller.Func))
+	steps = append(steps, draftFunc(f, caller.Func))
 	if user := finding.Culprit(host[i+1:]); strings.HasPrefix(caller.Func, "__pyx_") && !user.System && user.Func != "" {
-		steps = append(steps, Ellipsis, draftFunc(user.Func))
+		steps = append(steps, Ellipsis, draftFunc(f, user.Func))
 	}
 	return steps
 }
 
-func draftFunc(name string) string {
+// draftFunc returns the pattern for a function in f, in any build.
+func draftFunc(f *result.Finding, name string) string {
+	if expr := finding.LastingLoop(f, name); expr != "" {
+		return RegexpPrefix + expr
+	}
 	if bare := symbol.Bare(name); strings.Contains(bare, "*") {
 		return RegexpPrefix + regexp.QuoteMeta(bare)
 	}

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,8 @@ func (r *Rule) faults(table check.Table) []string {
 		faults = append(faults, "is too broad: it holds in anyone's code; add a kernel, file, api, origin or stack")
 	case r.Kind.Items == nil && slices.Equal(places, []string{"origin"}):
 		faults = append(faults, "is too broad: it hides every kind of bug in a module; add a kind")
+	case r.Template.Items == nil && r.namesWrapper():
+		faults = append(faults, "is too broad: its kernel is a wrapper, so it hides bugs in every functor; add a template, or draft the rule again")
 	}
 	switch {
 	case r.Action == actionSkip && (r.API.Items != nil || r.Error.Items != nil || r.onlyAt(table, check.OnHost)):
@@ -50,12 +53,35 @@ func (r *Rule) faults(table check.Table) []string {
 	return faults
 }
 
+// wrappers are kernels that run whatever functor their template is given.
+var wrappers = []string{
+	"Kokkos::Impl::cuda_parallel_launch_local_memory", "Kokkos::Impl::cuda_parallel_launch_constant_memory", "Kokkos::Impl::cuda_parallel_launch_global_memory",
+	"at::native::elementwise_kernel", "at::native::vectorized_elementwise_kernel", "at::native::unrolled_elementwise_kernel",
+	"at::native::index_elementwise_kernel", "at::native::reduce_kernel",
+	"cub::detail::for_each::static_kernel", "cub::detail::for_each::dynamic_kernel", "cub::detail::transform::transform_kernel",
+	"thrust::cuda_cub::core::_kernel_agent", "thrust::cuda_cub::core::detail::_kernel_agent",
+	"cutlass::Kernel", "cutlass::Kernel2", "cutlass::device_kernel",
+	"RAJA::policy::cuda::impl::forall_cuda_kernel", "amrex::launch_global",
+}
+
+// versionScope is the namespace that Thrust and CUB name after their release.
+var versionScope = regexp.MustCompile(`\b(?:CUB_|THRUST_|_V_)[\w*]+::`)
+
+// namesWrapper reports whether the rule's kernel is a wrapper's very name. A
+// pattern such as "cub::*" is wide on purpose.
+func (r *Rule) namesWrapper() bool {
+	return slices.ContainsFunc(r.Kernel.Items, func(item string) bool {
+		return slices.Contains(wrappers, versionScope.ReplaceAllString(item, ""))
+	})
+}
+
 // places returns the keys that tie the rule to some code. One that matches
 // a finding with made-up names in it ties it to nothing.
 func (r *Rule) places() []string {
 	const name = "qz7"
 	stack := slices.Repeat([]result.Frame{{Func: name, File: name, Module: name}}, max(len(r.Stack.Items), len(r.Backtrace.Items), len(r.DeviceStack.Items)))
 	anyone := result.Finding{Kernel: name, File: name, API: name, Origin: name, Device: stack, Host: stack}
+	anyone.Runtime = []result.Frame{{Func: name + "<" + name + ">", File: name, Module: name}}
 	anyone.Race = slices.Repeat([]result.Access{{Direction: "write", Frame: result.Frame{Func: name, File: name}}}, len(r.Race.Items))
 	var places []string
 	for _, k := range r.keys(nil) {

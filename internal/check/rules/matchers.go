@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/finding"
+	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
@@ -15,31 +17,33 @@ type matcher func(*result.Finding) bool
 
 // key is one of the ways in which a rule can narrow what it suppresses.
 type key struct {
-	name    string
-	value   *yamlfile.Value
-	places  bool // it says where a finding is, rather than what
-	compile func(items []string) (matcher, error)
+	name     string
+	value    *yamlfile.Value
+	places   bool // it says where a finding is, rather than what
+	sequence bool // its items must all match, in order; otherwise they are alternatives
+	compile  func(items []string) (matcher, error)
 }
 
 // keys lists the rule's matchers, given or not, in the order in which they are written out.
 // The table gives the tools and kinds that they may name when they are compiled.
 func (r *Rule) keys(table check.Table) []key {
-	type finding = *result.Finding
+	type found = *result.Finding
 	return []key{
-		{"tool", &r.Tool, false, oneOf("tool", table.Tools().Names(), func(f finding) string { return f.Tool })},
-		{"kind", &r.Kind, false, oneOf("kind", kindNames(table.Kinds()), func(f finding) string { return f.Kind })},
-		{"level", &r.Level, false, oneOf("level", []string{"error", "warning"}, levelOf)},
-		{"kernel", &r.Kernel, true, field(func(f finding) string { return f.Kernel })},
-		{"file", &r.File, true, files},
-		{"api", &r.API, true, field(func(f finding) string { return f.API })},
-		{"error", &r.Error, false, field(func(f finding) string { return f.Error })},
-		{"space", &r.Space, false, field(func(f finding) string { return f.Space })},
-		{"size", &r.Size, false, field(sizeOf)},
-		{"origin", &r.Origin, true, field(func(f finding) string { return f.Origin })},
-		{"race", &r.Race, true, frames(true, func(f finding) []result.Access { return f.Race })},
-		{"device-stack", &r.DeviceStack, true, stack(true, func(f finding) []result.Access { return sequence(f.Device) })},
-		{"stack", &r.Stack, true, stack(false, func(f finding) []result.Access { return sequence(f.Host) })},
-		{"backtrace", &r.Backtrace, true, stack(false, func(f finding) []result.Access { return sequence(f.Runtime, f.Host) })},
+		{name: "tool", value: &r.Tool, compile: oneOf("tool", table.Tools().Names(), func(f found) string { return f.Tool })},
+		{name: "kind", value: &r.Kind, compile: oneOf("kind", kindNames(table.Kinds()), func(f found) string { return f.Kind })},
+		{name: "level", value: &r.Level, compile: oneOf("level", []string{"error", "warning"}, levelOf)},
+		{name: "kernel", value: &r.Kernel, places: true, compile: kernels},
+		{name: "template", value: &r.Template, places: true, sequence: true, compile: templates},
+		{name: "file", value: &r.File, places: true, compile: files},
+		{name: "api", value: &r.API, places: true, compile: field(func(f found) string { return f.API })},
+		{name: "error", value: &r.Error, compile: field(func(f found) string { return f.Error })},
+		{name: "space", value: &r.Space, compile: field(func(f found) string { return f.Space })},
+		{name: "size", value: &r.Size, compile: field(sizeOf)},
+		{name: "origin", value: &r.Origin, places: true, compile: field(func(f found) string { return f.Origin })},
+		{name: "race", value: &r.Race, places: true, sequence: true, compile: frames(true, func(f found) []result.Access { return f.Race })},
+		{name: "device-stack", value: &r.DeviceStack, places: true, sequence: true, compile: stack(true, func(f found) []result.Access { return sequence(f.Device) })},
+		{name: "stack", value: &r.Stack, places: true, sequence: true, compile: stack(false, func(f found) []result.Access { return sequence(f.Host) })},
+		{name: "backtrace", value: &r.Backtrace, places: true, sequence: true, compile: stack(false, func(f found) []result.Access { return sequence(f.Runtime, f.Host) })},
 	}
 }
 
@@ -95,6 +99,26 @@ func oneOf(what string, valid []string, get func(*result.Finding) string) func([
 		}
 		return field(get)(items)
 	}
+}
+
+// kernels matches a kernel by its name, also as it was printed if that was mangled.
+func kernels(items []string) (matcher, error) {
+	match, err := anyOf(items)
+	return func(f *result.Finding) bool {
+		return match(f.Kernel, symbol.Bare(f.Kernel)) || slices.ContainsFunc(f.Device, func(frame result.Frame) bool {
+			return symbol.HasBuildPrefix(frame.Func) && symbol.Bare(frame.Func) == f.Kernel && match(frame.Func)
+		})
+	}, err
+}
+
+// templates matches all the names in a kernel's template arguments.
+func templates(items []string) (matcher, error) {
+	return frames(true, func(f *result.Finding) (names []result.Access) {
+		for _, name := range finding.TemplateNames(f) {
+			names = append(names, result.Access{Frame: result.Frame{Func: name}})
+		}
+		return names
+	})(items)
 }
 
 // files matches the file that is blamed, or the header that made the access

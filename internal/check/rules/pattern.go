@@ -92,11 +92,10 @@ func parseStep(text string, onDevice bool) (step, error) {
 			return nil, fmt.Errorf("%s=: %w", name, err)
 		}
 		terms = append(terms, func(a result.Access) bool {
-			forms := labelled(name, a, onDevice)
 			if p.re != nil {
-				forms = forms[:1]
+				return p.match(xmlForms(name, a, onDevice)...)
 			}
-			return p.match(forms...)
+			return p.match(labelled(name, a, onDevice)...)
 		})
 	}
 	return func(a result.Access) bool {
@@ -104,9 +103,21 @@ func parseStep(text string, onDevice bool) (step, error) {
 	}, nil
 }
 
-// labelled returns the forms of one part of a frame. The first is the one in
-// NVIDIA's XML, and all that a regular expression sees: so an imported rule
-// matches no more than it did.
+// xmlForms returns one part of a frame as NVIDIA's XML may have it. That is all
+// that a regular expression sees, so an imported rule matches no more than it did.
+func xmlForms(name string, a result.Access, onDevice bool) []string {
+	form := labelled(name, a, onDevice)[0]
+	switch {
+	case name != "func" || form == "":
+		return []string{form}
+	case symbol.HasBuildPrefix(a.Func):
+		return []string{form, a.Func}
+	}
+	// A frame does not keep whether its function is a const method.
+	return []string{form, form + " const"}
+}
+
+// labelled returns the forms of one part of a frame, with that of NVIDIA's XML first.
 func labelled(name string, a result.Access, onDevice bool) []string {
 	switch name {
 	case "func":

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/finding"
 	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -36,6 +37,8 @@ const (
 type Set struct {
 	table check.Table
 	rules []*Rule
+	byID  map[string]*Rule
+	index index
 }
 
 // Rule is one entry of a suppressions file.
@@ -51,6 +54,7 @@ type Rule struct {
 	Kind        yamlfile.Value `yaml:"kind"`
 	Level       yamlfile.Value `yaml:"level"`
 	Kernel      yamlfile.Value `yaml:"kernel"`
+	Template    yamlfile.Value `yaml:"template"`
 	File        yamlfile.Value `yaml:"file"`
 	API         yamlfile.Value `yaml:"api"`
 	Error       yamlfile.Value `yaml:"error"`
@@ -70,8 +74,8 @@ type Rule struct {
 // Load reads suppressions files for the table's checkers. A rule holds up to and
 // including the day on which it expires. An error in a file names its line.
 func Load(table check.Table, paths []string, today time.Time) (*Set, error) {
-	set := &Set{table: table}
-	loaded, byID := map[string]bool{}, map[string]*Rule{}
+	set := &Set{table: table, byID: map[string]*Rule{}}
+	loaded := map[string]bool{}
 	for _, path := range paths {
 		abs, err := filepath.Abs(path)
 		if err != nil {
@@ -95,14 +99,15 @@ func Load(table check.Table, paths []string, today time.Time) (*Set, error) {
 				return nil, err
 			}
 			if r.ID == "" {
-				r.ID = UnusedID("rule-"+r.Digest(), byID)
-			} else if other := byID[r.ID]; other != nil {
+				r.ID = UnusedID("rule-"+r.Digest(), set.byID)
+			} else if other := set.byID[r.ID]; other != nil {
 				return nil, r.Pos.Errorf("duplicate id %q, also at %s; give each rule its own", r.ID, other.Pos)
 			}
-			byID[r.ID] = r
+			set.byID[r.ID] = r
 			set.rules = append(set.rules, r)
 		}
 	}
+	set.index = newIndex(set.rules)
 	return set, nil
 }
 
@@ -188,13 +193,13 @@ func (r *Rule) matches(f *result.Finding) bool {
 // tests is the names of one test that ran in the process; a rule for some tests
 // holds only if it is for all of these, and there are any.
 func (s *Set) Apply(findings []result.Finding, tests ...[]string) {
-	live := slices.DeleteFunc(slices.Clone(s.rules), func(r *Rule) bool { return r.expired || !r.covers(tests) })
 	for i := range findings {
 		f := &findings[i]
 		f.SuppressedBy = ""
-		for _, rule := range live {
+		for _, position := range s.index.candidates(f) {
+			rule := s.rules[position]
 			settles := !f.Fatal || rule.Action == actionSkip
-			if (settles || f.SuppressedBy == "") && rule.matches(f) {
+			if (settles || f.SuppressedBy == "") && !rule.expired && rule.matches(f) && rule.covers(tests) {
 				f.SuppressedBy = rule.ID
 				if settles {
 					break
@@ -205,11 +210,16 @@ func (s *Set) Apply(findings []result.Finding, tests ...[]string) {
 }
 
 // SkipKernels returns the kernels of the findings that a skip-kernel rule
-// suppressed, to be left unchecked in another attempt.
+// suppressed, to be left unchecked in another attempt. If the rule is for some
+// instances of a template, the kernel is given as "name<Functor>".
 func (s *Set) SkipKernels(findings []result.Finding) []string {
 	var kernels []string
 	for _, f := range findings {
-		if slices.ContainsFunc(s.rules, func(r *Rule) bool { return r.ID == f.SuppressedBy && r.Action == actionSkip }) {
+		switch r := s.byID[f.SuppressedBy]; {
+		case r == nil || r.Action != actionSkip:
+		case r.Template.Items != nil && finding.Functor(&f) != "":
+			kernels = append(kernels, f.Kernel+"<"+finding.Functor(&f)+">")
+		default:
 			kernels = append(kernels, f.Kernel)
 		}
 	}

@@ -53,8 +53,23 @@ func WithoutParameters(name string) string {
 	return name
 }
 
+// staticPrefix is what nvcc puts before a static kernel's mangled name, under
+// separate compilation. It names a temporary file, which each build has anew.
+var staticPrefix = regexp.MustCompile(`^__nv_static_\d+_\w+?_(_Z\w+)$`)
+
+// HasBuildPrefix reports whether a name was printed mangled, behind a prefix of nvcc's.
+func HasBuildPrefix(name string) bool { return staticPrefix.MatchString(name) }
+
+func unprefixed(name string) string {
+	if m := staticPrefix.FindStringSubmatch(name); m != nil {
+		return WithoutParameters(m[1])
+	}
+	return name
+}
+
 // Bare also drops the return type and the template arguments: "ns::f".
 func Bare(name string) string {
+	name = unprefixed(name)
 	if !strings.ContainsAny(name, " <([") || name == "NVIDIA Internal" {
 		return name
 	}
@@ -105,39 +120,6 @@ func Short(name string) string {
 	name = Bare(name)
 	return name[strings.LastIndex(name, ":")+1:]
 }
-
-// What changes in a name from one build or release to the next.
-var (
-	cythonSerial  = regexp.MustCompile(`_\d+`)
-	versionScope  = regexp.MustCompile(`\b(CUB_|THRUST_|_V_|__)\d[\w]*::`)
-	moduleVersion = regexp.MustCompile(`(?:-[0-9a-f]{8}|\.cpython-[\w-]+|\.abi3)?\.so(?:\.\w+)*$`)
-	pythonVersion = regexp.MustCompile(`^((?:lib)?python)[\d.]*(?:\.so.*)?$`)
-)
-
-// LastingFunc returns a glob for the function in any build.
-func LastingFunc(name string) string {
-	name = Bare(name)
-	if strings.HasPrefix(name, "__pyx_") {
-		return cythonSerial.ReplaceAllString(name, "_*")
-	}
-	return versionScope.ReplaceAllString(name, "${1}*::")
-}
-
-// LastingModule returns a glob for the module's file name in any release.
-func LastingModule(name string) string {
-	if m := pythonVersion.FindStringSubmatch(name); m != nil {
-		return m[1] + "*"
-	}
-	return moduleVersion.ReplaceAllStringFunc(name, func(suffix string) string {
-		if strings.HasPrefix(suffix, ".so") {
-			return ".so*"
-		}
-		return suffix[:1] + "*.so*"
-	})
-}
-
-// IsLibrary reports whether a module is a shared library.
-func IsLibrary(module string) bool { return moduleVersion.MatchString(module) }
 
 // BaseName is a path's last element, also in a log from Windows.
 func BaseName(path string) string {

@@ -1,6 +1,9 @@
 package symbol
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestNames(t *testing.T) {
 	for printed, want := range map[string]string{
@@ -15,6 +18,23 @@ func TestNames(t *testing.T) {
 	} {
 		if got := Bare(WithoutParameters(printed)); got != want {
 			t.Errorf("%s: got %q, want %q", printed, got, want)
+		}
+	}
+}
+
+func TestTemplateNames(t *testing.T) {
+	for function, want := range map[string]string{
+		"ns::k":                              "",
+		"void k<unsigned int, (bool)1, 4ul>": "",
+		"void k<For<ns::Pack, int>, For<ns::Pack, float>>":       "For ns::Pack",
+		"void k<(anonymous namespace)::Pack>":                    "Pack",
+		"void k<ns::f(Mesh &)::[lambda(int) (instance 2)]>":      "ns::f lambda2",
+		"void k<ns::f(Mesh&)::{lambda(int)#2}>":                  "ns::f lambda2",
+		"void k<cub::CUB_200500_900_NS::Hub<int>::Policy900, F>": "cub::CUB_*::Hub F",
+		"__nv_static_3_x__Z1kI4PackEvT_":                         "Pack",
+	} {
+		if got := strings.Join(TemplateNames(function), " "); got != want {
+			t.Errorf("%s: got %q, want %q", function, got, want)
 		}
 	}
 }

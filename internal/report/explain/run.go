@@ -52,17 +52,21 @@ type Bug struct {
 	Tests []*result.Result
 }
 
-// ByFinding groups tests by their findings' signatures. Open findings come
+// ByFinding groups tests by their findings. Open findings come
 // first, then those that most tests have.
 func ByFinding(run *result.Run) []Bug {
 	// A rule may hide a bug in some tests and not in others.
-	type key struct{ signature, rule string }
+	type key struct {
+		bug  result.FindingKey
+		rule string
+	}
 	var bugs []Bug
 	index := map[key]int{}
 	for i := range run.Tests {
 		r := &run.Tests[i]
 		for _, f := range r.Findings {
-			k := key{cmp.Or(f.Signature, f.String()), f.SuppressedBy}
+			k := key{f.Key(), f.SuppressedBy}
+			k.bug.Signature = cmp.Or(k.bug.Signature, f.String())
 			at, seen := index[k]
 			if !seen {
 				index[k] = len(bugs)
