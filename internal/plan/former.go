@@ -37,7 +37,11 @@ func renames(tests []*Test) map[string][]string {
 // FormerIDs yields each renamed test's id with its former id: as they are, and without a tool.
 func (p *Plan) FormerIDs(yield func(present, former string) bool) {
 	for _, t := range p.Tests {
-		if former := t.former(); former.ID != t.ID && !(yield(t.ID, former.ID) && yield(t.BaseID(), former.BaseID())) {
+		former := t.former()
+		if former.ID == t.ID {
+			continue
+		}
+		if !yield(t.ID, former.ID) || !yield(t.BaseID(), former.BaseID()) {
 			return
 		}
 	}
