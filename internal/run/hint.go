@@ -16,11 +16,11 @@ const fastStartSaving = 1 - float64(worker.FastContextCost)/float64(worker.Conte
 // startupHint says what the faster modes would save, if the run was mostly start-up.
 func (s *session) startupHint(results []result.Result, wall time.Duration) string {
 	const fewTests, shortRun = 20, 5 * time.Second
-	var attempts []result.Attempt
+	var attempts []*result.Attempt
 	var lengths []result.Seconds
 	for _, r := range results {
 		if len(r.Attempts) > 0 && !suites.TraitsOf(r.Kind).Opaque {
-			attempts, lengths = append(attempts, r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
+			attempts, lengths = append(attempts, &r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
 		}
 	}
 	if s.Config.Isolate == "batch" || s.Config.Repeating() || len(attempts) < fewTests || wall < shortRun {
