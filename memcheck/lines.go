@@ -16,6 +16,9 @@ const maxLine = 1 << 20
 
 var colour = regexp.MustCompile("\x1b\\[[0-9;?]*[A-Za-z]")
 
+// noBreakSpace is what a log that was copied from a web page may have for a space.
+var noBreakSpace = []byte("\u00a0")
+
 // utf8Reader reads r as UTF-8, or as its byte order mark says.
 func utf8Reader(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
@@ -44,6 +47,9 @@ func (l *lines) next() bool {
 	}
 	if bytes.IndexByte(text, '\x1b') >= 0 {
 		l.text = colour.ReplaceAll(text, nil)
+	}
+	if bytes.Contains(l.text, noBreakSpace) {
+		l.text = bytes.ReplaceAll(l.text, noBreakSpace, []byte(" "))
 	}
 	return len(text) > 0
 }

@@ -109,6 +109,7 @@ func TestLogsAsTheyAreSaved(t *testing.T) {
 		"colours":     eachLine("\x1b[1;31m$1\x1b[0m\n"),
 		"other lines": eachLine("$1\n========= 2 passed in 0.1s =========\n[==========] caf\xe9\n"),
 		"long line":   func(log string) string { return strings.Repeat("x", 2*maxLine) + "\n" + log },
+		"web page":    strings.NewReplacer(" ", "\u00a0").Replace,
 		"no last EOL": strings.TrimSpace,
 		"BOM":         func(log string) string { return "\uFEFF" + log },
 		"UTF-16": func(log string) string {

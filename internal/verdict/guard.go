@@ -128,7 +128,7 @@ func bugsIn(judgement result.Attempt) []result.Finding {
 func (h history) excusedBugs() (excused []result.Finding) {
 	for _, a := range slices.Concat(h.judgements, h.recurrences) {
 		for _, f := range bugsIn(a) {
-			if f.Excused() && !slices.ContainsFunc(excused, func(g result.Finding) bool { return g.Signature == f.Signature }) {
+			if f.Excused() && !slices.ContainsFunc(excused, func(g result.Finding) bool { return g.Key() == f.Key() }) {
 				excused = append(excused, f)
 			}
 		}

@@ -1,15 +1,15 @@
 package symbol
 
 import (
-"regexp"
-"strings"
+	"regexp"
+	"strings"
 )
 
 // What changes in a name from one build or release to the next.
 var (
 	cythonSerial  = regexp.MustCompile(`_\d+`)
 	versionScope  = regexp.MustCompile(`\b(?:(CUB_|THRUST_|_V_|__)\d|(_INTERNAL_))\w*::`)
-	helperSerial = regexp.MustCompile(`^(\$__internal_)\d+`)
+	helperSerial  = regexp.MustCompile(`^(\$__internal_)\d+`)
 	moduleVersion = regexp.MustCompile(`(?:-[0-9a-f]{8}|\.cpython-[\w-]+|\.abi3)?\.so(?:\.\w+)*$`)
 	pythonVersion = regexp.MustCompile(`^((?:lib)?python)[\d.]*(?:\.so.*)?$`)
 )
