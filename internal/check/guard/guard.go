@@ -16,12 +16,15 @@ type Placement string
 const (
 	// Aligned ends an allocation as near the end as 16-byte alignment allows. It
 	// misses reads before the allocation, and of the up to 15 bytes after it.
+	// JAX insists on 256 bytes, and gets them here and with Tight.
 	Aligned Placement = "aligned"
 	// Tight ends it at the very end, and so misses only reads before it. It is
 	// then aligned only as its size is, which is enough for an array of any type,
-	// but not for correct code that loads several elements at once.
+	// but not for correct code that loads several elements at once, as some of
+	// NVIDIA's libraries do.
 	Tight Placement = "tight"
-	// Front starts it at the very start. It misses only reads after the allocation.
+	// Front starts it at the very start. It misses only reads of the padding
+	// after the allocation, so a run with Front and one with Tight miss none.
 	Front Placement = "front"
 )
 

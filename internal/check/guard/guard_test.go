@@ -172,6 +172,7 @@ var scenarios = []struct {
 	{name: "a capture that never ends", steps: "alloc=8 stream capture", want: Record{Guarded: 1, NoExitCheck: 1}},
 	{name: "PyTorch's graph keeps its memory", steps: "stream capture alloc=64 free end_capture sync write=0 sync", env: torch, want: Record{Guarded: 1}},
 
+	{name: "a copy may not reach the padding", steps: "alloc=10 expect_copy_limit=10", want: Record{Guarded: 1}},
 	{name: "ranges", steps: "alloc=1000 expect_range=1000", want: Record{Guarded: 1}},
 	{name: "peer access", steps: "alloc=8 expect_peer_access=0 peer=1 expect_peer_access=3 alloc=8 expect_peer_access=3 peer=0 expect_peer_access=0",
 		want: Record{Guarded: 2}},
@@ -253,6 +254,18 @@ func TestBeyondTheBudgetMappingsAreRecycled(t *testing.T) {
 	if r.Unmapped == 0 || r.Recycled < 3 || r.Unmapped+r.Recycled != r.Guarded || r.OutOfMemory ||
 		!slices.Equal(r.Trips, trips(Damage{Size: 50, Offset: -1})) {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestJAXGetsItsAlignmentOnceLoaded(t *testing.T) {
+	b, records, xla := built(t, "none"), t.TempDir(), filepath.Join(t.TempDir(), "xla_cuda_plugin.so")
+	if err := os.Symlink(b.path("neighbour.so"), xla); err != nil {
+		t.Fatal(err)
+	}
+	steps := "device alloc=16 load_xla alloc=16 expect_aligned=256 alloc=16 expect_aligned=256 write=255"
+	output, ending := run(t, b.environ(records, Options{}, "XLA="+xla), b.path("program"), steps)
+	if r := mustRead(t, records); ending != "" || !slices.Equal(r.Trips, trips(Damage{Size: 16, Offset: 255})) {
+		t.Errorf("it printed %q, ended with %q and recorded %+v", output, ending, r)
 	}
 }
 

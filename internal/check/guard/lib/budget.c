@@ -3,13 +3,15 @@
 #include <time.h>
 
 enum {
-  // Enough for the first hundred frees or so, which is all that most tests make.
+  // This many turns are granted however long they take: while other processes start, one can take 20 ms.
+  SURE_TURNS = 16,
+  // On a quiet device, enough for 50 frees or more, which is all that most tests make.
   OPENING_NS = 50 * 1000 * 1000,
   // After that, this share of the time since the first free.
   PERCENT = 2,
 };
 
-static int64_t began, spent;
+static int64_t began, spent, turns;
 
 int64_t nanoseconds(void) {
   struct timespec now;
@@ -19,7 +21,10 @@ int64_t nanoseconds(void) {
 
 bool budget_remains(void) {
   if (!began) began = nanoseconds();
-  return spent < OPENING_NS + ((nanoseconds() - began) / 100 * PERCENT);
+  return turns < SURE_TURNS || spent < OPENING_NS + ((nanoseconds() - began) / 100 * PERCENT);
 }
 
-void budget_spend(int64_t duration) { spent += duration; }
+void budget_spend(int64_t duration) {
+  spent += duration;
+  turns++;
+}

@@ -80,71 +80,72 @@ typedef uintptr_t word;
   X(cuLaunchKernelEx,            11060, (const CUlaunchConfig *config, WORDS_3)) \
   X(cuGraphLaunch,               10000, (void *graph, CUstream stream))
 
-// In the next four tables the third column is the number of parameters.
+// In the next four tables the third column is the number of parameters. In the first two, the last column says which
+// of them are a range of memory: see stream.c.
 
 // Work for the default stream, with a twin in _ptds.
 #define DEFAULT_STREAM_WORK(X) \
-  X(cuMemcpy,               4000, 3) \
-  X(cuMemcpyPeer,           4000, 5) \
-  X(cuMemcpyHtoD_v2,        3020, 3) \
-  X(cuMemcpyDtoH_v2,        3020, 3) \
-  X(cuMemcpyDtoD_v2,        3020, 3) \
-  X(cuMemcpyDtoA_v2,        3020, 4) \
-  X(cuMemcpyAtoD_v2,        3020, 4) \
-  X(cuMemcpyHtoA_v2,        3020, 4) \
-  X(cuMemcpyAtoH_v2,        3020, 4) \
-  X(cuMemcpyAtoA_v2,        3020, 5) \
-  X(cuMemcpy2D_v2,          3020, 1) \
-  X(cuMemcpy2DUnaligned_v2, 3020, 1) \
-  X(cuMemcpy3D_v2,          3020, 1) \
-  X(cuMemcpy3DPeer,         4000, 1) \
-  X(cuMemsetD8_v2,          3020, 3) \
-  X(cuMemsetD16_v2,         3020, 3) \
-  X(cuMemsetD32_v2,         3020, 3) \
-  X(cuMemsetD2D8_v2,        3020, 5) \
-  X(cuMemsetD2D16_v2,       3020, 5) \
-  X(cuMemsetD2D32_v2,       3020, 5)
+  X(cuMemcpy,               4000, 3, COPY) \
+  X(cuMemcpyPeer,           4000, 5, PEER_COPY) \
+  X(cuMemcpyHtoD_v2,        3020, 3, COPY) \
+  X(cuMemcpyDtoH_v2,        3020, 3, COPY) \
+  X(cuMemcpyDtoD_v2,        3020, 3, COPY) \
+  X(cuMemcpyDtoA_v2,        3020, 4, ANY) \
+  X(cuMemcpyAtoD_v2,        3020, 4, ANY) \
+  X(cuMemcpyHtoA_v2,        3020, 4, ANY) \
+  X(cuMemcpyAtoH_v2,        3020, 4, ANY) \
+  X(cuMemcpyAtoA_v2,        3020, 5, ANY) \
+  X(cuMemcpy2D_v2,          3020, 1, ANY) \
+  X(cuMemcpy2DUnaligned_v2, 3020, 1, ANY) \
+  X(cuMemcpy3D_v2,          3020, 1, ANY) \
+  X(cuMemcpy3DPeer,         4000, 1, ANY) \
+  X(cuMemsetD8_v2,          3020, 3, SET(1)) \
+  X(cuMemsetD16_v2,         3020, 3, SET(2)) \
+  X(cuMemsetD32_v2,         3020, 3, SET(4)) \
+  X(cuMemsetD2D8_v2,        3020, 5, ANY) \
+  X(cuMemsetD2D16_v2,       3020, 5, ANY) \
+  X(cuMemsetD2D32_v2,       3020, 5, ANY)
 
-// Work for the stream that the last column names among the parameters, with a twin in _ptsz.
+// Work for the stream that the fourth column names among the parameters, with a twin in _ptsz.
 #define STREAM_WORK(X) \
-  X(cuMemcpyAsync,                      4000, 4, a4) \
-  X(cuMemcpyPeerAsync,                  4000, 6, a6) \
-  X(cuMemcpyHtoDAsync_v2,               3020, 4, a4) \
-  X(cuMemcpyDtoHAsync_v2,               3020, 4, a4) \
-  X(cuMemcpyDtoDAsync_v2,               3020, 4, a4) \
-  X(cuMemcpyHtoAAsync_v2,               3020, 5, a5) \
-  X(cuMemcpyAtoHAsync_v2,               3020, 5, a5) \
-  X(cuMemcpy2DAsync_v2,                 3020, 2, a2) \
-  X(cuMemcpy3DAsync_v2,                 3020, 2, a2) \
-  X(cuMemcpy3DPeerAsync,                4000, 2, a2) \
-  X(cuMemcpyBatchAsync,                12080, 9, a9) \
-  X(cuMemcpyBatchAsync_v2,             13000, 8, a8) \
-  X(cuMemcpy3DBatchAsync,              12080, 5, a5) \
-  X(cuMemcpy3DBatchAsync_v2,           13000, 4, a4) \
-  X(cuMemsetD8Async,                    3020, 4, a4) \
-  X(cuMemsetD16Async,                   3020, 4, a4) \
-  X(cuMemsetD32Async,                   3020, 4, a4) \
-  X(cuMemsetD2D8Async,                  3020, 6, a6) \
-  X(cuMemsetD2D16Async,                 3020, 6, a6) \
-  X(cuMemsetD2D32Async,                 3020, 6, a6) \
-  X(cuMemBatchDecompressAsync,         12060, 5, a5) \
-  X(cuMemPrefetchAsync,                 8000, 4, a4) \
-  X(cuMemPrefetchAsync_v2,             12020, 5, a5) \
-  X(cuMemPrefetchBatchAsync,           13000, 8, a8) \
-  X(cuMemDiscardBatchAsync,            13000, 5, a5) \
-  X(cuMemDiscardAndPrefetchBatchAsync, 13000, 8, a8) \
-  X(cuLaunchHostFunc,                  10000, 3, a1) \
-  X(cuStreamAddCallback,                5000, 4, a1) \
-  X(cuStreamWaitValue32,                8000, 4, a1) \
-  X(cuStreamWaitValue32_v2,            11070, 4, a1) \
-  X(cuStreamWaitValue64,                9000, 4, a1) \
-  X(cuStreamWaitValue64_v2,            11070, 4, a1) \
-  X(cuStreamWriteValue32,               8000, 4, a1) \
-  X(cuStreamWriteValue32_v2,           11070, 4, a1) \
-  X(cuStreamWriteValue64,               9000, 4, a1) \
-  X(cuStreamWriteValue64_v2,           11070, 4, a1) \
-  X(cuStreamBatchMemOp,                 8000, 4, a1) \
-  X(cuStreamBatchMemOp_v2,             11070, 4, a1)
+  X(cuMemcpyAsync,                      4000, 4, a4, COPY) \
+  X(cuMemcpyPeerAsync,                  4000, 6, a6, PEER_COPY) \
+  X(cuMemcpyHtoDAsync_v2,               3020, 4, a4, COPY) \
+  X(cuMemcpyDtoHAsync_v2,               3020, 4, a4, COPY) \
+  X(cuMemcpyDtoDAsync_v2,               3020, 4, a4, COPY) \
+  X(cuMemcpyHtoAAsync_v2,               3020, 5, a5, ANY) \
+  X(cuMemcpyAtoHAsync_v2,               3020, 5, a5, ANY) \
+  X(cuMemcpy2DAsync_v2,                 3020, 2, a2, ANY) \
+  X(cuMemcpy3DAsync_v2,                 3020, 2, a2, ANY) \
+  X(cuMemcpy3DPeerAsync,                4000, 2, a2, ANY) \
+  X(cuMemcpyBatchAsync,                12080, 9, a9, ANY) \
+  X(cuMemcpyBatchAsync_v2,             13000, 8, a8, ANY) \
+  X(cuMemcpy3DBatchAsync,              12080, 5, a5, ANY) \
+  X(cuMemcpy3DBatchAsync_v2,           13000, 4, a4, ANY) \
+  X(cuMemsetD8Async,                    3020, 4, a4, SET(1)) \
+  X(cuMemsetD16Async,                   3020, 4, a4, SET(2)) \
+  X(cuMemsetD32Async,                   3020, 4, a4, SET(4)) \
+  X(cuMemsetD2D8Async,                  3020, 6, a6, ANY) \
+  X(cuMemsetD2D16Async,                 3020, 6, a6, ANY) \
+  X(cuMemsetD2D32Async,                 3020, 6, a6, ANY) \
+  X(cuMemBatchDecompressAsync,         12060, 5, a5, ANY) \
+  X(cuMemPrefetchAsync,                 8000, 4, a4, ANY) \
+  X(cuMemPrefetchAsync_v2,             12020, 5, a5, ANY) \
+  X(cuMemPrefetchBatchAsync,           13000, 8, a8, ANY) \
+  X(cuMemDiscardBatchAsync,            13000, 5, a5, ANY) \
+  X(cuMemDiscardAndPrefetchBatchAsync, 13000, 8, a8, ANY) \
+  X(cuLaunchHostFunc,                  10000, 3, a1, ANY) \
+  X(cuStreamAddCallback,                5000, 4, a1, ANY) \
+  X(cuStreamWaitValue32,                8000, 4, a1, ANY) \
+  X(cuStreamWaitValue32_v2,            11070, 4, a1, ANY) \
+  X(cuStreamWaitValue64,                9000, 4, a1, ANY) \
+  X(cuStreamWaitValue64_v2,            11070, 4, a1, ANY) \
+  X(cuStreamWriteValue32,               8000, 4, a1, ANY) \
+  X(cuStreamWriteValue32_v2,           11070, 4, a1, ANY) \
+  X(cuStreamWriteValue64,               9000, 4, a1, ANY) \
+  X(cuStreamWriteValue64_v2,           11070, 4, a1, ANY) \
+  X(cuStreamBatchMemOp,                 8000, 4, a1, ANY) \
+  X(cuStreamBatchMemOp_v2,             11070, 4, a1, ANY)
 
 // Calls by which a program learns that work has ended.
 #define WAITS(X) \
@@ -196,6 +197,6 @@ typedef uintptr_t word;
   WAITS(WORDS_ALONE) OTHER_MEMORY(WORDS_ALONE)
 #define WITH_PTSZ(symbol, since, parameters) HOOK(symbol, since, parameters) HOOK(symbol##_ptsz, since, parameters)
 #define WORDS_ALONE(symbol, since, n) HOOK(symbol, since, (WORDS_##n))
-#define WORDS_WITH_PTDS(symbol, since, n) WORDS_ALONE(symbol, since, n) WORDS_ALONE(symbol##_ptds, since, n)
-#define WORDS_WITH_PTSZ(symbol, since, n, stream) WITH_PTSZ(symbol, since, (WORDS_##n))
+#define WORDS_WITH_PTDS(symbol, since, n, ranges) WORDS_ALONE(symbol, since, n) WORDS_ALONE(symbol##_ptds, since, n)
+#define WORDS_WITH_PTSZ(symbol, since, n, stream, ranges) WITH_PTSZ(symbol, since, (WORDS_##n))
 // clang-format on

@@ -11,7 +11,7 @@
 
 // What dlsym finds depends on who calls it, which it tells from the return address. So ours asks dlsym_route what to
 // run, and jumps there with the caller's return address in place. C has no way to promise such a jump.
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #define DLSYM_VERSION "GLIBC_2.2.5"
 #define ROUTE_AND_JUMP                    \
   "endbr64\n"                             \

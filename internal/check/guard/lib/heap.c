@@ -6,11 +6,10 @@
 #include "capture.h"
 #include "driver.h"
 #include "pattern.h"
+#include "placement.h"
 #include "settings.h"
 
 enum {
-  // That of the widest load, and the most that libraries were seen to need.
-  ALIGNMENT = 16,
   // A program may queue frees far ahead of the GPU. With more pending than this, it has to wait for the oldest.
   PENDING_LIMIT = 16,
   PENDING_BYTES_LIMIT = 1 << 30,
@@ -118,13 +117,6 @@ static void collect(uint64_t waited_for) {
     stop_pending(slot);
     release(slot);
   }
-}
-
-static CUdeviceptr place(const struct mapping *mapping, size_t size) {
-  if (settings()->placement == PLACEMENT_FRONT) return mapping->start;
-  // An array's size is a multiple of its element's alignment, so to end flush is always aligned enough for that.
-  const size_t alignment = settings()->placement == PLACEMENT_TIGHT ? 1 : ALIGNMENT;
-  return (mapping->start + mapping->size - size) / alignment * alignment;
 }
 
 static CUresult fill(struct slot *slot, CUstream stream) {

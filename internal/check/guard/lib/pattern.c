@@ -11,8 +11,10 @@ enum {
   // changes, as it would not change NaN. Allocations take turns, so that a copy from one's padding to another's shows.
   FIRST_PATTERN = 0xBE,
   PATTERN_COUNT = 5,
-  // To read this much back costs hardly more than to read one byte.
+  // How much padding is always checked, and an allocation that can be read with it: such copies cost hardly more
+  // than that of one byte.
   NEAR = 4096,
+  SMALL = 16384,
   // Padding is shorter than a page, and this is the page of every device so far.
   FAR = 2 << 20,
 };
@@ -31,11 +33,11 @@ CUresult pattern_fill(struct slot *slot, CUstream stream) {
   static unsigned turn;
   struct allocation *allocation = &slot->allocation;
   allocation->pattern = (unsigned char)(FIRST_PATTERN + (turn++ % PATTERN_COUNT));
-  // A small allocation is filled twice, which saves a call.
-  const bool small = allocation->size < FAR;
+  // An allocation that shares one page with its padding is filled twice, which saves a call.
+  const bool one_page = allocation->size < FAR;
   CUresult result =
-      fill(slot->mapping.start, allocation->pattern, small ? slot->mapping.size : padding_before(slot), stream);
-  if (result == CUDA_SUCCESS && !small) {
+      fill(slot->mapping.start, allocation->pattern, one_page ? slot->mapping.size : padding_before(slot), stream);
+  if (result == CUDA_SUCCESS && !one_page) {
     result = fill(allocation->start + allocation->size, allocation->pattern, padding_after(slot), stream);
   }
   return result == CUDA_SUCCESS ? fill(allocation->start, NEW_MEMORY, allocation->size, stream) : result;
@@ -44,17 +46,18 @@ CUresult pattern_fill(struct slot *slot, CUstream stream) {
 // Returns a copy of device memory, which lasts until the next call, or NULL.
 static const unsigned char *read_back(CUdeviceptr start, size_t size, CUstream stream) {
   static unsigned char copy[FAR];
+  if (size == 0) return NULL;
   CUresult result = REAL(cuMemcpyDtoHAsync_v2)((word)copy, start, size, (word)stream);
   if (result == CUDA_SUCCESS) result = REAL(cuStreamSynchronize)(stream);
   record_fault(TRIP_UNCHECKED_FAULT, result, NULL);
   return result == CUDA_SUCCESS ? copy : NULL;
 }
 
-// Checks the bytes at an offset from the allocation's start, and records the damaged one that is nearest to it.
-static void check(struct allocation *allocation, int64_t offset, size_t size, CUstream stream, const char *kernel) {
-  if (size == 0 || allocation->damaged) return;
-  const unsigned char *bytes = read_back(allocation->start + (CUdeviceptr)offset, size, stream);
-  if (!bytes || (bytes[0] == allocation->pattern && memcmp(bytes, bytes + 1, size - 1) == 0)) return;
+// Looks at a copy of the padding at an offset from the allocation's start. Records the nearest damaged byte.
+static void compare(struct allocation *allocation, const unsigned char *bytes, int64_t offset, size_t size,
+                    const char *kernel) {
+  if (!bytes || size == 0 || allocation->damaged) return;
+  if (bytes[0] == allocation->pattern && memcmp(bytes, bytes + 1, size - 1) == 0) return;
   int64_t at = offset < 0 ? (int64_t)size - 1 : 0;
   while (bytes[at] == allocation->pattern) at += offset < 0 ? -1 : 1;
   allocation->damaged = true;
@@ -64,8 +67,14 @@ static void check(struct allocation *allocation, int64_t offset, size_t size, CU
 static size_t at_most(size_t size, size_t limit) { return size < limit ? size : limit; }
 
 void pattern_check(struct slot *slot, CUstream stream, bool thorough, const char *kernel) {
-  const size_t reach = thorough ? FAR : NEAR;
-  const size_t before = at_most(padding_before(slot), reach);
-  check(&slot->allocation, (int64_t)slot->allocation.size, at_most(padding_after(slot), reach), stream, kernel);
-  check(&slot->allocation, -(int64_t)before, before, stream, kernel);
+  struct allocation *allocation = &slot->allocation;
+  const size_t before = at_most(padding_before(slot), thorough ? FAR : NEAR);
+  const size_t after = at_most(padding_after(slot), thorough ? FAR : NEAR);
+  const size_t size = allocation->size;
+  // A small allocation is read back too, which saves a call.
+  const bool whole = size <= SMALL && before + size + after <= FAR;
+  const unsigned char *bytes = read_back(allocation->start - before, whole ? before + size + after : before, stream);
+  compare(allocation, bytes, -(int64_t)before, before, kernel);
+  bytes = whole && bytes ? bytes + before + size : read_back(allocation->start + size, after, stream);
+  compare(allocation, bytes, (int64_t)size, after, kernel);
 }

@@ -78,7 +78,10 @@ static void add_trip(enum trip_kind kind, CUresult error, size_t size, int64_t o
   trip->kind = kind;
 }
 
-static bool take_one(atomic_int *taken, int limit) { return *taken < limit && (*taken)++ < limit; }
+static bool take_one(atomic_int *taken, int limit) {
+  if (*taken >= limit) return false;  // or it would wrap in the end
+  return atomic_fetch_add(taken, 1) < limit;
+}
 
 bool is_fault(CUresult result) {
   return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||

@@ -26,7 +26,7 @@ enum {
   RECORD_VERSION = 1,
   // After a few trips of one kind the rest add nothing, and they must leave room for the other kinds.
   TRIPS_OF_A_KIND = 6,
-  TRIP_LIMIT = 2 * TRIPS_OF_A_KIND + 1,
+  TRIP_LIMIT = (2 * TRIPS_OF_A_KIND) + 1,
   // A longer name is cut.
   KERNEL_NAME_SIZE = 1024,
 };

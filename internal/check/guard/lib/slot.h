@@ -1,6 +1,6 @@
 // A slot is a mapping, and the one allocation that it holds at a time. The rest of the mapping is padding:
 //
-//   unmapped | padding ...................... | allocation | padding of 0 to 15 bytes | unmapped
+//   unmapped | padding ...................... | allocation | a few bytes of padding | unmapped
 //
 // The caller of every function here holds the heap's lock.
 #pragma once
@@ -41,7 +41,7 @@ struct slot {
 TAILQ_HEAD(slot_queue, slot);
 
 // Returns a live slot with room for so many bytes, or NULL and the reason.
-struct slot *slot_take(CUdevice device, size_t size, enum reason *reason);
+struct slot *slot_take(CUdevice ordinal, size_t size, enum reason *reason);
 
 // Makes a slot idle, and destroys the oldest idle ones if they hold too much.
 void slot_recycle(struct slot *slot);

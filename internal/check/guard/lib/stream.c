@@ -23,20 +23,31 @@ void stream_gets_work(CUstream stream) {
   if (!atomic_compare_exchange_strong(&first, &seen, identity) && seen != identity) record()->several_streams = true;
 }
 
-#define DEFINE_WORK(symbol, n, stream)            \
-  CUresult symbol(WORDS_##n) {                    \
-    stream_gets_work(stream);                     \
-    return record_result(REAL(symbol)(PASS_##n)); \
+// The driver refuses a copy that leaves its allocation, but would take a slot's padding for part of it.
+static bool fits(CUdeviceptr start, size_t size) {
+  struct range range;
+  return size == 0 || !heap_describe(start, &range) || (range.size > 0 && size <= range.start + range.size - start);
+}
+
+#define COPY (fits(a1, a3) && fits(a2, a3))
+#define PEER_COPY (fits(a1, a5) && fits(a3, a5))
+#define SET(width) fits(a1, a3 *(width))
+#define ANY true
+
+#define DEFINE_WORK(symbol, n, stream, valid)                                          \
+  CUresult symbol(WORDS_##n) {                                                         \
+    stream_gets_work(stream);                                                          \
+    return (valid) ? record_result(REAL(symbol)(PASS_##n)) : CUDA_ERROR_INVALID_VALUE; \
   }
 
-#define DEFINE_DEFAULT_STREAM_WORK(symbol, since, n) \
-  DEFINE_WORK(symbol, n, CU_STREAM_LEGACY)           \
-  DEFINE_WORK(symbol##_ptds, n, CU_STREAM_PER_THREAD)
+#define DEFINE_DEFAULT_STREAM_WORK(symbol, since, n, valid) \
+  DEFINE_WORK(symbol, n, CU_STREAM_LEGACY, valid)           \
+  DEFINE_WORK(symbol##_ptds, n, CU_STREAM_PER_THREAD, valid)
 DEFAULT_STREAM_WORK(DEFINE_DEFAULT_STREAM_WORK)
 
-#define DEFINE_STREAM_WORK(symbol, since, n, stream)                       \
-  DEFINE_WORK(symbol, n, (stream) ? (CUstream)(stream) : CU_STREAM_LEGACY) \
-  DEFINE_WORK(symbol##_ptsz, n, (stream) ? (CUstream)(stream) : CU_STREAM_PER_THREAD)
+#define DEFINE_STREAM_WORK(symbol, since, n, stream, valid)                       \
+  DEFINE_WORK(symbol, n, (stream) ? (CUstream)(stream) : CU_STREAM_LEGACY, valid) \
+  DEFINE_WORK(symbol##_ptsz, n, (stream) ? (CUstream)(stream) : CU_STREAM_PER_THREAD, valid)
 STREAM_WORK(DEFINE_STREAM_WORK)
 
 // Once the program has waited for a stream-ordered free, a use of that memory should fault.

@@ -106,11 +106,19 @@ STEP(capture) { OK(cuStreamBeginCapture_v2(stream, 0)); }
 STEP(end_capture) { OK(cuStreamEndCapture(stream, NULL)); }
 STEP(ipc) { EXPECT(cuIpcGetMemHandle(NULL, buffer) == n); }
 
-// Copies the byte before one allocation to the byte before another.
+STEP(expect_copy_limit) {
+  char host[64];
+  OK(cuMemcpyDtoH_v2((word)host, buffer + 1, n - 1));
+  EXPECT(cuMemcpyDtoH_v2((word)host, buffer + 1, n) == CUDA_ERROR_INVALID_VALUE);
+  EXPECT(cuMemcpyDtoH_v2((word)host, buffer - 1, 1) == CUDA_ERROR_INVALID_VALUE);
+  EXPECT(cuMemsetD8Async(buffer, 0, n + 1, 0) == CUDA_ERROR_INVALID_VALUE);
+}
+
+// Copies the byte before one allocation to the byte before another, as a kernel might.
 STEP(copy_padding) {
   const CUdeviceptr from = buffer;
   step_alloc(n);
-  OK(cuMemcpyDtoHAsync_v2(buffer - 1, from - 1, 1, 0));
+  ((char *)buffer)[-1] = ((char *)from)[-1];
 }
 
 STEP(expect_filled) {
@@ -230,6 +238,7 @@ STEP(fork_and_exit) {
 
 STEP(other_records) { setenv("CORDON_GUARD_RECORDS", getenv("OTHER_RECORDS"), 1); }
 STEP(clear_environment) { clearenv(); }
+STEP(load_xla) { EXPECT(dlopen(getenv("XLA"), RTLD_LAZY)); }
 STEP(getppid) { getppid(); }
 STEP(_exit) { _exit(0); }
 STEP(kill) { raise(SIGKILL); }
