@@ -50,7 +50,7 @@ enable_language(CUDA)
 # -lineinfo is what lets the sanitizer name a file and line.
 add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 
-foreach(name cascade gather two_tasks spmv destructor sync unchecked assert endings big_memory)
+foreach(name cascade gather two_tasks spmv destructor sync unchecked assert endings big_memory silent)
   add_gtest(${name}_test ${name}_test.cu)
 endforeach()
 # backtrace_symbols names only exported functions.
@@ -58,3 +58,10 @@ set_target_properties(destructor_test PROPERTIES ENABLE_EXPORTS ON)
 
 add_library(vendor SHARED thirdparty/vendor.cu)
 add_gtest(vendor_test vendor_test.cu vendor)
+
+# Built only on request: cmake --build DIR --target corpus_test
+set(corpus_generator ${CMAKE_CURRENT_SOURCE_DIR}/../ci/corpus)
+add_custom_command(OUTPUT corpus_test.cu COMMAND ${corpus_generator} corpus_test.cu DEPENDS ${corpus_generator})
+add_executable(corpus_test EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/corpus_test.cu)
+target_include_directories(corpus_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(corpus_test PRIVATE GTest::gtest_main Threads::Threads)
