@@ -156,14 +156,14 @@ var scenarios = []struct {
 	{name: "damage to it", steps: "alloc_async=60 write=60 free_async",
 		want: Record{Guarded: 1, Trips: trips(Damage{Size: 60, Offset: 60})}},
 	{name: "either free takes either allocation", steps: "alloc=8 free_async alloc_async=8 free expect_all_free", want: Record{Guarded: 2}},
-	{name: "pending frees do not fill the cap", steps: "churn_async=100 expect_waits=0", want: Record{Guarded: 100}},
+	{name: "pending frees do not fill the cap", steps: "churn_async=40 expect_waits=0", want: Record{Guarded: 40}},
 	{name: "pools", steps: "from_pool=0 free_async from_pool=1 free_async", want: Record{Guarded: 1, Unguarded: map[Reason]int{Pool: 1}}},
 
 	{name: "managed memory", steps: "managed=64 free own_mapping=2097152", want: Record{Unguarded: map[Reason]int{Managed: 1, OwnMapping: 1}}},
 	{name: "the cap", steps: "hoard=40 write=0 free", want: Record{Guarded: 33, Unguarded: map[Reason]int{Cap: 7}}},
-	{name: "little memory free", steps: "alloc=1000000000 alloc=100",
-		want: Record{Guarded: 1, Unguarded: map[Reason]int{MemoryShort: 1}}},
-	{name: "memory that is pending is given back", steps: "alloc_async=600000000 free_async managed=600000000",
+	{name: "little memory free", steps: "managed=1000000000 alloc=100 alloc=2097152",
+		want: Record{Guarded: 1, Unguarded: map[Reason]int{Managed: 1, MemoryShort: 1}}},
+	{name: "memory that is pending is given back", steps: "alloc_async=8 free_async managed=1073741824",
 		want: Record{Guarded: 1, Unguarded: map[Reason]int{Managed: 1}}},
 	{name: "IPC", steps: "alloc=64 ipc=1 alloc=64 ipc=0", want: Record{Guarded: 1, Unguarded: map[Reason]int{IPC: 1}, IPCRefused: true}},
 	{name: "a capture", steps: "stream alloc=60 capture write=60 free alloc_fails=8 alloc_async=8 free_async end_capture alloc=8 free expect_all_free",
@@ -215,9 +215,6 @@ func TestScenarios(t *testing.T) {
 			b := built(t, sanitizer)
 			for _, s := range scenarios {
 				t.Run(s.name, func(t *testing.T) {
-					if sanitizer != "none" && strings.Contains(s.steps, "00000000") {
-						t.Skip("a sanitizer takes seconds to shadow so much memory")
-					}
 					records := t.TempDir()
 					output, ending := run(t, b.environ(records, s.options, s.env...), b.path("program"), "device "+s.steps)
 					if output != "" || ending != s.ending {
