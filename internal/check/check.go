@@ -52,6 +52,7 @@ type Tool struct {
 
 	Env        []string // for the test to see
 	PoolsOff   bool     // it can't see an overrun inside a memory pool
+	PoolsEnv   []string // what it needs otherwise than [PoolsOff] has it
 	Slowdown   float64  // how many times its usual timeout a test gets; 0 for no more
 	JobsPerGPU int      // how many of its processes keep a GPU busy; 0 for the usual number
 }

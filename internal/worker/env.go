@@ -28,6 +28,9 @@ func (x *Executor) environment(j Job) []string {
 	}
 	if tools.PoolsOff() && !t.KeepPools {
 		env = append(env, check.PoolsOff...)
+		for _, tool := range tools {
+			env = append(env, tool.PoolsEnv...)
+		}
 	}
 	return env
 }

@@ -26,8 +26,12 @@ const (
 // Checker returns the guard's row in the table of checkers.
 func Checker() check.Checker {
 	return check.Checker{
-		Name:  name,
-		Tools: []check.Tool{{Name: name, PoolsOff: true, Joins: func(c result.Conditions) bool { return c.Guard }}},
+		Name: name,
+		Tools: []check.Tool{{
+			Name: name, Joins: func(c result.Conditions) bool { return c.Guard },
+			// JAX's "platform" allocator maps its memory itself, where the guard can't place it.
+			PoolsOff: true, PoolsEnv: []string{"XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async"},
+		}},
 		Kinds: []check.Kind{{Name: kindIllegalAccess, Site: check.KillsKernel}, {Name: kindPaddingWrite, Site: check.InKernel}},
 		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {
 			library, err := Library(s.Scratch)

@@ -5,9 +5,9 @@
 // # Terms
 //
 // A guarded allocation has a mapping of its own, with about 1 GiB of unmapped
-// address space on each side. It is filled with 0xFF, and its [Placement] says
-// where in the mapping it lies. The rest of the mapping is padding, which holds
-// a pattern.
+// address space on each side. It is filled with 0xFF, and ends as near the end of
+// the mapping as 16-byte alignment allows. The rest of the mapping is padding,
+// which holds a pattern.
 //
 // An unguarded allocation is one that the guard left to the driver, for a [Reason].
 //

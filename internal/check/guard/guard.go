@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,28 +8,8 @@ import (
 	"strings"
 )
 
-// A Placement says where an allocation lies in its mapping. A mapping is far
-// larger than most allocations, so only one end can touch unmapped addresses.
-type Placement string
-
-const (
-	// Aligned ends an allocation as near the end as 16-byte alignment allows. It
-	// misses reads before the allocation, and of the up to 15 bytes after it.
-	// JAX insists on 256 bytes, and gets them here and with Tight.
-	Aligned Placement = "aligned"
-	// Tight ends it at the very end, and so misses only reads before it. It is
-	// then aligned only as its size is, which is enough for an array of any type,
-	// but not for correct code that loads several elements at once, as some of
-	// NVIDIA's libraries do.
-	Tight Placement = "tight"
-	// Front starts it at the very start. It misses only reads of the padding
-	// after the allocation, so a run with Front and one with Tight miss none.
-	Front Placement = "front"
-)
-
 // Options say how a test is guarded.
 type Options struct {
-	Placement Placement // Aligned, unless set
 	// EachLaunch waits for every kernel and checks all padding after it, so that
 	// a trip names its kernel. It is slow, and no two kernels run at once.
 	EachLaunch bool
@@ -59,7 +38,6 @@ func Environ(env []string, library, records string, o Options) []string {
 		{"LD_PRELOAD", strings.Join(preload, ":")},
 		{"ASAN_OPTIONS", asan},
 		{"CORDON_GUARD_RECORDS", records},
-		{"CORDON_GUARD_PLACEMENT", string(cmp.Or(o.Placement, Aligned))},
 		{"CORDON_GUARD_EACH_LAUNCH", strconv.FormatBool(o.EachLaunch)},
 	} {
 		env = slices.DeleteFunc(env, func(old string) bool { return strings.HasPrefix(old, pair[0]+"=") })
@@ -81,7 +59,7 @@ func lookup(env []string, name string) string {
 // CanaryOptions are for a canary: a program whose kernel writes one word past a
 // buffer whose size is no multiple of 16. The write lands in padding, so the
 // GPU logs no fault, and it is found even if the program skips the exit check.
-var CanaryOptions = Options{Placement: Aligned, EachLaunch: true}
+var CanaryOptions = Options{EachLaunch: true}
 
 // CheckCanary says why the guard does not work, unless a canary's record shows that it does.
 func CheckCanary(r Record) error {

@@ -133,11 +133,7 @@ var scenarios = []struct {
 		want: Record{Guarded: 1, Trips: trips(Damage{Size: 1000, Offset: -1000000})}},
 	{name: "a copy from padding to padding", steps: "alloc=16 copy_padding=32",
 		want: Record{Guarded: 2, Trips: trips(Damage{Size: 32, Offset: -1})}},
-	{name: "aligned misses a read of the slack", steps: "alloc=1000 read=1000 read=-1 sync", want: Record{Guarded: 1}},
-	{name: "tight catches it", steps: "alloc=1000 expect_aligned=8 read=999 sync read=1000 sync=700",
-		options: Options{Placement: Tight}, want: Record{Guarded: 1, Trips: told}},
-	{name: "front catches a read before", steps: "alloc=1000 write=1000 free alloc=1000 read=-1 sync=700",
-		options: Options{Placement: Front}, want: Record{Guarded: 2, Trips: trips(Damage{Size: 1000, Offset: 1000}, told[0])}},
+	{name: "a read of the padding is missed", steps: "alloc=1000 read=1000 read=-1 sync", want: Record{Guarded: 1}},
 	{name: "a use after free", steps: "alloc=64 free read=0 sync=700", want: Record{Guarded: 1, Trips: told}},
 	{name: "a bad free", steps: "alloc=64 free_fails=8 free free_fails", want: Record{Guarded: 1}},
 	{name: "bad sizes", steps: "alloc_fails=0 alloc_fails=-1", want: Record{OutOfMemory: true}},
@@ -254,6 +250,41 @@ func TestBeyondTheBudgetMappingsAreRecycled(t *testing.T) {
 	}
 }
 
+// Each scenario begins with so many frees that fills and checks are queued in
+// the program's stream. The stand-in runs those kernels at once, and aborts if
+// memory is unmapped, or work goes to another stream, before they are waited for.
+func TestAProgramThatAllocatesAllTheTime(t *testing.T) {
+	cupy := []string{"CORDON_CUPY_UNCACHED=1"}
+	for _, s := range []struct {
+		steps string
+		env   []string
+		want  []Trip
+	}{
+		{steps: "alloc=1000 expect_queued=1 expect_filled=1000 write=999 free alloc=3000000 expect_filled=3000000 free"},
+		{steps: "alloc=1000 write=1001 free", want: trips(Damage{Size: 1000, Offset: 1001})},
+		{steps: "alloc=1000 write=-4096 free", want: trips(Damage{Size: 1000, Offset: -4096})},
+		{steps: "alloc=1000 write=-1", want: trips(Damage{Size: 1000, Offset: -1})},
+		{steps: "alloc_async=3000001 write=3000001 free_async", want: trips(Damage{Size: 3000001, Offset: 3000001})},
+		{steps: "alloc=1024 write=1024 free_fails", want: told},
+		{steps: "expect_frees_wait=1"},
+		{steps: "expect_frees_wait=0", env: cupy},
+		{steps: "alloc=8 stream write=0 expect_queued=0 free alloc=8 expect_queued=0"},
+		{steps: "alloc=8 device=1 write=0 expect_queued=0"},
+		{steps: "alloc=8 stream capture expect_queued=0 end_capture"},
+		{steps: "alloc=8 free expect_all_free"},
+		{steps: "alloc=8 reset device alloc=8 expect_queued=0 write=0 free"},
+		{steps: "threads=4 sync"},
+	} {
+		for sanitizer := range builds {
+			b, records := built(t, sanitizer), t.TempDir()
+			output, ending := run(t, b.environ(records, Options{}, s.env...), b.path("program"), "device until_queued "+s.steps)
+			if r := mustRead(t, records); !slices.Equal(r.Trips, s.want) || ending != "" {
+				t.Errorf("%s (%s): it printed %q, ended with %q and recorded %+v", s.steps, sanitizer, output, ending, r)
+			}
+		}
+	}
+}
+
 func TestJAXGetsItsAlignmentOnceLoaded(t *testing.T) {
 	b, records, xla := built(t, "none"), t.TempDir(), filepath.Join(t.TempDir(), "xla_cuda_plugin.so")
 	if err := os.Symlink(b.path("neighbour.so"), xla); err != nil {
@@ -324,9 +355,9 @@ func TestEnviron(t *testing.T) {
 	env := []string{"LD_PRELOAD=old.so", "HOME=/home/a", "LD_PRELOAD=libasan.so.8 b.so", "ASAN_OPTIONS=halt_on_error=0"}
 	want := []string{
 		"HOME=/home/a", "LD_PRELOAD=libasan.so.8:b.so:/guard.so", "ASAN_OPTIONS=verify_asan_link_order=0:halt_on_error=0",
-		"CORDON_GUARD_RECORDS=/second", "CORDON_GUARD_PLACEMENT=aligned", "CORDON_GUARD_EACH_LAUNCH=false",
+		"CORDON_GUARD_RECORDS=/second", "CORDON_GUARD_EACH_LAUNCH=false",
 	}
-	once := Environ(env, "/guard.so", "/first", Options{Placement: Tight, EachLaunch: true})
+	once := Environ(env, "/guard.so", "/first", Options{EachLaunch: true})
 	if got := Environ(once, "/guard.so", "/second", Options{}); !slices.Equal(got, want) || env[0] != "LD_PRELOAD=old.so" {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -181,11 +181,13 @@ typedef uintptr_t word;
   X(cuKernelGetName,                   (const char **out, CUfunction kernel)) \
   X(cuMemAddressFree,                  (CUdeviceptr start, size_t size)) \
   X(cuMemAddressReserve,               (CUdeviceptr *out, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags)) \
+  X(cuMemAllocHost_v2,                 (void **out, size_t size)) \
   X(cuMemGetAllocationGranularity,     (size_t *out, const CUmemAllocationProp *kind, int option)) \
   X(cuMemMap,                          (CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags)) \
   X(cuMemRelease,                      (CUmemGenericAllocationHandle memory)) \
   X(cuMemSetAccess,                    (CUdeviceptr start, size_t size, const CUmemAccessDesc *access, size_t count)) \
   X(cuMemUnmap,                        (CUdeviceptr start, size_t size)) \
+  X(cuModuleGetFunction,               (CUfunction *out, void *module, const char *name)) \
   X(cuStreamCreate,                    (CUstream *out, unsigned flags)) \
   X(cuStreamGetCtx,                    (CUstream stream, CUcontext *out)) \
   X(cuStreamIsCapturing,               (CUstream stream, int *status)) \

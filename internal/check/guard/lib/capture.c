@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "driver.h"
+#include "heap.h"
 #include "stream.h"
 
 // A program captures one stream at a time in each thread, if that.
@@ -30,6 +31,7 @@ static void add(CUstream stream) {
   pthread_rwlock_wrlock(&captures.lock);
   if (captures.count < CAPTURE_LIMIT) captures.origins[captures.count++] = stream_identity(stream);
   pthread_rwlock_unlock(&captures.lock);
+  heap_finish_queued();  // Once the capture has begun, nobody may wait.
 }
 
 static void drop(CUstream stream) {
@@ -68,6 +70,7 @@ DEFINE_TWINS(cuStreamBeginCaptureToGraph, (CUstream stream, WORDS_5),
 DEFINE_TWINS(cuStreamEndCapture, (CUstream stream, void *graph), ended(STREAM(stream), real(stream, graph)))
 
 CUresult cuStreamDestroy_v2(CUstream stream) {
+  stream_destroyed(stream);
   const CUresult result = REAL(cuStreamDestroy_v2)(stream);
   if (result == CUDA_SUCCESS) drop(stream);
   return result;

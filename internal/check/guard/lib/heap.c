@@ -7,7 +7,9 @@
 #include "driver.h"
 #include "pattern.h"
 #include "placement.h"
+#include "queued.h"
 #include "settings.h"
+#include "stream.h"
 
 enum {
   // A program may queue frees far ahead of the GPU. With more pending than this, it has to wait for the oldest.
@@ -24,7 +26,8 @@ static struct {
   struct slot_queue pending;  // oldest first
   atomic_size_t pending_count;
   size_t pending_bytes, graph_bytes;
-  uint64_t serial;  // of the latest allocation
+  uint64_t serial;           // of the latest allocation
+  uint64_t work_waited_for;  // how much work there had been at the last free that waited
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER, .pending = TAILQ_HEAD_INITIALIZER(heap.pending)};
 
 // Takes the lock. During a capture the driver refuses many harmless calls, unless the thread's mode is relaxed.
@@ -119,7 +122,19 @@ static void collect(uint64_t waited_for) {
   }
 }
 
+// Returns the stream in which a slot's fill or check may be queued, or NULL. The program's call names a stream, or
+// none.
+static CUstream stream_to_queue_in(const struct slot *slot, CUstream named) {
+  const struct context *context = slot->allocation.context;
+  if (heap.capturing || settings()->each_launch || !context || context != context_current()) return NULL;
+  CUstream only = stream_only(context);
+  return !named || named == only ? only : NULL;
+}
+
 static CUresult fill(struct slot *slot, CUstream stream) {
+  CUstream only = stream_to_queue_in(slot, stream);
+  if (only && queued_fill(slot, only)) return CUDA_SUCCESS;
+  queued_finish();
   if (stream) return pattern_fill(slot, stream);
   stream = own_stream(slot->allocation.context);
   const CUresult result = stream ? pattern_fill(slot, stream) : CUDA_ERROR_INVALID_VALUE;
@@ -142,6 +157,7 @@ static CUdeviceptr allocate(struct context *context, size_t size, CUstream strea
                                          .size = size,
                                          .serial = ++heap.serial,
                                          .context = context,
+                                         .pattern = pattern_next(),
                                          .stream_ordered = stream != NULL,
                                          .of_graph = heap.capturing};
   if (fill(slot, stream) != CUDA_SUCCESS) {
@@ -175,21 +191,38 @@ static CUevent mark(const struct slot *slot, CUstream stream) {
   return NULL;
 }
 
+// Once there is no time left to unmap, a slot is only checked and reused, which needs no waiting in one stream's order.
+static bool recycle_in_order(struct slot *slot, CUstream stream) {
+  CUstream only = stream_to_queue_in(slot, stream);
+  if (!only || budget_remains() || !queued_check(slot, only)) return false;
+  slot_recycle(slot);
+  record()->recycled++;
+  return true;
+}
+
+// The driver's own free waits for the device, and returns its fault. A program may count on that, unless it has given
+// no work since the last time, or is CuPy, whose pool never waits.
+static bool counts_on_waiting(void) {
+  return stream_work_so_far() != heap.work_waited_for && !settings()->cupy_uncached;
+}
+
 static CUresult free_slot(struct slot *slot, CUstream stream) {
   if (slot->allocation.of_graph) return CUDA_SUCCESS;
+  if ((stream || !counts_on_waiting()) && recycle_in_order(slot, stream)) return CUDA_SUCCESS;
   CUevent freed = stream && !(heap.capturing && capture_includes(stream)) ? mark(slot, stream) : NULL;
   if (freed || heap.capturing) {
     start_pending(slot, freed);
     collect(0);
     return CUDA_SUCCESS;
   }
-  // The driver's own free waits for the device too, and returns its fault.
   const CUdeviceptr address = slot->allocation.start;
   const uint64_t users = slot_users(slot->mapping.device);
+  const uint64_t work = stream_work_so_far();
   const CUresult result = record_result(wait_unlocked(users));
+  if (result == CUDA_SUCCESS) heap.work_waited_for = work;
   slot = slot_find(address);  // Another thread may have freed it as well, or ended its context.
   if (!slot || slot->state != SLOT_LIVE) return CUDA_ERROR_INVALID_VALUE;
-  release(slot);
+  if (!recycle_in_order(slot, NULL)) release(slot);
   collect(users);
   return result;
 }
@@ -209,6 +242,13 @@ void heap_collect(void) {
   if (heap.pending_count == 0) return;
   enter();
   collect(0);
+  leave();
+}
+
+void heap_finish_queued(void) {
+  if (!queued_outstanding()) return;
+  enter();
+  queued_finish();
   leave();
 }
 
@@ -237,6 +277,7 @@ bool heap_check(uint64_t devices, const char *kernel) {
   if (possible) {
     const uint64_t serial = heap.serial;
     record_fault(TRIP_UNCHECKED_FAULT, wait_unlocked(devices), kernel);
+    queued_finish();
     for (size_t i = 0; i < slot_count(); i++) {
       struct slot *slot = slot_at(i);
       if (slot->state == SLOT_IDLE || !(devices >> slot->mapping.device & 1)) continue;
@@ -254,6 +295,8 @@ bool heap_check(uint64_t devices, const char *kernel) {
 
 void heap_end_context(struct context *context, bool owned_memory) {
   enter();
+  queued_stop(context);
+  stream_context_ended(context);
   for (size_t i = slot_count(); i-- > 0;) {
     struct slot *slot = slot_at(i);
     struct allocation *allocation = &slot->allocation;
@@ -296,4 +339,5 @@ void heap_share(CUdevice device, CUdevice peer, bool allowed) {
 void heap_after_fork(void) {
   heap = (__typeof__(heap)){.lock = PTHREAD_MUTEX_INITIALIZER, .pending = TAILQ_HEAD_INITIALIZER(heap.pending)};
   slot_after_fork();
+  queued_after_fork();
 }

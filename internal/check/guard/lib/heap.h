@@ -13,6 +13,9 @@ bool heap_free(CUdeviceptr address, CUstream stream, CUresult *result);
 // Finishes the stream-ordered frees that the GPU has reached.
 void heap_collect(void);
 
+// Waits for the fills and checks in the program's own stream, if there are any.
+void heap_finish_queued(void);
+
 // Gives the driver the memory that holds no allocation.
 void heap_trim(void);
 

@@ -29,10 +29,13 @@ static CUresult fill(CUdeviceptr start, unsigned char byte, size_t size, CUstrea
   return size ? REAL(cuMemsetD8Async)(start, byte, size, (word)stream) : CUDA_SUCCESS;
 }
 
-CUresult pattern_fill(struct slot *slot, CUstream stream) {
+unsigned char pattern_next(void) {
   static unsigned turn;
-  struct allocation *allocation = &slot->allocation;
-  allocation->pattern = (unsigned char)(FIRST_PATTERN + (turn++ % PATTERN_COUNT));
+  return (unsigned char)(FIRST_PATTERN + (turn++ % PATTERN_COUNT));
+}
+
+CUresult pattern_fill(const struct slot *slot, CUstream stream) {
+  const struct allocation *allocation = &slot->allocation;
   // An allocation that shares one page with its padding is filled twice, which saves a call.
   const bool one_page = allocation->size < FAR;
   CUresult result =
@@ -66,9 +69,13 @@ static void compare(struct allocation *allocation, const unsigned char *bytes, i
 
 static size_t at_most(size_t size, size_t limit) { return size < limit ? size : limit; }
 
+struct padding pattern_near(const struct slot *slot) {
+  return (struct padding){at_most(padding_before(slot), NEAR), at_most(padding_after(slot), NEAR)};
+}
+
 void pattern_check(struct slot *slot, CUstream stream, bool thorough, const char *kernel) {
   struct allocation *allocation = &slot->allocation;
-  const size_t before = at_most(padding_before(slot), thorough ? FAR : NEAR);
+  const size_t before = at_most(padding_before(slot), thorough && !slot->allocation.only_near ? FAR : NEAR);
   const size_t after = at_most(padding_after(slot), thorough ? FAR : NEAR);
   const size_t size = allocation->size;
   // A small allocation is read back too, which saves a call.

@@ -4,8 +4,17 @@
 
 #include "slot.h"
 
+// Returns the byte for the next allocation's padding.
+unsigned char pattern_next(void);
+
+// The sizes of the padding that is near an allocation.
+struct padding {
+  size_t before, after;
+};
+struct padding pattern_near(const struct slot *slot);
+
 // Queues the fill on the stream.
-CUresult pattern_fill(struct slot *slot, CUstream stream);
+CUresult pattern_fill(const struct slot *slot, CUstream stream);
 
 // Records a write to the padding: to all of it if thorough, or else to the part near the allocation.
 // The kernel's name may be NULL.

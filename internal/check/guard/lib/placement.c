@@ -1,12 +1,12 @@
 #include "placement.h"
 
 #include <link.h>
+#include <stdbool.h>
 #include <string.h>
 
-#include "settings.h"
-
 enum {
-  // That of the widest load, which is enough for PyTorch, CuPy and NVIDIA's libraries.
+  // That of the widest load, which is enough for PyTorch, CuPy and NVIDIA's libraries. With less, stdgpu and CuPy
+  // fault on misaligned addresses.
   ALIGNMENT = 16,
   // JAX's compiler, XLA, refuses a buffer with less than the driver's own alignment.
   XLA_ALIGNMENT = 256,
@@ -28,12 +28,9 @@ static int look_for_xla(struct dl_phdr_info *library, size_t size, void *first) 
 static size_t alignment(void) {
   bool first = true;
   dl_iterate_phdr(look_for_xla, &first);
-  if (xla_loaded) return XLA_ALIGNMENT;
-  // An array's size is a multiple of its element's alignment, so to end flush is always aligned enough for that.
-  return settings()->placement == PLACEMENT_TIGHT ? 1 : ALIGNMENT;
+  return xla_loaded ? XLA_ALIGNMENT : ALIGNMENT;
 }
 
 CUdeviceptr place(const struct mapping *mapping, size_t size) {
-  if (settings()->placement == PLACEMENT_FRONT) return mapping->start;
   return (mapping->start + mapping->size - size) & ~(CUdeviceptr)(alignment() - 1);
 }

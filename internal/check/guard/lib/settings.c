@@ -12,10 +12,9 @@ static bool is(const char *variable, const char *value) {
 }
 
 static void read_settings(void) {
-  if (is("CORDON_GUARD_PLACEMENT", "tight")) chosen.placement = PLACEMENT_TIGHT;
-  if (is("CORDON_GUARD_PLACEMENT", "front")) chosen.placement = PLACEMENT_FRONT;
   chosen.each_launch = is("CORDON_GUARD_EACH_LAUNCH", "true");
   chosen.torch_uncached = is("PYTORCH_NO_CUDA_MEMORY_CACHING", "1");
+  chosen.cupy_uncached = is("CORDON_CUPY_UNCACHED", "1");
 }
 
 const struct settings *settings(void) {

@@ -3,13 +3,12 @@
 
 #include <stdbool.h>
 
-enum placement { PLACEMENT_ALIGNED, PLACEMENT_TIGHT, PLACEMENT_FRONT };
-
 struct settings {
-  enum placement placement;
   bool each_launch;
   // PyTorch's allocator is switched off, so the guard has to do its part in capturing a graph.
   bool torch_uncached;
+  // cordon has switched CuPy's pool off, so the frees that it makes are none that the program knows of.
+  bool cupy_uncached;
 };
 
 // Reads the environment at the first call, which comes with the first use of the GPU and so after any fork.

@@ -5,6 +5,7 @@
 
 #include "budget.h"
 #include "driver.h"
+#include "queued.h"
 
 enum {
   // A mapping takes at least 2 MiB and a fraction of a millisecond, however small its allocation.
@@ -56,6 +57,7 @@ static void stop_idling(struct slot *slot) {
 }
 
 void slot_destroy(struct slot *slot) {
+  queued_finish();
   if (slot->state == SLOT_IDLE) stop_idling(slot);
   for (size_t i = index_of(slot->mapping.start) + 1; i < count; i++) slots[i - 1] = slots[i];
   count--;

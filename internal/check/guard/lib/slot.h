@@ -25,6 +25,7 @@ struct allocation {
   struct context *context;  // NULL once the allocation has outlived it
   CUevent freed;            // tells when a pending allocation is done with; if NULL, only waiting for the device does
   unsigned char pattern;    // the byte in the padding
+  bool only_near;           // and only in the part of it that is near
   bool stream_ordered;
   bool of_graph;  // a graph may use it at any time, so it lasts as long as its context
   bool damaged;   // and recorded as such

@@ -14,13 +14,49 @@ uintptr_t stream_identity(CUstream stream) {
   return own;
 }
 
+// Where the program's work has gone.
+static struct {
+  atomic_uintptr_t stream;  // the identity of the first
+  _Atomic(struct context *) context;
+  atomic_bool scattered;  // some went to another stream or context, or the first is gone
+  _Atomic uint64_t calls;
+} work;
+
 void stream_gets_work(CUstream stream) {
-  static atomic_uintptr_t first;
-  const uintptr_t identity = stream_identity(stream);
-  uintptr_t seen = 0;
-  if (!context_current()) return;
+  struct context *context = context_current();
+  if (!context) return;
   record()->worked = true;
-  if (!atomic_compare_exchange_strong(&first, &seen, identity) && seen != identity) record()->several_streams = true;
+  work.calls++;
+
+  const uintptr_t identity = stream_identity(stream);
+  uintptr_t first = 0;
+  struct context *first_context = NULL;
+  if (!atomic_compare_exchange_strong(&work.context, &first_context, context) && first_context != context) {
+    work.scattered = true;
+  }
+  if (!atomic_compare_exchange_strong(&work.stream, &first, identity) && first != identity) {
+    work.scattered = true;
+    record()->several_streams = true;
+  }
+  if (work.scattered) heap_finish_queued();
+}
+
+uint64_t stream_work_so_far(void) { return work.calls; }
+
+CUstream stream_only(const struct context *context) {
+  const uintptr_t identity = work.stream;
+  if (work.scattered || context != work.context) return NULL;
+  if (identity == stream_identity(CU_STREAM_PER_THREAD)) return CU_STREAM_PER_THREAD;
+  const bool other_threads = identity % 2 == 1 && identity > 1;
+  return other_threads ? NULL : (CUstream)identity;
+}
+
+void stream_destroyed(CUstream stream) {
+  if (stream_identity(stream) == work.stream) work.scattered = true;
+}
+
+void stream_context_ended(const struct context *context) {
+  if (context == work.context) work.scattered = true;
 }
 
 // The driver refuses a copy that leaves its allocation, but would take a slot's padding for part of it.

@@ -8,6 +8,7 @@
 //
 // It has two devices of 1 GiB. Any module has three kernels, whose one parameter is an address: "read" and "write"
 // touch the byte there, and "cordon_canary" does what cordon's canary does. A block of over 1,024 threads is refused.
+// The guard's own two kernels are here too, in C.
 #define _GNU_SOURCE 1
 #include "libcuda.h"
 
@@ -42,6 +43,7 @@ struct CUevent_st {
 struct CUfunc_st {
   const char *name;
   void (*run)(volatile char *address);
+  void (*run_for_guard)(char *start, int64_t size, int64_t offset, char pattern, int64_t *damage);
 };
 
 struct CUmemPoolHandle_st {
@@ -62,6 +64,7 @@ static struct CUctx_st primaries[DEVICES] = {{.device = 0}, {.device = 1}};
 static struct CUmemPoolHandle_st default_pools[DEVICES];
 static atomic_size_t in_use[DEVICES];
 static atomic_int captures, device_waits, all_waits;
+static _Atomic(CUstream) queued_in;  // the stream that has a kernel of the guard's, until that is waited for
 static struct block blocks[BLOCK_LIMIT];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -145,12 +148,15 @@ static CUresult wait_for_work(void) {
 
 CUresult cuCtxSynchronize(void) {
   if (captures) abort();  // It would ruin the capture.
+  queued_in = NULL;
   device_waits++;
   all_waits++;
   return wait_for_work();
 }
 
 int standin_device_waits(void) { return device_waits; }
+
+bool standin_has_queued(void) { return queued_in != NULL; }
 
 static bool is_default(CUstream stream) { return (uintptr_t)stream <= (uintptr_t)CU_STREAM_PER_THREAD; }
 
@@ -258,6 +264,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *out, size_t *pitch, size_t width, size_
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *out, size_t size, unsigned flags) { return allocate(out, size); }
+CUresult cuMemAllocHost_v2(void **out, size_t size) { return *out = malloc(size), 0; }
 CUresult cuMemAllocAsync(CUdeviceptr *out, size_t size, CUstream stream) { return allocate(out, size); }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *out, size_t size, CUmemoryPool pool, CUstream stream) {
   return allocate(out, size);
@@ -315,6 +322,7 @@ CUresult cuMemSetAccess(CUdeviceptr start, size_t size, const CUmemAccessDesc *a
 }
 
 CUresult cuMemUnmap(CUdeviceptr start, size_t size) {
+  if (queued_in) abort();
   in_use[swap_block(start, &(struct block){0}).device] -= size;
   return madvise((void *)start, size, MADV_DONTNEED) || mprotect((void *)start, size, PROT_NONE);
 }
@@ -362,10 +370,30 @@ KERNEL read_byte(volatile char *address) { (void)*address; }
 KERNEL write_byte(volatile char *address) { *address = 1; }
 KERNEL canary(volatile char *address) { *(volatile int *)(address + CANARY_OFFSET) = 1; }
 
+KERNEL fill_byte(char *start, int64_t size, int64_t offset, char pattern, int64_t *damage) {
+  start[offset] = offset >= 0 && offset < size ? (char)0xFF : pattern;
+}
+
+KERNEL check_byte(char *start, int64_t size, int64_t offset, char pattern, int64_t *damage) {
+  if ((offset < 0 || offset >= size) && start[offset] != pattern) damage[0] = size, damage[1] = offset;
+}
+
+static void run_for_guard(CUfunction kernel, int64_t **parameters) {
+  const int64_t size = *parameters[1];
+  for (int64_t offset = -*parameters[2]; offset < size + *parameters[3]; offset++) {
+    kernel->run_for_guard((char *)*parameters[0], size, offset, (char)*parameters[4], (int64_t *)*parameters[5]);
+  }
+}
+
 CUresult cuModuleLoadData(word out, word image) { return *(void **)out = blocks, 0; }
 
 CUresult cuModuleGetFunction(CUfunction *out, void *module, const char *name) {
-  static struct CUfunc_st kernels[] = {{"read", read_byte}, {"write", write_byte}, {"cordon_canary", canary}, {0}};
+  static struct CUfunc_st kernels[] = {{"read", read_byte},
+                                       {"write", write_byte},
+                                       {"cordon_canary", canary},
+                                       {"cordon_guard_fill", NULL, fill_byte},
+                                       {"cordon_guard_check", NULL, check_byte},
+                                       {0}};
   for (*out = kernels; (*out)->name; ++*out) {
     if (strcmp((*out)->name, name) == 0) return 0;
   }
@@ -380,6 +408,14 @@ CUresult cuFuncGetName(const char **out, CUfunction kernel) {
 CUresult cuLaunchKernel(WORDS_11) {
   NEEDS_CONTEXT;
   if ((unsigned)a5 > 1024) return CUDA_ERROR_INVALID_VALUE;
+  CUstream stream = a9 ? (CUstream)a9 : CU_STREAM_LEGACY;
+  CUstream queued = queued_in;
+  if (queued && queued != stream) abort();
+  if (((CUfunction)a1)->run_for_guard) {
+    queued_in = stream;
+    run_for_guard((CUfunction)a1, (int64_t **)a10);
+    return 0;
+  }
   sigjmp_buf escape;
   in_kernel = &escape;
   if (sigsetjmp(escape, 1) == 0) {

@@ -121,6 +121,29 @@ STEP(copy_padding) {
   ((char *)buffer)[-1] = ((char *)from)[-1];
 }
 
+// Allocates, works and frees until the guard queues its kernels in the program's stream.
+STEP(until_queued) {
+  while (!standin_has_queued()) {
+    step_alloc(100);
+    step_write(0);
+    step_free(0);
+  }
+}
+
+// Most frees that follow work wait for the device, or else few do: those that there is time to unmap.
+STEP(expect_frees_wait) {
+  const int frees = 200;
+  const int before = standin_device_waits();
+  for (int i = 0; i < frees; i++) {
+    step_alloc(100);
+    step_write(0);
+    step_free(0);
+  }
+  EXPECT((standin_device_waits() - before >= frees) == n);
+}
+
+STEP(expect_queued) { EXPECT(standin_has_queued() == n); }
+
 STEP(expect_filled) {
   for (long i = 0; i < n; i++) EXPECT(((unsigned char *)buffer)[i] == 0xFF);
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 import sys
 from collections.abc import Sequence
 from importlib.machinery import ModuleSpec
@@ -30,6 +31,7 @@ class _AfterCupy:
             execute(module)
             if module.__name__ == "cupy":
                 module.cuda.set_allocator(None)
+                os.environ["CORDON_CUPY_UNCACHED"] = "1"  # so that a checker can free as lazily as the pool did
 
         loader.exec_module = execute_without_pool
         return spec

@@ -1,0 +1,130 @@
+#include "queued.h"
+
+#include "driver.h"
+#include "pattern.h"
+
+enum {
+  // To load the kernels takes as long as about this many waits would. Most tests never get so far.
+  WORTH_LOADING = 64,
+  // The fill kernel has a thread for each byte. Beyond this size the driver's own fill is faster.
+  SMALL = 64 << 10,
+  THREADS = 256,
+};
+
+// Both kernels take an allocation's start and size, the sizes of the padding before and after it, the padding's byte,
+// and where to report damage. The driver compiles them for whatever GPU there is.
+#define KERNEL(name)                                                                                        \
+  ".visible .entry " #name                                                                                  \
+  "(.param .u64 start, .param .u64 size, .param .u64 before, .param .u64 after, .param .u64 pattern,\n"     \
+  "  .param .u64 damage) {\n"                                                                               \
+  "  .reg .u64 %start, %size, %before, %after, %pattern, %damage, %offset, %end, %byte, %address;\n"        \
+  "  .reg .u32 %block, %width, %thread;\n"                                                                  \
+  "  .reg .pred %p;\n"                                                                                      \
+  "  ld.param.u64 %start, [start]; ld.param.u64 %size, [size]; ld.param.u64 %before, [before];\n"           \
+  "  ld.param.u64 %after, [after]; ld.param.u64 %pattern, [pattern]; ld.param.u64 %damage, [damage];\n"     \
+  "  mov.u32 %block, %ctaid.x; mov.u32 %width, %ntid.x; mov.u32 %thread, %tid.x;\n"                         \
+  "  mad.lo.u32 %thread, %block, %width, %thread;\n"                                                        \
+  "  cvt.u64.u32 %offset, %thread; sub.s64 %offset, %offset, %before;  // this thread's byte, from start\n" \
+  "  add.s64 %end, %size, %after;\n"
+
+// clang-format off
+static const char kernels[] =
+    ".version 7.0\n.target sm_52\n.address_size 64\n"
+
+    KERNEL(cordon_guard_fill)
+    "  setp.ge.s64 %p, %offset, %end; @%p ret;\n"
+    "  setp.lt.u64 %p, %offset, %size; selp.u64 %byte, 0xFF, %pattern, %p;\n"
+    "  add.s64 %address, %start, %offset; st.global.u8 [%address], %byte;\n"
+    "  ret; }\n"
+
+    KERNEL(cordon_guard_check)
+    "  setp.ge.s64 %p, %offset, 0; @%p add.s64 %offset, %offset, %size;  // step over the allocation itself\n"
+    "  setp.ge.s64 %p, %offset, %end; @%p ret;\n"
+    "  add.s64 %address, %start, %offset; ld.global.u8 %byte, [%address];\n"
+    "  setp.ne.u64 %p, %byte, %pattern; @%p st.global.v2.u64 [%damage], {%size, %offset};\n"
+    "  ret; }\n";
+// clang-format on
+
+// The check kernel writes this, in host memory. A size of 0 means that it has found nothing.
+struct damage {
+  uint64_t size;
+  int64_t offset;
+};
+
+static struct {
+  enum { UNLOADED, LOADED, STOPPED } state;
+  CUcontext context;
+  CUfunction fill, check;
+  volatile struct damage *damage;
+  atomic_bool outstanding;
+} queue;
+
+static bool load(CUcontext context) {
+  void *module = NULL;
+  void *damage = NULL;
+  if (REAL(cuModuleLoadData)((word)&module, (word)kernels) != CUDA_SUCCESS ||
+      REAL(cuModuleGetFunction)(&queue.fill, module, "cordon_guard_fill") != CUDA_SUCCESS ||
+      REAL(cuModuleGetFunction)(&queue.check, module, "cordon_guard_check") != CUDA_SUCCESS ||
+      REAL(cuMemAllocHost_v2)(&damage, sizeof(struct damage)) != CUDA_SUCCESS) {
+    return false;
+  }
+  queue.context = context;
+  queue.damage = damage;
+  queue.damage->size = 0;
+  return true;
+}
+
+static bool ready(const struct slot *slot) {
+  if (queue.state == UNLOADED && record()->recycled >= WORTH_LOADING) {
+    queue.state = load(slot->allocation.context->handle) ? LOADED : STOPPED;
+  }
+  return queue.state == LOADED;
+}
+
+// Launches a kernel with a thread for each byte of the near padding, and for so many more.
+static bool launch(CUfunction kernel, const struct slot *slot, size_t more, CUstream stream) {
+  const struct padding padding = pattern_near(slot);
+  uint64_t values[] = {slot->allocation.start, slot->allocation.size,    padding.before,
+                       padding.after,          slot->allocation.pattern, (uintptr_t)queue.damage};
+  void *parameters[] = {&values[0], &values[1], &values[2], &values[3], &values[4], &values[5]};
+  const size_t blocks = ((padding.before + more + padding.after) / THREADS) + 1;
+  queue.outstanding = true;
+  return REAL(cuLaunchKernel)((word)kernel, blocks, 1, 1, THREADS, 1, 1, 0, (word)stream, (word)parameters, 0) ==
+         CUDA_SUCCESS;
+}
+
+static void note_damage(void) {
+  if (queue.damage->size == 0) return;
+  record_damage(queue.damage->size, queue.damage->offset, NULL);
+  queue.damage->size = 0;
+}
+
+bool queued_fill(struct slot *slot, CUstream stream) {
+  if (!ready(slot)) return false;
+  queue.outstanding = true;
+  if (slot->allocation.size > SMALL) return pattern_fill(slot, stream) == CUDA_SUCCESS;
+  slot->allocation.only_near = launch(queue.fill, slot, slot->allocation.size, stream);
+  return slot->allocation.only_near;
+}
+
+bool queued_check(const struct slot *slot, CUstream stream) {
+  if (!ready(slot)) return false;
+  note_damage();
+  return launch(queue.check, slot, 0, stream);
+}
+
+bool queued_outstanding(void) { return queue.outstanding; }
+
+void queued_finish(void) {
+  if (!queue.outstanding || !context_enter(queue.context)) return;
+  record_fault(TRIP_UNCHECKED_FAULT, REAL(cuCtxSynchronize)(), NULL);
+  context_leave();
+  note_damage();
+  queue.outstanding = false;
+}
+
+void queued_stop(const struct context *context) {
+  if (context->handle == queue.context) queue = (__typeof__(queue)){.state = STOPPED};
+}
+
+void queued_after_fork(void) { queue = (__typeof__(queue)){.state = UNLOADED}; }
