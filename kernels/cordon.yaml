@@ -12,6 +12,7 @@ suites:
   vendor: {kind: gtest, paths: [../build/kernels/vendor_test]}
   sync: {kind: gtest, paths: [../build/kernels/sync_test]}
   unchecked: {kind: gtest, paths: [../build/kernels/unchecked_test]}
+  silent: {kind: gtest, paths: [../build/kernels/silent_test]}
   assert: {kind: gtest, paths: [../build/kernels/assert_test]}
   endings: {kind: gtest, paths: [../build/kernels/endings_test]}
   big_memory: {kind: gtest, paths: [../build/kernels/big_memory_test]}
@@ -20,6 +21,7 @@ suites:
 
 profiles:
   pr:
+    guard: true
     timeout: 60s
   weekly:
     tool: memcheck,racecheck,initcheck,synccheck

@@ -56,6 +56,15 @@ TEST(Silent, WritePastEnd) {
   EXPECT_EQ(out.to_host().back(), 2 * (n - 1));
 }
 
+// After so many frees, the guard checks padding with a kernel of its own.
+TEST(Silent, WriteAfterManyFrees) {
+  for (int n = 1; n <= 2000; n++) ASSERT_EQ(DeviceArray<int>(std::vector<int>(n, n)).to_host().back(), n);
+  const int n = 250;
+  DeviceArray<int> out(n);
+  silent::offsets<<<1, kBlock>>>(out.data(), n, fixed());
+  EXPECT_EQ(out.to_host().back(), 2 * (n - 1));
+}
+
 // The driver keeps the freed memory mapped, since the result lies in the same page.
 TEST(Silent, UseAfterFree) {
   DeviceArray<int> out(1);

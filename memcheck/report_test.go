@@ -85,6 +85,14 @@ func TestGolden(t *testing.T) {
 	golden(t, "findings.golden", out.String())
 }
 
+func TestAFailedLaunchIsUnnoticedUntilTheProgramAsks(t *testing.T) {
+	for name, want := range map[string]bool{"memcheck-launch-unnoticed.txt": true, "memcheck-launch-noticed.txt": false, "memcheck-api.txt": false} {
+		if findings := read(t, capture(t, name)).Findings; len(findings) != 1 || findings[0].Unnoticed != want {
+			t.Errorf("%s: got %+v", name, findings)
+		}
+	}
+}
+
 func TestTextAndXMLAgree(t *testing.T) {
 	brief := func(path string) (all []string) {
 		for _, f := range read(t, readFile(t, path)).Findings {

@@ -20,6 +20,7 @@ PROJECT_BUGS = {
 SILENT_BUGS = {
     "ReadPastEnd": Bug("invalid-read", "silent::differences", "silent_test.cu"),
     "WritePastEnd": Bug("invalid-write", "silent::offsets", "silent_test.cu"),
+    "WriteAfterManyFrees": Bug("invalid-write", "silent::offsets", "silent_test.cu"),
     "UseAfterFree": Bug("invalid-write", "silent::sum_by_scratch", "silent_test.cu"),
     "FaultAfterLastLine": Bug("invalid-write", "silent::log_later", "silent_test.cu"),
 }

@@ -57,7 +57,7 @@ func (a *app) commands() []*cli.Command {
 		},
 		{
 			Name: "doctor", Usage: "check driver, GPUs, sanitizer, interpreter and config", Action: a.doctor,
-			Flags: flags(config.Config, "python", "sanitizer", "gpus", "require-gpu", "memcheck", "suppressions"),
+			Flags: flags(config.Config, "python", "sanitizer", "gpus", "require-gpu", "guard", "memcheck", "suppressions"),
 		},
 		{Name: "init", Usage: "write a cordon.yaml for the tests in this tree", Action: a.initConfig},
 		{Name: "schema", Usage: "print a JSON Schema", ArgsUsage: "config|suppressions", Action: needsSubcommand, Subcommands: []*cli.Command{

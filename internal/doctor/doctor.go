@@ -136,7 +136,7 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	}
 	defer os.RemoveAll(scratch)
 	settings := d.cfg.CheckSettings()
-	settings.Scratch = scratch
+	settings.Scratch, settings.First.Guard = scratch, d.cfg.Guard
 	installed, err := c.Find(ctx, settings)
 	if err != nil {
 		d.lack(c.RequiredBy(settings), c.Name, "%v", err)
@@ -147,10 +147,12 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	if !ok {
 		return
 	}
+	// A checker that joins in by itself comes with cordon, so its being there says nothing of the user's needs.
+	needed := c.RequiredBy(settings) || len(check.Table{c}.Choices()) > 0
 	executor := &worker.Executor{Config: d.cfg, Machine: m, HasGPUs: true, Scratch: scratch, Hurry: ctx}
 	for i, device := range m.Devices {
 		if err := executor.Canary(ctx, prover, device.UUID); err != nil {
-			d.lack(true, "canary", "%v", err)
+			d.lack(needed, "canary", "%v", err)
 		} else {
 			d.ok("canary", "the %s caught a planted overrun on GPU %d", c.Name, i)
 		}
