@@ -256,6 +256,7 @@ func TestBeyondTheBudgetMappingsAreRecycled(t *testing.T) {
 func TestAProgramThatAllocatesAllTheTime(t *testing.T) {
 	cupy := []string{"CORDON_CUPY_UNCACHED=1"}
 	for _, s := range []struct {
+		setup string
 		steps string
 		env   []string
 		want  []Trip
@@ -269,6 +270,8 @@ func TestAProgramThatAllocatesAllTheTime(t *testing.T) {
 		{steps: "expect_frees_wait=1"},
 		{steps: "expect_frees_wait=0", env: cupy},
 		{steps: "alloc=8 stream write=0 expect_queued=0 free alloc=8 expect_queued=0"},
+		{steps: "alloc=8 stream free_async expect_queued=0"},
+		{setup: "stream", steps: "alloc=8 destroy_stream expect_queued=0 alloc=8 expect_queued=0"},
 		{steps: "alloc=8 device=1 write=0 expect_queued=0"},
 		{steps: "alloc=8 stream capture expect_queued=0 end_capture"},
 		{steps: "alloc=8 free expect_all_free"},
@@ -277,7 +280,7 @@ func TestAProgramThatAllocatesAllTheTime(t *testing.T) {
 	} {
 		for sanitizer := range builds {
 			b, records := built(t, sanitizer), t.TempDir()
-			output, ending := run(t, b.environ(records, Options{}, s.env...), b.path("program"), "device until_queued "+s.steps)
+			output, ending := run(t, b.environ(records, Options{}, s.env...), b.path("program"), "device "+s.setup+" until_queued "+s.steps)
 			if r := mustRead(t, records); !slices.Equal(r.Trips, s.want) || ending != "" {
 				t.Errorf("%s (%s): it printed %q, ended with %q and recorded %+v", s.steps, sanitizer, output, ending, r)
 			}

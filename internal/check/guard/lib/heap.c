@@ -209,6 +209,8 @@ static bool counts_on_waiting(void) {
 static CUresult free_slot(struct slot *slot, CUstream stream) {
   if (slot->allocation.of_graph) return CUDA_SUCCESS;
   if ((stream || !counts_on_waiting()) && recycle_in_order(slot, stream)) return CUDA_SUCCESS;
+  // Another stream may reach the free before the slot's queued fill has run, and its padding would look damaged.
+  if (stream && !stream_to_queue_in(slot, stream)) queued_finish();
   CUevent freed = stream && !(heap.capturing && capture_includes(stream)) ? mark(slot, stream) : NULL;
   if (freed || heap.capturing) {
     start_pending(slot, freed);
@@ -246,7 +248,6 @@ void heap_collect(void) {
 }
 
 void heap_finish_queued(void) {
-  if (!queued_outstanding()) return;
   enter();
   queued_finish();
   leave();

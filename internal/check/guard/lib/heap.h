@@ -13,7 +13,7 @@ bool heap_free(CUdeviceptr address, CUstream stream, CUresult *result);
 // Finishes the stream-ordered frees that the GPU has reached.
 void heap_collect(void);
 
-// Waits for the fills and checks in the program's own stream, if there are any.
+// Waits for the fills and checks in the program's own stream, and for a thread that is about to queue one.
 void heap_finish_queued(void);
 
 // Gives the driver the memory that holds no allocation.

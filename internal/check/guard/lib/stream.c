@@ -3,6 +3,7 @@
 #include "context.h"
 #include "driver.h"
 #include "heap.h"
+#include "queued.h"
 #include "record.h"
 
 uintptr_t stream_identity(CUstream stream) {
@@ -38,7 +39,7 @@ void stream_gets_work(CUstream stream) {
     work.scattered = true;
     record()->several_streams = true;
   }
-  if (work.scattered) heap_finish_queued();
+  if (work.scattered && queued_outstanding()) heap_finish_queued();
 }
 
 uint64_t stream_work_so_far(void) { return work.calls; }
@@ -52,7 +53,9 @@ CUstream stream_only(const struct context *context) {
 }
 
 void stream_destroyed(CUstream stream) {
-  if (stream_identity(stream) == work.stream) work.scattered = true;
+  if (stream_identity(stream) != work.stream) return;
+  work.scattered = true;
+  heap_finish_queued();  // Another thread may have chosen this stream already, and has yet to launch in it.
 }
 
 void stream_context_ended(const struct context *context) {
