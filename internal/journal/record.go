@@ -207,8 +207,11 @@ func (r *Record) standing(t result.Result) result.Result {
 		return t
 	}
 	v, _ := verdict.Decide(verdict.Policy{}, t.Attempts)
-	if r.Repeating && !v.Status.Red() {
-		v = result.Result{Status: result.NotRun} // some good repeats are not all of them
+	// Some good repeats are not all of them. And what went wrong under the guard
+	// may be waiting for a tool, of which the empty policy knows nothing.
+	guarded := slices.ContainsFunc(result.Failures(t.Attempts), func(a result.Attempt) bool { return a.Guard })
+	if !v.Status.Red() && (r.Repeating || guarded && v.Status != result.NotRun) {
+		v = result.Result{Status: result.NotRun}
 	}
 	v.Test, v.Message = t.Test, cmp.Or(v.Message, t.Message)
 	if v.Status != result.NotRun && v.Message == t.Message {
