@@ -62,7 +62,7 @@ func (b *batcher) review(j *job, e JobEnded) (o batchOutcome) {
 		}
 		for i, a := range e.Attempts {
 			if a.Findings = nil; i > 0 && a.GuardRecord != nil {
-				a.GuardRecord = &result.GuardRecord{Loaded: a.GuardRecord.Loaded} // the counts are of the process
+				a.GuardRecord = &result.GuardRecord{Loaded: a.GuardRecord.Loaded, Hindered: a.GuardRecord.Hindered} // the counts are of the process
 			}
 			o.shares = append(o.shares, share{all[i], a})
 		}

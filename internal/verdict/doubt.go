@@ -90,7 +90,7 @@ var changes = []change{
 		},
 	},
 	{ // The guard.
-		suspected: func(a result.Attempt) bool { return a.Guard && (a.Status.Red() || brokeMemory(a)) },
+		suspected: func(a result.Attempt) bool { return a.Guard && (a.Status.Red() || brokeMemory(a) || skippedHindered(a)) },
 		undo:      func(_ result.Attempt, next *result.Conditions) { next.Guard = false },
 		doubt:     "it failed under the guard",
 		account:   accountForGuard,
@@ -168,6 +168,7 @@ func (h history) explain(r result.Result) (_ result.Result, next *result.Conditi
 	for i, a := range h.trials[:len(h.trials)-1] {
 		failure, after := h.own(a), h.trials[i+1]
 		switch {
+		case skippedHindered(a) && !last.Guard && r.Status.Ran(): // the guard accounts for that
 		case !failure.Status.Red() && !brokeMemory(a), a.Overflow && !a.Status.Red(), excusedFatal(a) != nil:
 			continue
 		case a.Guard && !last.Guard && (after.Guard || after.Status.Red() && suspectedChange(after) == nil):

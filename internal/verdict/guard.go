@@ -73,12 +73,17 @@ func (h history) judgeTrip() (r result.Result, next *result.Conditions, decided 
 
 	// The tool found nothing, or could not look. Without it, the guard itself
 	// names the kernel, by waiting for each.
-	blind := h.FaultTool == "" || judgement.Unchecked != ""
-	i := slices.IndexFunc(h.recurrences, func(again result.Attempt) bool { return again.Blocking == blind && !again.Start.Equal(a.Start) })
+	blind := h.FaultTool == "" || mayHaveMissed(judgement, a)
+	i := slices.IndexFunc(h.recurrences, func(again result.Attempt) bool {
+		return again.Blocking == blind && !again.Start.Equal(a.Start) && !spoiltByNeighbours(again)
+	})
 	if i < 0 {
-		return unjudged, &result.Conditions{Purpose: result.Recur, Guard: true, Blocking: blind, Solo: a.Solo, GPUNumbers: a.GPUNumbers}, true
+		solo := a.Solo || slices.ContainsFunc(h.recurrences, spoiltByNeighbours)
+		return unjudged, &result.Conditions{Purpose: result.Recur, Guard: true, Blocking: blind, Solo: solo, GPUNumbers: a.GPUNumbers}, true
 	}
 	switch again := h.recurrences[i]; {
+	case len(result.Open(again.Findings)) > 0 && h.FaultTool != "" && judgement.Unchecked == "":
+		return convict(a, again.Findings, "the line is not known, since the test did not pass under "+h.FaultTool), nil, true
 	case len(result.Open(again.Findings)) > 0:
 		return convict(a, again.Findings, "a working sanitizer would also name the line"), nil, true
 	case !brokeMemory(again):
@@ -86,6 +91,24 @@ func (h history) judgeTrip() (r result.Result, next *result.Conditions, decided 
 		return from(a, failureOf(a), lines(rare, redMessage(a))), nil, true
 	}
 	return r, nil, false
+}
+
+// mayHaveMissed reports whether the test may have ended, under the tool, before
+// it came to what tripped the guard. To find nothing then proves nothing.
+func mayHaveMissed(judgement, guarded result.Attempt) bool {
+	return judgement.Unchecked != "" || judgement.Status.Red() || judgement.Status == result.Skipped && guarded.Status != result.Skipped
+}
+
+// spoiltByNeighbours reports whether other tests on its GPU may have ended an
+// attempt before it could trip.
+func spoiltByNeighbours(a result.Attempt) bool {
+	return !a.Solo && !brokeMemory(a) && (hitUnderMPS(a) || a.Status.Red() && a.OutOfMemory && a.Crowded)
+}
+
+// skippedHindered reports whether a test may have skipped itself because of
+// what the guard denied it.
+func skippedHindered(a result.Attempt) bool {
+	return a.Status == result.Skipped && a.GuardRecord != nil && a.GuardRecord.Hindered
 }
 
 // judgement returns the last attempt under a tool, or asks for the next. Both
@@ -148,7 +171,7 @@ func convict(guarded result.Attempt, findings []result.Finding, remark string) r
 func accountForGuard(h history, a result.Attempt) explanation {
 	if a, tripped := h.firstTrip(); tripped && brokeMemory(a) {
 		if excused := h.excusedBugs(); len(excused) > 0 {
-			return explanation{unguarded: result.GuardExcused, warning: fmt.Sprintf("it trips the guard by %s, which is excused; it passed unguarded", excused[0])}
+			return excusedBy("it trips the guard", excused[0])
 		}
 		trip, _ := tripOf(a)
 		return leftAlone("it trips the guard, by " + trip.Text + ", but no bug was found")
@@ -169,12 +192,18 @@ func accountForGuard(h history, a result.Attempt) explanation {
 			return explanation{undecided: true, next: next}
 		case len(result.Open(bugs)) > 0:
 			return explanation{failure: new(convict(a, bugs, "it fails under the guard, which fills unwritten memory with 0xFF"))}
+		case slices.ContainsFunc(bugs, result.Finding.Excused):
+			return excusedBy("it fails under the guard", h.excusedBugs()[0])
 		case judgement.Status.Red():
 			// Memory pools are off there too, and so they are what it misses.
 			return leftAlone("it fails under the guard and under " + tool + ", which both switch memory pools off")
 		}
 	}
 	return leftAlone("it fails under the guard, but no bug was found")
+}
+
+func excusedBy(what string, bug result.Finding) explanation {
+	return explanation{unguarded: result.GuardExcused, warning: fmt.Sprintf("%s by %s, which is excused; it passed unguarded", what, bug)}
 }
 
 func leftAlone(why string) explanation {
@@ -192,7 +221,7 @@ func (h history) markGuarded(r *result.Result) {
 		case !a.Guard:
 		case a.GuardRecord == nil || !a.GuardRecord.Loaded:
 			r.Guard = result.GuardNotLoaded
-		case a.Status.Red() && !r.Status.Red(): // it saw only a part of the test
+		case a.Status.Red() && !r.Status.Red(), skippedHindered(a) && !brokeMemory(a): // it saw only a part of the test
 			r.Guard = result.GuardOff
 		default:
 			r.Guard = result.GuardOn

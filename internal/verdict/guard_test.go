@@ -27,6 +27,7 @@ func TestTheGuardScreensAndAToolJudges(t *testing.T) {
 		{tools, "first: crashed guard fault, memcheck: failed overrun", result.Crashed, on, "invalid-write in k"},
 		{tools, "first: passed guard damage, memcheck: passed probing, recur: passed damage, confirm: passed", result.Passed, alone, "no bug was found"},
 		{tools, "first: failed guard fault, memcheck: passed, recur: failed fault, confirm: failed", result.Failed, on, ""},
+		{tools, "first: failed guard fault, memcheck: passed, recur: failed oom, recur: failed fault, confirm: passed", result.Passed, alone, "no bug was found"},
 		{retrying, "first: failed guard fault, memcheck: passed, recur: passed", result.Failed, on, "did not recur"},
 		{tools, "first: passed guard damage, memcheck: passed overflow, memcheck: passed overrun", result.Failed, on, "invalid-write"},
 		{tools, "first: failed guard fault, memcheck: failed excused, confirm: passed", result.Passed, result.GuardExcused, "which is excused"},
@@ -39,6 +40,7 @@ func TestTheGuardScreensAndAToolJudges(t *testing.T) {
 		// A trip, with no tool that works.
 		{bare, "first: failed guard fault, recur: failed fault overrun", result.Failed, on, "would also name the line"},
 		{tools, "first: failed guard fault, memcheck: error unchecked, recur: failed fault overrun", result.Failed, on, "invalid-write"},
+		{tools, "first: passed guard fault, memcheck: failed, recur: passed fault overrun", result.Failed, on, "did not pass under memcheck"},
 		{bare, "first: failed guard fault, recur: failed fault, confirm: passed", result.Passed, alone, "no bug was found"},
 		{bare, "first: passed guard failed-launch", result.Passed, on, "whether the test noticed"},
 
@@ -49,6 +51,10 @@ func TestTheGuardScreensAndAToolJudges(t *testing.T) {
 		{tools, "first: failed guard, confirm: passed, recur: passed", result.Flaky, on, "once"},
 		{retrying, "first: failed guard, confirm: failed, retry: passed", result.Flaky, off, "once"},
 		{tools, "first: failed guard hindered, confirm: passed", result.Passed, alone, "hinders"},
+		{tools, "first: skipped guard hindered, confirm: passed", result.Passed, alone, "hinders"},
+		{tools, "first: skipped guard hindered, confirm: failed", result.Failed, off, ""},
+		{tools, "first: skipped guard hindered, confirm: skipped", result.Skipped, "", ""},
+		{tools, "first: failed guard, confirm: passed, recur: failed, memcheck: failed excused", result.Passed, result.GuardExcused, "which is excused"},
 		{tools, "first: failed guard, confirm: passed, recur: failed, memcheck: failed overrun", result.Failed, on, "invalid-write"},
 		{tools, "first: failed guard, confirm: passed, recur: failed, memcheck: failed", result.Passed, alone, "memory pools"},
 		{tools, "first: failed guard, confirm: passed, recur: failed, memcheck: passed, initcheck: passed leak", result.Failed, on, "0xFF"},
