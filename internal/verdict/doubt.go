@@ -90,10 +90,12 @@ var changes = []change{
 		},
 	},
 	{ // The guard.
-		suspected: func(a result.Attempt) bool { return a.Guard && (a.Status.Red() || brokeMemory(a) || skippedHindered(a)) },
-		undo:      func(_ result.Attempt, next *result.Conditions) { next.Guard = false },
-		doubt:     "it failed under the guard",
-		account:   accountForGuard,
+		suspected: func(a result.Attempt) bool {
+			return a.Guard && (a.Status.Red() || brokeMemory(a) || skippedHindered(a))
+		},
+		undo:    func(_ result.Attempt, next *result.Conditions) { next.Guard = false },
+		doubt:   "it failed under the guard",
+		account: accountForGuard,
 	},
 }
 
