@@ -61,8 +61,10 @@ class Bench:
         def mode(name: str, *flags: str, history: bool = True) -> Contender:
             def run(tests: list[str], _: int) -> Timing:
                 targets: list[object] = [self.suite]
-                if self.narrowed:
-                    targets = [self.cwd / t for t in tests] if self.is_pytest else [self.suite, "--", gtest_filter(tests)]
+                if self.narrowed and self.is_pytest:
+                    targets = [self.cwd / test for test in tests]
+                elif self.narrowed:
+                    targets += ["--", gtest_filter(tests)]
                 report = self.folder / "report.json"
                 words = [self.cordon, "run", "--out", self.folder / "run", "--json", report, *self.flags, *flags]
                 # cordon keeps its history in the folder that it is called in.
