@@ -15,7 +15,7 @@ import (
 
 // memoryTarget makes the collector work harder before a run of 100,000 tests
 // reaches 300 MiB. It is no limit.
-const memoryTarget = 220 << 20
+const memoryTarget = 240 << 20
 
 func main() {
 	isolate.Main()

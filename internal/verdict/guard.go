@@ -38,7 +38,7 @@ func brokeMemory(a result.Attempt) bool {
 // firstTrip returns the first attempt that broke memory, or else the first in
 // which a launch failed.
 func (h history) firstTrip() (a result.Attempt, found bool) {
-	guarded := slices.Concat(h.trials, h.recurrences)
+	guarded := append(slices.Clip(h.trials), h.recurrences...)
 	i := slices.IndexFunc(guarded, brokeMemory)
 	if i < 0 {
 		i = slices.IndexFunc(guarded, func(a result.Attempt) bool { _, tripped := tripOf(a); return tripped })
