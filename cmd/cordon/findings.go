@@ -5,8 +5,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/cordon-ci/cordon/internal/atomicfile"
 	"github.com/cordon-ci/cordon/internal/check/baseline"
+	"github.com/cordon-ci/cordon/internal/publish"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
 	"github.com/cordon-ci/cordon/internal/saved"
@@ -15,29 +15,30 @@ import (
 func (a *app) findings(*cli.Context) error {
 	cfg, err := a.config()
 	if err != nil {
-		return err
+		return a.refuse(err)
 	}
 	if len(a.line.operands) == 0 {
-		return result.Usage(errors.New("findings needs a log, or - for standard input"))
+		return a.refuse(result.Usage(errors.New("findings needs a log, or - for standard input")))
 	}
 	checks, err := run.LoadChecks(cfg)
 	if err != nil {
-		return err
+		return a.refuse(err)
 	}
+	a.withdrawFindings(errors.New("the logs have not been judged: cordon is still reading them, or was killed"))
 	tool := ""
 	if given := a.line.values()["tool"]; given != nil && len(cfg.Tools) == 1 {
 		tool = cfg.Tools[0]
 	}
 	j, err := saved.Judge(a.line.operands, a.stdin, tool, checks.Rules)
 	if err != nil {
-		return result.Usage(err)
+		return a.refuse(result.Usage(err))
 	}
 	if checks.Baseline != nil {
 		baseline.New(baseline.List(checks.Baseline)).Mark(j.Findings, cfg.OnlyNew)
 	}
 	// A profile's path is for a run's report.
 	if a.line.values()["json"] != nil {
-		if err := atomicfile.Write(cfg.JSON, j.WriteJSON); err != nil {
+		if err := publish.File(cfg.JSON, j.WriteJSON); err != nil {
 			return result.Usage(err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/publish"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/saved"
 )
 
 // In a workspace that is kept, what an earlier run left must not be taken for
@@ -29,6 +30,20 @@ func (a *app) withdraw(s *config.Settings, why error) {
 	}
 }
 
+// withdrawFindings replaces the earlier JSON of "cordon findings" with one that
+// says why nothing was checked.
+func (a *app) withdrawFindings(why error) {
+	if a.line.values()["json"] == nil {
+		return // a profile's path is for a run's report
+	}
+	s := a.destinations(true)
+	standIn := saved.Findings{Version: result.Version, Findings: []result.Finding{}, Unchecked: []string{why.Error()}}
+	inputs := slices.Concat(a.line.operands, []string{s.Baseline})
+	if err := publish.WithdrawFile(s.JSON, standIn.WriteJSON, inputs...); err != nil {
+		a.warn("%v", err)
+	}
+}
+
 // emptyRun returns the report of a run that has no results, for this reason.
 func (a *app) emptyRun(why error) *result.Run {
 	p := result.ProblemOf(why)
@@ -44,6 +59,9 @@ func (a *app) refuse(err error) error {
 		a.supersede(a.destinations(true), err)
 	case "report":
 		a.withdraw(a.destinations(false), err)
+	case "findings":
+		a.withdrawFindings(err)
+		return err
 	}
 	return a.forBisect(err)
 }

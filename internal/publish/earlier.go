@@ -3,6 +3,7 @@ package publish
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 
@@ -24,11 +25,27 @@ const earlierSuffix = ".before-cordon"
 func Withdraw(empty *result.Run, s *config.Settings) error {
 	var errs []error
 	for _, r := range reports(empty, s) {
-		if atomicfile.Replaces(r.path) && !isInput(r.path, s) {
-			errs = append(errs, r.withdraw())
-		}
+		errs = append(errs, WithdrawFile(r.path, r.write, s.Baseline, s.Timings))
 	}
 	return errors.Join(errs...)
+}
+
+// WithdrawFile does what [Withdraw] does for one report of any kind, unless it
+// is among the inputs. [File] deletes what was set aside.
+func WithdrawFile(path string, standIn func(io.Writer) error, inputs ...string) error {
+	if !atomicfile.Replaces(path) || isInput(path, inputs...) {
+		return nil
+	}
+	return report{path, standIn}.withdraw()
+}
+
+// File writes a report that has results, in place of any that was withdrawn.
+func File(path string, write func(io.Writer) error) error {
+	err := atomicfile.Write(path, write)
+	if err == nil {
+		dropEarlier(path)
+	}
+	return err
 }
 
 func (r report) withdraw() error {
@@ -68,9 +85,9 @@ func dropEarlier(path string) {
 	}
 }
 
-func isInput(path string, s *config.Settings) bool {
+func isInput(path string, inputs ...string) bool {
 	report, err := os.Stat(path)
-	for _, input := range []string{s.Baseline, s.Timings} {
+	for _, input := range inputs {
 		if info, errInput := os.Stat(input); err == nil && errInput == nil && os.SameFile(report, info) {
 			return true
 		}

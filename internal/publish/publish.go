@@ -49,12 +49,10 @@ func Files(run *result.Run, s *config.Settings) error {
 	var errs []error
 	judged := run.Counts()[result.NotRun] < len(run.Tests)
 	for _, r := range reports(run, s) {
-		if !judged && isInput(r.path, s) {
-			continue
-		}
-		err := atomicfile.Write(r.path, r.write)
-		if errs = append(errs, err); err == nil && judged {
-			dropEarlier(r.path)
+		if judged {
+			errs = append(errs, File(r.path, r.write))
+		} else if !isInput(r.path, s.Baseline, s.Timings) {
+			errs = append(errs, atomicfile.Write(r.path, r.write))
 		}
 	}
 	return errors.Join(errs...)
