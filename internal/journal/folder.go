@@ -67,6 +67,10 @@ func Reopen(dir string) (*Writer, *Record, error) {
 	if err == nil {
 		err = w.file.Truncate(r.offset) // drop a torn last line
 	}
+	if err == nil {
+		// A CI server's artifacts leave out an empty folder.
+		err = os.MkdirAll(filepath.Join(dir, LogsDir), 0o777)
+	}
 	if err != nil {
 		w.Close()
 		return nil, nil, err

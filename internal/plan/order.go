@@ -19,31 +19,36 @@ type pass struct {
 // file, which can't be set up twice at once. So those of one pass all end before
 // those of the suite's next pass begin.
 func link(tests []*Test) {
-	var passes []pass
-	byPass := map[pass][]*Test{}
+	previous := map[string]*Set{} // by suite
+	for _, pass := range passesOf(tests) {
+		linked := linkPass(pass)
+		if len(linked) == 0 {
+			continue
+		}
+		suite := linked[0].Source.Name
+		if before := previous[suite]; before != nil {
+			for _, t := range linked {
+				t.After = append(slices.Clip(t.After), before)
+			}
+		}
+		previous[suite] = &Set{linked}
+	}
+}
+
+// passesOf returns the tests of each pass that a build system describes, in order.
+func passesOf(tests []*Test) (passes [][]*Test) {
+	place := map[pass]int{}
 	for _, t := range tests {
 		if t.Case.Needs == nil {
 			continue
 		}
 		p := pass{t.Source, t.Tool}
-		if byPass[p] == nil {
-			passes = append(passes, p)
+		if _, seen := place[p]; !seen {
+			place[p], passes = len(passes), append(passes, nil)
 		}
-		byPass[p] = append(byPass[p], t)
+		passes[place[p]] = append(passes[place[p]], t)
 	}
-	previous := map[string]*Set{} // by suite
-	for _, p := range passes {
-		linked := linkPass(byPass[p])
-		if len(linked) == 0 {
-			continue
-		}
-		if before := previous[p.source.Name]; before != nil {
-			for _, t := range linked {
-				t.After = append(slices.Clip(t.After), before)
-			}
-		}
-		previous[p.source.Name] = &Set{linked}
-	}
+	return passes
 }
 
 // linkPass links the tests of one pass, and returns those that wait or are waited for.

@@ -75,8 +75,9 @@ type Plan struct {
 }
 
 // Build selects among the sources' listings. Failed holds the base ids of the
-// tests that failed last time.
-func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool) (*Plan, error) {
+// tests that failed last time. Resumed is the shard of the run that is being
+// resumed, if it had one.
+func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard) (*Plan, error) {
 	p := &Plan{listed: map[string]bool{}}
 	var all []*Test
 	for _, s := range sources {
@@ -97,7 +98,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 		p.empty = nothingSelected(cfg, all, p.Deselected)
 	}
 	link(p.Tests)
-	if err := p.shard(cfg); err != nil {
+	if err := p.shard(cfg, resumed); err != nil {
 		return nil, err
 	}
 	overrides := make([]func(*Test) bool, len(cfg.Overrides))

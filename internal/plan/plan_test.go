@@ -52,7 +52,7 @@ func (r request) build(t *testing.T) (*Plan, *config.Resolved) {
 	for _, id := range r.failed {
 		failed[id] = true
 	}
-	p, err := Build(cfg, sources, nil, failed)
+	p, err := Build(cfg, sources, nil, failed, nil)
 	must(t, err)
 	return p, cfg
 }

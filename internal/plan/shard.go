@@ -15,7 +15,8 @@ import (
 
 // shard keeps only the tests of this run's shard. The division depends on the
 // ids and the timings file alone, so every machine arrives at the same one.
-func (p *Plan) shard(cfg *config.Resolved) error {
+// A run that is resumed has had a shard already, which is otherwise nil.
+func (p *Plan) shard(cfg *config.Resolved, had *result.Shard) error {
 	if cfg.Shard.Count == 0 {
 		return nil
 	}
@@ -23,7 +24,26 @@ func (p *Plan) shard(cfg *config.Resolved) error {
 	if err != nil {
 		return fmt.Errorf("--timings: %w", err)
 	}
-	units := together(p.Tests)
+	mine, digest := divide(p.Tests, cfg.Shard, weigh, func(t *Test) string { return t.ID })
+	if had != nil && had.Plan != digest {
+		// The first release went by former ids, and let a suite's passes part.
+		for _, pass := range passesOf(p.Tests) {
+			linkPass(pass)
+		}
+		mineThen, digestThen := divide(p.Tests, cfg.Shard, weigh, func(t *Test) string { return t.former().ID })
+		if had.Plan == digestThen {
+			mine, digest = mineThen, digestThen
+		}
+	}
+	p.Tests = slices.DeleteFunc(p.Tests, func(t *Test) bool { return !mine[t] })
+	link(p.Tests)
+	p.Shard = &result.Shard{Index: cfg.Shard.Index, Count: cfg.Shard.Count, Plan: digest}
+	return nil
+}
+
+// divide returns the tests of one shard, and a digest of the whole division.
+func divide(tests []*Test, which config.Shard, weigh func(*Test) int64, id func(*Test) string) (map[*Test]bool, string) {
+	units := together(tests, id)
 	weights := make([]int64, len(units))
 	for i, unit := range units {
 		for _, t := range unit {
@@ -31,15 +51,13 @@ func (p *Plan) shard(cfg *config.Resolved) error {
 		}
 	}
 	sum, mine := sha256.New(), map[*Test]bool{}
-	for i, shard := range schedule.Divide(weights, cfg.Shard.Count) {
+	for i, shard := range schedule.Divide(weights, which.Count) {
 		for _, t := range units[i] {
-			fmt.Fprintf(sum, "%d %q\n", shard, t.ID)
-			mine[t] = shard == cfg.Shard.Index-1
+			fmt.Fprintf(sum, "%d %q\n", shard, id(t))
+			mine[t] = shard == which.Index-1
 		}
 	}
-	p.Tests = slices.DeleteFunc(p.Tests, func(t *Test) bool { return !mine[t] })
-	p.Shard = &result.Shard{Index: cfg.Shard.Index, Count: cfg.Shard.Count, Plan: fmt.Sprintf("%x", sum.Sum(nil)[:12])}
-	return nil
+	return mine, fmt.Sprintf("%x", sum.Sum(nil)[:12])
 }
 
 // readTimings returns each test's weight in milliseconds. A test that the file
@@ -63,13 +81,13 @@ func readTimings(path string) (func(*Test) int64, error) {
 		median = sorted[len(sorted)/2]
 	}
 	return func(t *Test) int64 {
-		return cmp.Or(byID[t.ID], byBase[t.BaseID()], byBase[t.former().BaseID()], median)
+		return cmp.Or(byID[t.ID], byBase[t.BaseID()], byID[t.former().ID], byBase[t.former().BaseID()], median)
 	}, nil
 }
 
 // together groups the tests that wait for one another, which must share a
 // shard. Groups and their members are in order of id.
-func together(tests []*Test) (units [][]*Test) {
+func together(tests []*Test, id func(*Test) string) (units [][]*Test) {
 	leader := map[*Test]*Test{}
 	var find func(*Test) *Test
 	find = func(t *Test) *Test {
@@ -96,7 +114,7 @@ func together(tests []*Test) (units [][]*Test) {
 		}
 	}
 	place := map[*Test]int{}
-	for _, t := range slices.SortedFunc(slices.Values(tests), func(a, b *Test) int { return strings.Compare(a.ID, b.ID) }) {
+	for _, t := range slices.SortedFunc(slices.Values(tests), func(a, b *Test) int { return strings.Compare(id(a), id(b)) }) {
 		i, ok := place[find(t)]
 		if !ok {
 			i, units = len(units), append(units, nil)

@@ -175,11 +175,11 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	failed, err := s.lastFailed()
+	failed, shard, err := s.earlierSelection()
 	if err != nil {
 		return nil, result.Usage(err)
 	}
-	p, err := plan.Build(s.Config, s.sources, s.Args, failed)
+	p, err := plan.Build(s.Config, s.sources, s.Args, failed, shard)
 	if err != nil {
 		return nil, result.Usage(err)
 	}
@@ -209,19 +209,23 @@ func (s *session) list(source *plan.Source, exec suites.Exec) (err error) {
 	return err
 }
 
-// lastFailed returns the base ids that --lf selects. A resumed run keeps those
-// that it began with, though its own passes have changed the history since.
-func (s *session) lastFailed() (map[string]bool, error) {
-	if !s.Config.Resume || !s.Config.LastFailed {
-		return s.history.Failed, nil
+// earlierSelection returns the base ids that --lf selects, and the shard that a
+// resumed run had. Such a run keeps the ids that it began with, though its own
+// passes have changed the history since.
+func (s *session) earlierSelection() (failed map[string]bool, shard *result.Shard, err error) {
+	if !s.Config.Resume || !s.Config.LastFailed && s.Config.Shard.Count == 0 {
+		return s.history.Failed, nil, nil
 	}
 	record, err := journal.Read(s.Config.Out)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	failed := map[string]bool{}
+	if !s.Config.LastFailed {
+		return s.history.Failed, record.Info.Shard, nil
+	}
+	failed = map[string]bool{}
 	for _, t := range record.Results {
 		failed[t.BaseID()] = true
 	}
-	return failed, nil
+	return failed, nil, nil
 }

@@ -1,0 +1,2 @@
+suites:
+  tree: {paths: tree, matrix: {MODE: [a, b]}}

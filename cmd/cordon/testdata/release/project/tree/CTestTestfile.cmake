@@ -1,0 +1,6 @@
+add_test("P/Tile.Fills/4-byte object <09-00 00-00>" ./t --gtest_filter=P/Tile.Fills/0)
+add_test("P/Tile.Fills/4-byte object <02-00 00-00>" ./t --gtest_filter=P/Tile.Fills/1)
+add_test(up true)
+add_test(uses true)
+set_tests_properties(up PROPERTIES FIXTURES_SETUP server)
+set_tests_properties(uses PROPERTIES FIXTURES_REQUIRED server)
