@@ -20,7 +20,7 @@ const (
 
 var (
 	// foreign folders hold other people's tests, or a compiler's probes.
-	foreign = regexp.MustCompile(`(?i)^(\..*|_deps|CMakeFiles|__pycache__|node_modules|site-packages|(third|3rd)[_-]?party|extern(al)?|vendor)$`)
+	foreign = regexp.MustCompile(`(?i)^(\..*|_deps|CMakeFiles|__pycache__|node_modules|site-packages|(third|3rd)[_-]?party|extern(al)?|vendor|googletest(-.*)?|gtest-[\d.]+)$`)
 
 	library = regexp.MustCompile(`\.so(\.\d+)*$`)
 )
