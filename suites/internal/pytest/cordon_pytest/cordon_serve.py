@@ -59,6 +59,7 @@ def _become(command: dict[str, Any]) -> Request:
         if STARTING_ENVIRONMENT.get(name) != value:
             os.environ[name] = value
     tempfile.tempdir = None
+    tempfile.gettempdir()  # or its trial file would be made and deleted inside the test
     return Request.load(command["Args"][-1])
 
 

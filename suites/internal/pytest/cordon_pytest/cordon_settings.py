@@ -24,6 +24,8 @@ class Settings:
     def pytest_load_initial_conftests(self, early_config: pytest.Config) -> Generator[None, Any, None]:
         options = early_config.known_args_namespace  # what capture and pytest-cov start from
         self.adjust(options)
+        # The first call makes and deletes a trial file. pytest's capture would have got that done.
+        tempfile.gettempdir()
         if getattr(options, "cov_source", None) and self.request.mode != "coverage":
             folder = tempfile.mkdtemp(prefix="measured", dir=self.request.shared)
             os.environ["COVERAGE_FILE"] = os.path.join(folder, ".coverage")
