@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -137,9 +138,19 @@ func (h *History) noteFailures(run *result.Run, outdated []string) {
 	}
 	for _, r := range run.Tests {
 		if run.Fails(r.Status) || suspected[r.ID] {
-			h.Failed[r.BaseID()] = true
+			h.Failed[lastingID(r)] = true
 		}
 	}
+}
+
+// lastingID returns a test's base id or, if that will differ in the next run, the
+// part before its parameters.
+func lastingID(r result.Result) string {
+	function, _, parametrized := strings.Cut(r.Name, "[")
+	if parametrized && slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.UnstableID }) {
+		return r.Suite + "::" + function
+	}
+	return r.BaseID()
 }
 
 // noteCosts remembers the time and the GPU memory that each test took.

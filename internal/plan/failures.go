@@ -71,11 +71,11 @@ func placeOf(id string) string {
 	return place
 }
 
-// placesAround yields what comes before each "::" or "/".
+// placesAround yields what comes before each "::", "/" or "[".
 func placesAround(place string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i := range len(place) {
-			if (place[i] == '/' || strings.HasPrefix(place[i:], "::")) && !yield(place[:i]) {
+			if (place[i] == '/' || place[i] == '[' || strings.HasPrefix(place[i:], "::")) && !yield(place[:i]) {
 				return
 			}
 		}
