@@ -137,13 +137,30 @@ func (h history) weigh() (result.Result, *result.Conditions) {
 	case next != nil:
 		return from(last, result.NotRun, "the run ended before it was tried again: "+doubt), next
 	}
-	if r = h.own(last); !r.Status.Red() {
+	r = h.own(last)
+	if failure, failed := h.batchFailure(); failed && r.Status == result.Skipped {
+		// A test that needs another to have run before it, say, proves nothing alone.
+		r = h.own(failure)
+		r.Warnings = append(r.Warnings, "alone it was skipped, so its failure in a batch stands: "+last.Message)
+		return r, nil
+	}
+	if !r.Status.Red() {
 		return h.explain(r)
 	}
 	if h.count(result.Retry) < h.Retries {
 		next = again(last, result.Retry)
 	}
 	return r, next
+}
+
+// batchFailure returns the last trial that failed in a batch, on a healthy GPU.
+func (h history) batchFailure() (result.Attempt, bool) {
+	for _, a := range slices.Backward(h.trials) {
+		if a.Batch && a.Status.Red() && a.Fault == "" && a.FaultXid() == 0 && !a.OutOfMemory {
+			return a, true
+		}
+	}
+	return result.Attempt{}, false
 }
 
 func (h history) count(purpose result.Purpose) (n int) {

@@ -112,6 +112,8 @@ func TestDecide(t *testing.T) {
 		{Policy{}, "first: failed void, confirm: passed", result.Passed, ""},
 		{Policy{}, "first: failed void, confirm: failed void, confirm: failed void", result.Error, "3 attempts came to nothing"},
 		{Policy{}, "first: failed batch, confirm: failed", result.Failed, ""},
+		{Policy{}, "first: failed batch, confirm: skipped", result.Failed, "its failure in a batch stands"},
+		{Policy{}, "first: failed batch oom, confirm: skipped", result.Skipped, ""},
 		{Policy{}, "first: failed batch, confirm: passed, probe: failed, probe: passed, probe: failed", result.Passed, "in one process after b"},
 		{Policy{}, "first: failed batch, confirm: passed, probe: passed, probe: passed, probe: passed", result.Flaky, "in a batch"},
 		{diagnose, "first: failed", result.Failed, ""},
