@@ -18,7 +18,7 @@ func (x *Executor) environment(j Job) []string {
 	if j.FastStart {
 		env = append(env, "CUDA_DEVICE_MAX_CONNECTIONS=1")
 	}
-	env = slices.Concat(env, t.Source.Env, t.Env)
+	env = slices.Concat(env, sharedCaches(), t.Source.Env, t.Env)
 	if j.Blocking {
 		env = append(env, "CUDA_LAUNCH_BLOCKING=1")
 	}
