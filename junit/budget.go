@@ -28,9 +28,9 @@ type pool struct {
 // budget keeps a report under maxReport by measuring each case as encoded:
 // escaping can make text five times longer.
 type budget struct {
-	located bool // cases have file and line
-	meter   *xml.Encoder
-	written counter
+	extended bool // cases have file, line and properties
+	meter    *xml.Encoder
+	written  counter
 }
 
 type counter int
@@ -54,11 +54,11 @@ func (b *budget) measure(v any) int {
 
 // divide shares out the room that the bare cases leave: first to an example of
 // each cause, then to the other failures, then to the rest.
-func (b *budget) divide(root *testsuites, run *result.Run, located bool) {
-	b.located = located
+func (b *budget) divide(root *testsuites, run *result.Run, extended bool) {
+	b.extended = extended
 	spare := maxReport - b.measureBare(root)
-	if located && spare < examples*maxFailure {
-		b.located = false
+	if extended && spare < examples*maxFailure {
+		b.extended = false
 		spare = maxReport - b.measureBare(root)
 	}
 
@@ -99,7 +99,7 @@ func (b *budget) measureBare(root *testsuites) int {
 	for _, s := range root.Suites {
 		total += b.measure(s.Testsuite)
 		for _, e := range s.Cases.entries {
-			e.bare = b.measure(e.render(0, b.located))
+			e.bare = b.measure(e.render(0, b.extended))
 			total += e.bare
 		}
 	}
@@ -112,7 +112,7 @@ func (b *budget) fit(e *entry) testcase {
 		share := min(p.most, p.bytes/p.takers)
 		p.takers--
 		for limit := share; limit > 0; {
-			tc := e.render(limit, b.located)
+			tc := e.render(limit, b.extended)
 			cost := b.measure(tc) - e.bare
 			if cost <= share {
 				p.bytes -= cost
@@ -121,5 +121,5 @@ func (b *budget) fit(e *entry) testcase {
 			limit = min(limit*share/cost, limit*3/4)
 		}
 	}
-	return e.render(0, b.located)
+	return e.render(0, b.extended)
 }

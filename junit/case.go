@@ -23,6 +23,8 @@ const (
 
 type testcase struct {
 	XMLName xml.Name `xml:"testcase"`
+	// The embedded case's own elements must come after these.
+	Properties *[]gojunit.Property `xml:"properties>property"`
 	gojunit.Testcase
 	File  string        `xml:"file,attr,omitempty"`
 	Line  int           `xml:"line,attr,omitempty"`
@@ -111,14 +113,20 @@ func outcomeOf(run *result.Run, status result.Status) outcome {
 
 // wantsText reports whether the case has anything to say beyond its outcome.
 func (e *entry) wantsText() bool {
-	return e.outcome != passed || e.Log != "" || len(e.Findings) > 0 || len(e.Warnings) > 0 || e.Repeats != nil
+	return e.outcome != passed || e.Log != "" || len(e.Findings) > 0 || len(e.Warnings)+len(e.Raised) > 0 || e.Repeats != nil
 }
 
 // render makes the case, with about limit bytes of text.
-func (e *entry) render(limit int, located bool) testcase {
+func (e *entry) render(limit int, extended bool) testcase {
 	tc := testcase{Testcase: gojunit.Testcase{Name: e.name, Classname: e.class, Time: seconds(e.Duration)}}
-	if located && e.file != "" {
+	if extended && e.file != "" {
 		tc.File, tc.Line = e.file, e.Line
+	}
+	if extended && len(e.Properties) > 0 {
+		tc.Properties = new([]gojunit.Property)
+		for _, p := range e.Properties {
+			*tc.Properties = append(*tc.Properties, gojunit.Property{Name: explain.Name(p.Name), Value: explain.Plain(p.Value)})
+		}
 	}
 	res := &gojunit.Result{Type: string(e.Status)}
 	if limit > 0 {

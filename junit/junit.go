@@ -49,7 +49,7 @@ func (c cases) MarshalXML(enc *xml.Encoder, _ xml.StartElement) error {
 // to keep the report under 30 MB; cases never are.
 //
 // With strict set, the report validates against junit-10.xsd, which has no
-// place for a case's file and line.
+// place for a case's file, line and properties.
 func Write(w io.Writer, run *result.Run, strict bool) error {
 	b := newBudget()
 	root := arrange(run, b)
@@ -102,6 +102,7 @@ func arrange(run *result.Run, b *budget) *testsuites {
 	for _, s := range root.Suites {
 		s.describeMachine(&run.Info)
 		s.count()
+		s.addRecorded()
 		root.Tests += s.Tests
 		root.Failures += s.Failures
 		root.Errors += s.Errors
@@ -133,6 +134,21 @@ func (s *testsuite) count() {
 	}
 	s.Time = seconds(took)
 	s.property("suppressed_findings", strconv.Itoa(suppressed))
+}
+
+// addRecorded adds the properties that tests recorded for their suite. A fixture
+// records the same ones in each test's process.
+func (s *testsuite) addRecorded() {
+	const most = 1000 // about 2 MB at worst
+	seen := map[result.Property]bool{}
+	for _, e := range s.Cases.entries {
+		for _, p := range e.SuiteProperties {
+			if !seen[p] && len(seen) < most {
+				seen[p] = true
+				s.AddProperty(explain.Name(p.Name), explain.Plain(p.Value))
+			}
+		}
+	}
 }
 
 func (s *testsuite) describeMachine(info *result.Info) {

@@ -18,6 +18,7 @@ type Group struct {
 	Name       string
 	Configured bool     // it is in cordon.yaml
 	targets    []string // as typed, if they stand in for its paths
+	noTarget   bool     // nothing was typed, and its one target is the current folder
 }
 
 // Groups resolves the targets. With none, it takes every configured suite or,
@@ -25,7 +26,7 @@ type Group struct {
 func Groups(file *config.File, targets []string) ([]*Group, error) {
 	if len(targets) == 0 {
 		if targets = file.SuiteNames(); len(targets) == 0 {
-			targets = []string{"."}
+			return []*Group{{targets: []string{"."}, noTarget: true}}, nil
 		}
 	}
 	var groups []*Group

@@ -86,7 +86,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 			p.Warnings = append(p.Warnings, fmt.Sprintf("suite %s has no tests", s.Name))
 		}
 		all = append(all, s.tests(cfg, p.listed)...)
-		s.Listing = suites.Listing{}
+		s.Listing.Cases = nil
 	}
 	p.renames = renames(all)
 	p.Tests = p.choose(cfg, all, failed)

@@ -57,7 +57,14 @@ func (r *repro) line(t *Test, name string) string {
 	if filters = append(earlier, filters...); !all {
 		filters = r.cfg.Filter
 	}
-	return r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all})
+	line := r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all})
+	if added := t.Source.Listing.Args; len(added) > 0 {
+		if len(r.args) == 0 {
+			line += " --"
+		}
+		line += " " + shell.Join(added...)
+	}
+	return line
 }
 
 // together returns the line that runs the tests with these ids as this run did:
@@ -83,11 +90,11 @@ func (r *repro) join(targets, filters []string, line config.Rerun) string {
 		}
 		r.endings[line] = ending
 	}
-	words := slices.Clone(targets)
+	words := append([]string{"cordon", "run"}, targets...)
 	for _, filter := range filters {
 		words = append(words, "--filter", filter)
 	}
-	return "cordon run " + shell.Join(words...) + ending
+	return shell.Join(words...) + ending
 }
 
 // predecessors returns the selected entries that end before t starts, and that
@@ -117,6 +124,9 @@ func (r *repro) predecessors(t *Test) (names []string, all bool) {
 
 // asTyped returns the targets that stand for all of g.
 func (g *Group) asTyped() []string {
+	if g.noTarget {
+		return nil
+	}
 	if g.targets == nil {
 		return []string{g.Name}
 	}
@@ -160,6 +170,9 @@ func inPattern(text string) string { return strings.ReplaceAll(text, "-", "?") }
 // together: they decide its settings and its tests' names, and importing one can
 // change a result in another. So all are kept, unless they are too many for a line.
 func (s *Source) target(c suites.Case) []string {
+	if s.NoTarget {
+		return nil
+	}
 	if len(s.typed) <= maxFilters {
 		return slices.Compact(slices.Clone(s.typed))
 	}

@@ -59,6 +59,7 @@ type Attempt struct {
 	Slot     int       `json:"slot"`
 	GPUs     []string  `json:"gpus,omitempty"` // UUIDs
 	Log      string    `json:"log,omitempty"`
+	Details
 
 	Findings  []Finding `json:"findings,omitempty"`
 	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test

@@ -90,6 +90,7 @@ type Result struct {
 	Warnings []string  `json:"warnings,omitempty"`
 	Repeats  *Repeats  `json:"repeats,omitempty"`
 	Attempts []Attempt `json:"attempts,omitempty"`
+	Details            // of the attempt that decided the verdict
 }
 
 // Repeats is the failure rate of a test under --repeat or --until-fail.

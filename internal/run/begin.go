@@ -38,6 +38,10 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	}
 	s.executor.Logs, h.Info.Dir = filepath.Join(r.Dir, journal.LogsDir), r.Dir
 	s.Console.Header(h.Info, len(p.Tests))
+	for _, w := range s.listingWarnings() {
+		s.Console.Notice("warning: " + w) // while there is time to stop the run
+		r.add(journal.Event{Warning: w})
+	}
 	for _, w := range slices.Concat(s.warnings, p.Warnings) {
 		r.add(journal.Event{Warning: w})
 	}
@@ -51,6 +55,18 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 		estimate: newEstimate(dispatcher.Unjudged(), s.history, options.Batch),
 		running:  make([]*process, len(s.slots)), ended: make(chan report),
 	}, nil
+}
+
+// listingWarnings returns each once, though a matrix lists its suite many times.
+func (s *session) listingWarnings() (warnings []string) {
+	for _, source := range s.sources {
+		for _, w := range source.Listing.Warnings {
+			if w = source.Name + ": " + w; !slices.Contains(warnings, w) {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	return warnings
 }
 
 // Info returns what is known of a run of p before it is given a machine.
@@ -87,6 +103,9 @@ func (s *session) info(p *plan.Plan) result.Info {
 	for _, source := range s.sources {
 		if how := s.executor.Starting(source); how != "" {
 			note(source.Name + ": " + how)
+		}
+		for _, text := range source.Listing.Notes {
+			note(source.Name + ": " + text)
 		}
 	}
 	return info

@@ -174,7 +174,7 @@ func (h history) count(purpose result.Purpose) (n int) {
 
 func from(a result.Attempt, status result.Status, message string) result.Result {
 	return result.Result{
-		Status: status, Message: message, Duration: a.Duration, Log: a.Log,
+		Status: status, Message: message, Duration: a.Duration, Log: a.Log, Details: a.Details,
 		Findings: slices.Clone(a.Findings), Warnings: slices.Clone(a.Warnings),
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -125,7 +126,10 @@ func (seen *observation) attempts() (attempts []result.Attempt) {
 		}
 		a.UnstableID = o.UnstableID
 		if o.Warning != "" {
-			a.Warnings = []string{o.Warning}
+			a.Warnings = strings.Split(o.Warning, "\n")
+		}
+		if o.Details != nil {
+			a.Details = *o.Details
 		}
 		if o.Fault != 0 {
 			a.Fault = gpu.FaultName(o.Fault)

@@ -133,6 +133,9 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 		seen.judge(j, p)
 		err = s.executor.outsideCause(ctx, p, &seen)
 	}
+	if err == nil {
+		s.executor.keepTempFiles(j, p.launch.Scratch, seen.outcomes)
+	}
 	r := Report{Strays: s.takeStrays(), Warning: s.warning}
 	if s.warning = ""; err != nil {
 		seen.markNotRun(j, err)

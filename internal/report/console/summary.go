@@ -16,6 +16,7 @@ const (
 	fullInAll    = 50 // and of all causes
 	namedTests   = 5  // tests named under a cause, finding or warning
 	listedItems  = 50 // causes, findings or warnings
+	listedRaised = 10 // warnings that tests raised, of which an old suite has hundreds
 )
 
 // outputLimits are the bytes of output shown with a failure, from -q to -vv.
@@ -48,6 +49,7 @@ func (c *Console) Summary(run *result.Run) {
 		c.failureSection(groups)
 		c.flakySection(explain.Flaky(run))
 		c.incidentSection(run.Incidents)
+		c.raisedSection(run)
 		c.slowestSection(run)
 		c.ruleSection(run.Rules)
 		c.findingSection(explain.ByFinding(run), run.Gone)
@@ -186,17 +188,36 @@ func (c *Console) causeSection(groups []explain.Group) {
 	c.more("", len(groups)-n)
 }
 
-func (c *Console) warningSection(run *result.Run) {
-	var texts []string
-	tests := map[string][]*result.Result{}
+// byText returns the texts that any test has, in order, and the tests that have each.
+func byText(run *result.Run, textsOf func(*result.Result) []string) (texts []string, tests map[string][]*result.Result) {
+	tests = map[string][]*result.Result{}
 	for i := range run.Tests {
-		for _, w := range run.Tests[i].Warnings {
+		for _, w := range textsOf(&run.Tests[i]) {
 			if tests[w] == nil {
 				texts = append(texts, w)
 			}
 			tests[w] = append(tests[w], &run.Tests[i])
 		}
 	}
+	return texts, tests
+}
+
+func (c *Console) raisedSection(run *result.Run) {
+	texts, tests := byText(run, func(r *result.Result) []string { return r.Raised })
+	if len(texts) == 0 || c.opts.Verbosity < 0 {
+		return
+	}
+	c.banner(yellow, "=", "warnings that tests raised")
+	n := c.shown(len(texts), listedRaised)
+	for _, w := range texts[:n] {
+		c.print(yellow, w)
+		c.names(tests[w])
+	}
+	c.more("", len(texts)-n)
+}
+
+func (c *Console) warningSection(run *result.Run) {
+	texts, tests := byText(run, func(r *result.Result) []string { return r.Warnings })
 	if len(texts)+len(run.Warnings) == 0 {
 		return
 	}

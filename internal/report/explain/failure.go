@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"fmt"
+	"os"
 
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -50,6 +51,9 @@ func Failure(r *result.Result, d Detail) Text {
 	for _, log := range logs {
 		t.log(log)
 	}
+	if _, err := os.Stat(result.TempFiles(r.Log)); err == nil && r.Log != "" {
+		t.paragraph(Text{{Faint, "Its temporary files are in " + Name(result.TempFiles(r.Log))}})
+	}
 	t.repro(r.Repro)
 	return t
 }
@@ -71,6 +75,9 @@ func Remarks(r *result.Result) Text {
 	}
 	for _, w := range r.Warnings {
 		t.add(Warning, "", "warning: "+w)
+	}
+	for _, w := range r.Raised {
+		t.add(Faint, "", "raised: "+w)
 	}
 	t.add(Warning, "", rate(r))
 	return t

@@ -74,7 +74,7 @@ func (b *budget) pool(r *result.Result) *pool {
 	switch {
 	case r.Status.Red() || r.Status == result.Flaky:
 		return &b.failures
-	case r.Log != "" || len(r.Findings) > 0 || len(r.Warnings) > 0 || len(r.Attempts) > 1:
+	case r.Log != "" || len(r.Findings) > 0 || len(r.Warnings)+len(r.Raised) > 0 || len(r.Attempts) > 1:
 		return &b.others
 	}
 	return nil

@@ -27,7 +27,7 @@ type ProcessResult struct {
 type Outcome struct {
 	Status   result.Status
 	Message  string
-	Warning  string
+	Warning  string        // a line for each
 	Duration time.Duration // of the test's own code, if the framework timed it
 	Finished bool          // the framework recorded its end, whatever happened afterwards
 	Fault    int           // the CUDA error that synchronising after the test returned
@@ -35,6 +35,8 @@ type Outcome struct {
 	// UnstableID is set if the case's name may stand for another test, or for none,
 	// in the next process. That could hide a failure, so Warning tells of it.
 	UnstableID bool
+	// Details is what else the framework recorded of the test. It may be nil.
+	Details *result.Details
 }
 
 // ErrUnrunnable marks an error from [Program.Command] that is the cases' own,

@@ -19,6 +19,12 @@ type Suite struct {
 	Marker  string   // an expression as for -m
 	Whole   []string // globs for the ctest entries whose cases must not be split up
 	Scratch string   // a folder of the suite's own that lasts for the whole run
+
+	// NoTarget is set if Paths is the current folder only because the user named
+	// nothing, so that a framework which has a default of its own may use that.
+	NoTarget bool
+	// Repeating is set if tests run many times over, and so should not share a random seed.
+	Repeating bool
 }
 
 // ErrUsage marks an error that the caller's arguments or paths caused.
@@ -39,6 +45,11 @@ type Adapter interface {
 type Listing struct {
 	Cases      []Case
 	Deselected int
+	Warnings   []string // of what will go otherwise than the user has asked
+	Notes      []string // for the run's header
+	// Args are what a later run must add to the suite's, for a test to go as it
+	// does in this one: a random seed, for example.
+	Args []string
 }
 
 // Finisher is an Adapter that has something to add up after the last test.

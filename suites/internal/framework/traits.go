@@ -27,4 +27,15 @@ type Traits struct {
 	TestFiles []string
 	// ProjectFiles are the files that mark the top of a SourceTree.
 	ProjectFiles []string
+	// TempFolders is a glob, within TMPDIR, for where the framework makes folders
+	// for its tests. Their files are kept after a failure.
+	TempFolders string
+
+	// Flags are the framework's everyday flags, which cordon passes on though they
+	// come before "--". One that takes a value ends in "=".
+	Flags []string
+	// DebuggerFlags are those that open a prompt, and so need the terminal.
+	DebuggerFlags []string
+	// ConfigFiles are globs for the names of the files that its own -c takes.
+	ConfigFiles []string
 }

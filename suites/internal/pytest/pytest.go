@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
@@ -25,6 +26,15 @@ var Framework = &framework.Framework{
 		Interpreter:  "python",
 		TestFiles:    []string{"test_*.py", "*_test.py"},
 		ProjectFiles: []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
+		TempFolders:  "pytest-of-*/pytest-0",
+		Flags: strings.Fields(`
+			--deselect= --ignore= --ignore-glob= --doctest-modules --doctest-glob= --runxfail
+			-p= -o= --override-ini= --config-file= --rootdir= --import-mode= --strict-markers --strict-config
+			-W= --disable-warnings -r= --tb= -l --showlocals --full-trace --no-header --capture= --log-level= --log-cli-level=
+			--cov= --cov-report= --cov-config= --cov-fail-under= --cov-branch --no-cov
+			--pdb --trace --pdbcls=`),
+		DebuggerFlags: []string{"--pdb", "--trace"},
+		ConfigFiles:   []string{"*.ini", "*.toml", "setup.cfg"},
 	},
 	Open:             open,
 	Recognize:        recognize,
@@ -53,6 +63,7 @@ type tree struct {
 	unsafe   string             // why a parent can't fork once it has collected
 	preload  []string           // the modules that it can import instead, in order
 	largest  []string           // the same, by size
+	writers  sync.Map           // by path, the test after which a file was first written
 }
 
 func open(s framework.Suite) (framework.Adapter, error) {
@@ -69,6 +80,7 @@ func open(s framework.Suite) (framework.Adapter, error) {
 func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 	records, ended, err := p.ask(exec, request{Mode: "list"})
 	var l framework.Listing
+	var raised []string
 	names := framework.Namer{}
 	for _, r := range records {
 		c := framework.Case{Name: r.Name, File: r.Path, Line: r.Line, Program: p}
@@ -80,9 +92,19 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 			l.Cases = append(l.Cases, c)
 		case "uncollected":
 			o := framework.NewOutcome(r.Status, "%s", r.Message)
+			p.adviseOnImport(&o)
 			c.Settled = &o
 			l.Cases = append(l.Cases, c)
+		case "warning":
+			l.Warnings = append(l.Warnings, r.Message)
+		case "raised":
+			raised = append(raised, oneLine(r.Message))
+		case "argument":
+			l.Args = append(l.Args, r.Message)
+		case "refused":
+			return framework.Listing{}, fmt.Errorf("%w: %s", framework.ErrUsage, r.Message)
 		case "listed":
+			l.Notes = collectingRaised(raised)
 			l.Deselected, p.coverage = r.Deselected, r.Coverage
 			for i := range l.Cases {
 				l.Cases[i].Files = r.Files
@@ -94,7 +116,9 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 			return framework.Listing{}, fmt.Errorf("%s can't import pytest (%s); install it, or pick another interpreter with --python", p.Python, r.Message)
 		}
 	}
-	return framework.Listing{Cases: []framework.Case{framework.Unlisted(p.Name, ended.Exit, ended.Output, err)}}, nil
+	unlisted := framework.Unlisted(p.Name, ended.Exit, ended.Output, err)
+	p.adviseOnImport(unlisted.Settled)
+	return framework.Listing{Cases: []framework.Case{unlisted}}, nil
 }
 
 func (p *tree) Command(l framework.Launch) (isolate.Command, error) {
@@ -119,10 +143,14 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 			records[r.Name] = &o
 		}
 	}
+	remarks := p.remarksOf(lines)
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	for i, c := range l.Cases {
 		outcomes[i] = framework.Reconcile("pytest", records[c.Name], started[c.Name], r.Exit)
 		outcomes[i].Warning, outcomes[i].UnstableID = doubts[c.Name], doubts[c.Name] != ""
+		remarks[c.Name].addTo(&outcomes[i])
+		recognizeTimeout(&outcomes[i], r)
+		p.adviseOnImport(&outcomes[i])
 	}
 	return outcomes
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -34,7 +35,12 @@ type request struct {
 	Shared  string    `json:"shared"`
 	Tests   []address `json:"tests,omitempty"`
 	Preload []string  `json:"preload,omitempty"`
+	Seed    uint32    `json:"seed"`
 }
+
+// seed is the run's one seed for pytest-randomly. Parents start beside the
+// listing, too early to learn the one that it would draw.
+var seed = rand.Uint32()
 
 // record is a line of the file that the plugin writes beside the request.
 type record struct {
@@ -47,6 +53,8 @@ type record struct {
 	Duration result.Seconds
 	Fault    int
 
+	Key, Value string // of a property
+
 	Deselected int
 	Coverage   bool
 	Unsafe     string
@@ -58,6 +66,12 @@ type record struct {
 
 func (p *tree) command(l framework.Launch, r request) (isolate.Command, error) {
 	r.Args, r.Shared = slices.Concat(p.Paths, p.Args), p.Scratch
+	if p.NoTarget { // pytest then goes by its other arguments, or by testpaths
+		r.Args = slices.Clone(p.Args)
+	}
+	if !p.Repeating {
+		r.Seed = seed
+	}
 	if p.Keyword != "" {
 		r.Args = append(r.Args, "-k", p.Keyword)
 	}

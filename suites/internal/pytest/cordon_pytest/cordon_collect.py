@@ -109,12 +109,18 @@ class Runner(Collector):
         super().__init__(request)
         # The arguments stay as they were for the listing, since they decide the
         # rootdir, the conftests and so the ids. Collection is pruned instead.
-        files = {Path(test.path) for test in request.tests}
+        files = set() if request.collect_all else {Path(test.path) for test in request.tests}
         self.wanted = files.union(*(file.parents for file in files))
+        self.running = False
+        self.all_items: list[pytest.Item] = []  # what session.items would hold under pytest
         # Two processes that make the same file at import would trip over each other.
         self.creations = None
         if request.mode == "serve" and not cordon_files.may_collect(request):
             self.creations = cordon_files.Creations(request, lambda _: cordon_files.await_listing(request))
+
+    def collected_too_little(self) -> bool:
+        """Reports whether pytest ended before any test, which the files that were left out may explain."""
+        return bool(self.wanted) and not self.running
 
     def unwanted(self, path: Path) -> bool:
         return bool(self.wanted) and path not in self.wanted and path.name != "__init__.py"
@@ -133,13 +139,17 @@ class Runner(Collector):
         return self.unwanted(collection_path) or None
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> None:
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         """Leaves pytest's own loop just the requested tests, in a forked child if serving."""
         index = self.index(session)
         if self.creations:
             self.creations.watching = False
         if self.request.mode == "serve":
             self.request = cordon_serve.serve(self.request, self.watch.collection(session.config))
+
+        if self.wanted and any(_needs_other_files(index.find(test)) for test in self.request.tests):
+            return True
+        self.running, self.all_items = True, session.items
 
         requested: dict[pytest.Item, Requested] = {}
         for test in self.request.tests:
@@ -156,6 +166,14 @@ class Runner(Collector):
             terminal.stats.clear()
         session.config.pluginmanager.register(Recorder(self.request, requested))
         sys.stdout.flush()
+        return None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        """Shows a test and its fixtures the whole session, as pytest-xdist does."""
+        requested, item.session.items = item.session.items, self.all_items
+        yield
+        item.session.items = requested
 
     def explain_absence(self, test: Test, root: Path) -> None:
         message = "pytest listed this test, but did not collect it again in the test's own process"
@@ -163,3 +181,11 @@ class Runner(Collector):
             if root / report.fspath in (Path(test.path), *Path(test.path).parents):
                 message += ": " + describe(report)[1]
         self.request.record("result", name=test.name, status="error", message=message)
+
+
+def _needs_other_files(item: pytest.Item | None) -> bool:
+    """Reports whether a test is missing, or seems to read session.items. A wrong yes costs only time."""
+    if item is None:
+        return True
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    return code is not None and {"session", "items"} <= set(code.co_names)

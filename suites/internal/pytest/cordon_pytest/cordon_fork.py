@@ -17,6 +17,11 @@ def _threads() -> int:
     return len(os.listdir("/proc/self/task"))
 
 
+def _awaits_xdist(thread: threading.Thread) -> bool:
+    """Reports whether this is where pytest-rerunfailures listens for xdist's workers, of which there are none."""
+    return getattr(getattr(thread, "_target", None), "__module__", "") == "pytest_rerunfailures"
+
+
 def _has_children() -> bool:
     try:
         os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
@@ -35,16 +40,18 @@ class Watch:
     def processes(self) -> str:
         if cordon_cuda.initialized():
             return "initialises CUDA"
-        if threading.active_count() > 1:
+        idle = sum(map(_awaits_xdist, threading.enumerate()))
+        harmless = self.threads + idle
+        if threading.active_count() > 1 + idle:
             return "starts Python threads"
         if _has_children():
             return "starts a process"
-        if _threads() > self.threads:
+        if _threads() > harmless:
             # A pool that is ready for a fork, as OpenBLAS's is, stops itself for one.
             if (pid := fork()) == 0:
                 os._exit(0)
             os.waitpid(pid, 0)
-            if _threads() > self.threads and not _only_allocator_threads(self.threads):
+            if _threads() > harmless and not _only_allocator_threads(harmless):
                 return "starts native threads"
         return ""
 

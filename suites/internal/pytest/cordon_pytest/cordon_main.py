@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import faulthandler
 import importlib
 import os
@@ -17,14 +18,24 @@ from cordon_request import Request
 
 
 def run_pytest(request: Request) -> int:
+    import cordon_input
     import pytest
-    from cordon_collect import Lister, Runner
+    from cordon_collect import Collector, Lister, Runner
+    from cordon_details import Details
+    from cordon_plugins import Plugins
     from cordon_settings import Coverage, Settings
 
     role = {"list": Lister, "run": Runner, "serve": Runner, "coverage": Coverage}[request.mode](request)
     sys.argv = ["pytest", *request.args]
     settings = Settings(request)
-    code = pytest.main(list(request.args), plugins=[settings, role])
+    plugins = [settings, Plugins(request), role]  # pytest calls the later ones first
+    if isinstance(role, Collector):
+        plugins.append(Details(role))
+    if cordon_input.unattended():
+        plugins.append(cordon_input.NoInput(request))
+    code = pytest.main(list(request.args), plugins=plugins)
+    if isinstance(role, Runner) and role.collected_too_little():
+        return run_pytest(dataclasses.replace(request, collect_all=True))
     if code == pytest.ExitCode.USAGE_ERROR and not settings.broken_conftest:
         request.record("usage")
     return int(code)

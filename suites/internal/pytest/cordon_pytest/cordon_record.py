@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import re
+import textwrap
 from collections.abc import Generator
 from typing import Any, NamedTuple
 
@@ -14,6 +16,8 @@ from cordon_request import Request
 # A test's status is the worst of its reports', since pytest reports the parent
 # of a failed subtest as passed.
 WORST_FIRST = ["failed", "error", "flaky", "xfailed", "skipped", "passed"]
+# pytest quotes a docstring with line numbers, or with question marks if it knows none.
+DOCSTRING_LINE = re.compile(r"(\d{3,}|\?{3}) ")
 
 
 def describe(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str]:
@@ -28,13 +32,23 @@ def describe(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str
     text = report.longreprtext
     crash: Any = getattr(report.longrepr, "reprcrash", None)
     errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
-    headline = crash.message.partition("\n")[0] if crash else errors[-1] if errors else ""
+    headline = crash.message.partition("\n")[0] if crash else errors[-1] if errors else _doctest_headline(report)
     message = f"{headline}\n{text}".strip()
     if not report.failed:
         return "flaky", "a plugin ran it again after: " + message
     if report.when in ("setup", "teardown"):
         return "error", f"{report.when} failed: {message}"
     return "failed", message
+
+
+def _doctest_headline(report: pytest.TestReport | pytest.CollectReport) -> str:
+    """Puts the first failing example of a doctest on one line with what came of it."""
+    for _, lines in getattr(report.longrepr, "reprlocation_lines", []):
+        source = [line for line in lines if DOCSTRING_LINE.match(line)]
+        example = next((line.partition(">>>")[2] for line in reversed(source) if ">>>" in line), "")
+        outcome = " ".join(lines[lines.index(source[-1]) + 1 :] if source else lines).partition("Traceback")[0]
+        return textwrap.shorten(f"doctest {example}: {outcome}", width=200)
+    return ""
 
 
 class Requested(NamedTuple):

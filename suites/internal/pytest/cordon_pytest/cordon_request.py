@@ -35,6 +35,8 @@ class Request:
     scratch: str  # the folder that this request came in
     tests: list[Test]
     preload: list[str]
+    seed: int  # for a plugin that seeds a whole run, or 0 if each process is to draw its own
+    collect_all: bool = False  # and not only the tests' files
 
     @staticmethod
     def load(path: str) -> Request:
@@ -47,6 +49,7 @@ class Request:
             scratch=os.path.dirname(path),
             tests=[Test(**test) for test in data.get("tests", [])],
             preload=data.get("preload", []),
+            seed=data["seed"],
         )
 
     def record(self, event: str, **fields: object) -> None:

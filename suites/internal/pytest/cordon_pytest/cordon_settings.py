@@ -47,7 +47,6 @@ class Settings:
             "maxfail": 0,
             "continue_on_collection_errors": True,
             "basetemp": None,  # pytest empties it; each test has its own TMPDIR
-            "xmlpath": None,
             "numprocesses": 0,
             "dist": "no",
             "distload": False,

@@ -1,0 +1,21 @@
+package result
+
+// Details is what a framework recorded of a test beside its status. None of it
+// has a say in the verdict.
+type Details struct {
+	Properties      []Property `json:"properties,omitempty"`
+	SuiteProperties []Property `json:"suite_properties,omitempty"` // that the test recorded for its whole suite
+	// Raised holds the warnings that the test's own code raised, such as a
+	// deprecation. They are kept apart from cordon's, which they would drown.
+	Raised []string `json:"raised_warnings,omitempty"`
+}
+
+// Property is a value that a test recorded for reports. A name may come twice.
+type Property struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// TempFiles returns the folder that holds the temporary files of the failed
+// attempt with this log. It is there only if there were any.
+func TempFiles(log string) string { return log + ".tmp" }

@@ -1,0 +1,37 @@
+package pytest
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
+)
+
+var missingModule = regexp.MustCompile(`ModuleNotFoundError: No module named '(\w+)'`)
+
+// adviseOnImport explains a failure that `python -m pytest` would not have.
+func (p *tree) adviseOnImport(o *framework.Outcome) {
+	m := missingModule.FindStringSubmatch(o.Message)
+	if m == nil || !o.Status.Red() {
+		return
+	}
+	module := filepath.Join(p.Dir, m[1])
+	if info, err := os.Stat(module); err == nil && info.IsDir() || framework.IsFile(module+".py") {
+		o.Message += fmt.Sprintf("\n\n%s is in the current folder, which is on sys.path under `python -m pytest`, but not under pytest or cordon. "+
+			"Set PYTHONPATH=. to put it there.", m[1])
+	}
+}
+
+// timeoutBanner is the last thing that pytest-timeout's thread method prints,
+// before it ends the process with exit code 1 and leaves pytest no time to report.
+var timeoutBanner = regexp.MustCompile(`(?m)^\++ Timeout \++\s*\z`)
+
+// recognizeTimeout gives its true status to a test that pytest-timeout ended.
+func recognizeTimeout(o *framework.Outcome, r framework.ProcessResult) {
+	if o.Status == result.Failed && !o.Finished && r.Exit.Code == 1 && timeoutBanner.MatchString(r.Output) {
+		o.Status, o.Message = result.Timeout, "timed out, and pytest-timeout ended its process"
+	}
+}

@@ -1,0 +1,84 @@
+"""Deals with the plugins that take one process for the whole session."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+import pytest
+from cordon_request import Request
+
+
+class SessionFile(NamedTuple):
+    """An option that writes one file about all the tests."""
+
+    flag: str
+    option: str  # its name in config.option
+    instead: str
+
+
+_OWN_REPORT = "give cordon {} FILE, before any --"
+_PLAIN_PYTEST = "measure with plain pytest"
+SESSION_FILES = [
+    SessionFile("--junitxml", "xmlpath", _OWN_REPORT.format("--junit")),
+    SessionFile("--html", "htmlpath", _OWN_REPORT.format("--html")),
+    SessionFile("--json-report", "json_report", _OWN_REPORT.format("--json")),
+    SessionFile("--report-log", "report_log", _OWN_REPORT.format("--json")),
+    SessionFile("--store-durations", "store_durations", "use cordon's --shard and --timings"),
+    SessionFile("--benchmark-json", "benchmark_json", _PLAIN_PYTEST),
+    SessionFile("--benchmark-save", "benchmark_save", _PLAIN_PYTEST),
+    SessionFile("--benchmark-autosave", "benchmark_autosave", _PLAIN_PYTEST),
+]
+
+
+class Plugins:
+    """Refuses what would damage a file, cancels what would write a wrong one, and has the listing say so."""
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.checks_unused_snapshots = False
+
+    def tell(self, event: str, message: str) -> None:
+        if self.request.mode == "list":
+            self.request.record(event, message=message)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_cmdline_main(self, config: pytest.Config) -> int | None:
+        options = config.option
+        if config.getoption("--snapshot-update", None):
+            self.tell(
+                "refused",
+                "--snapshot-update would have each test's process delete the other tests' snapshots; "
+                "update them with plain pytest",
+            )
+            return pytest.ExitCode.USAGE_ERROR
+        for flag, option, instead in SESSION_FILES:
+            if getattr(options, option, None):
+                setattr(options, option, None)
+                self.tell("warning", f"pytest's {flag} is ignored, as each process would write its own; {instead}")
+        # To syrupy, the snapshots of every other process's tests look unused.
+        if not getattr(options, "warn_unused_snapshots", True):
+            self.checks_unused_snapshots = options.warn_unused_snapshots = True
+        if getattr(options, "randomly_seed", None) == "default":
+            options.no_header = False  # pytest-randomly seeds the imports as it prints its line there
+            if self.request.seed:
+                options.randomly_seed = self.request.seed
+                self.tell("argument", f"--randomly-seed={self.request.seed}")
+        return None
+
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        if self.request.mode != "list":
+            return
+        if self.checks_unused_snapshots and any("snapshot" in getattr(i, "fixturenames", ()) for i in session.items):
+            self.tell(
+                "warning",
+                "an unused snapshot does not fail this run, as syrupy sees one process's tests; "
+                "look for those with plain pytest, and pass --snapshot-warn-unused after -- to accept this",
+            )
+        log = getattr(session.config.pluginmanager.getplugin("logging-plugin"), "log_file_handler", None)
+        if log and log.mode == "w" and os.path.isfile(log.baseFilename):
+            self.tell(
+                "warning",
+                f"pytest's --log-file, {log.baseFilename}, will lack tests, as each process starts it anew; "
+                "from pytest 8.1, pass --log-file-mode=a after --",
+            )
