@@ -2,10 +2,12 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
@@ -32,4 +34,18 @@ func (a *app) debug(*cli.Context) error {
 	cfg.SelectOnly(id)
 	s := newStopper() // from here on, Ctrl-C is the debugger's
 	return run.Debug(s.ctx, a.request(cfg, s, a.console(a.stderr, a.stderr, &cfg.Settings)), a.stdin, a.stdout, a.stderr)
+}
+
+// runAtTerminal takes the place of a run whose framework is to open a prompt.
+func (a *app) runAtTerminal(cfg *config.Resolved, flag string) error {
+	a.withdraw(&cfg.Settings, result.Problemf(result.ExitInterrupted, "the run had %s, and so wrote no report", flag))
+	s := newStopper() // from here on, Ctrl-C is the debugger's
+	passed, err := run.AtTerminal(s.ctx, a.request(cfg, s, a.console(a.stderr, a.stderr, &cfg.Settings)), a.stdin, a.stdout, a.stderr)
+	switch {
+	case err != nil:
+		return fmt.Errorf("%s: %w", flag, err)
+	case !passed:
+		return exitCode(result.ExitFailed)
+	}
+	return nil
 }

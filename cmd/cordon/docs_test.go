@@ -29,12 +29,13 @@ var excuses = map[string]string{
 
 // foreignFlags are those of other programs that the prose names.
 var foreignFlags = map[string]string{
-	"Catch2":         "--reporter",
-	"gtest":          "--gtest_filter --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
-	"gtest-parallel": "-w4",
-	"nvcc and cmake": "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
-	"pytest":         "-n --basetemp --cov-fail-under --forked --sw",
-	"sbatch":         "--array --clusters --gres --job-name --output --partition --test-only --wait --wrap",
+	"Catch2":           "--reporter",
+	"gtest":            "--gtest_filter --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
+	"gtest-parallel":   "-w4",
+	"nvcc and cmake":   "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
+	"pytest":           "-n --basetemp --collect-only --forked --log-file --log-file-mode --sw",
+	"pytest's plugins": "--benchmark-autosave --benchmark-json --benchmark-save --json-report --report-log --snapshot-update --snapshot-warn-unused --store-durations",
+	"sbatch":           "--array --clusters --gres --job-name --output --partition --test-only --wait --wrap",
 }
 
 var (

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
@@ -18,7 +20,8 @@ type commandLine struct {
 	command  []string
 	flags    []flagValue
 	operands []string
-	args     []string // after "--"
+	args     []string // those after "--", and then the borrowed ones
+	borrowed []borrowedFlag
 }
 
 type flagValue struct{ name, value string }
@@ -45,21 +48,39 @@ func parse(commands []*cli.Command, words []string) (l commandLine, err error) {
 	if i := slices.Index(words, "--"); i >= 0 {
 		words, l.args = words[:i], words[i+1:]
 	}
-	for len(words) > 0 {
-		word := words[0]
-		if words = words[1:]; word == "-" || !strings.HasPrefix(word, "-") {
-			l.operands = append(l.operands, word)
-			continue
-		}
-		var flagErr error
-		if words, flagErr = l.takeFlag(known, word, words); err == nil {
-			err = flagErr
-		}
+	err = l.takeWords(known, words, nil)
+	for _, b := range l.borrowed {
+		l.args = slices.Concat(l.args, b.words)
 	}
 	if len(commands) > 0 && len(l.operands) > 0 && err == nil {
 		err = fmt.Errorf("%s must come before any flag", l.operands[0])
 	}
 	return l, err
+}
+
+// takeWords reads flags and operands to their end, and returns the first
+// mistake. Within are the files of arguments that are being read.
+func (l *commandLine) takeWords(known []cli.Flag, words, within []string) (first error) {
+	for len(words) > 0 {
+		word := words[0]
+		words = words[1:]
+		var err error
+		switch file := l.argumentsFile(word); {
+		case slices.Contains(within, file):
+			err = fmt.Errorf("%s includes itself", word)
+		case file != "":
+			var lines []string
+			if lines, err = readArguments(file); err == nil {
+				err = l.takeWords(known, lines, append(within, file))
+			}
+		case word == "-" || !strings.HasPrefix(word, "-"):
+			l.operands = append(l.operands, word)
+		default:
+			words, err = l.takeFlag(known, word, words)
+		}
+		first = cmp.Or(first, err)
+	}
+	return first
 }
 
 // takeFlag reads one word that begins with a dash, and returns the words that are left.
@@ -70,15 +91,11 @@ func (l *commandLine) takeFlag(known []cli.Flag, word string, rest []string) ([]
 		name, value, attached = word[1:2], strings.TrimPrefix(word[2:], "="), len(word) > 2
 	}
 	i := slices.IndexFunc(known, func(f cli.Flag) bool { return slices.Contains(f.Names(), name) })
-	if i < 0 && (name == "n" || name == "numprocesses") {
-		return rest, fmt.Errorf("%s is pytest-xdist's flag; cordon's is -j", word)
-	} else if i < 0 {
-		var names []string
-		for _, f := range known {
-			names = append(names, "--"+f.Names()[0])
+	if i < 0 {
+		if rest, borrowed := l.borrow(word, rest); borrowed {
+			return rest, nil
 		}
-		flag, _, _ := strings.Cut(word, "=")
-		return rest, fmt.Errorf(`%w (a test program's own flags go after "--")`, yamlfile.Unknown("flag", flag, names))
+		return rest, unknownFlag(known, word)
 	}
 	_, isSwitch := known[i].(*cli.BoolFlag)
 	switch {
@@ -91,8 +108,25 @@ func (l *commandLine) takeFlag(known []cli.Flag, word string, rest []string) ([]
 	case !attached:
 		value, rest = rest[0], rest[1:]
 	}
-	l.flags = append(l.flags, flagValue{known[i].Names()[0], value})
+	if name != "c" || !l.borrowConfig(value) {
+		l.flags = append(l.flags, flagValue{known[i].Names()[0], value})
+	}
 	return rest, nil
+}
+
+func unknownFlag(known []cli.Flag, word string) error {
+	if name, _ := flagName(word); counterparts[name] != "" {
+		return fmt.Errorf("%s is another runner's flag; with cordon, use %s", word, counterparts[name])
+	}
+	// Most such flags are a test program's, so only a close likeness is worth a guess.
+	flag, _, _ := strings.Cut(word, "=")
+	var alike []string
+	for _, f := range known {
+		if name := "--" + f.Names()[0]; filter.Resembles(flag, name) {
+			alike = append(alike, name)
+		}
+	}
+	return fmt.Errorf(`%w (a test program's own flags go after "--")`, yamlfile.Unknown("flag", flag, alike))
 }
 
 // canonical returns what the cli package needs of the line.
@@ -145,7 +179,7 @@ func (l commandLine) over(earlier commandLine) commandLine {
 		earlier.operands = l.operands
 	}
 	if len(l.args) > 0 {
-		earlier.args = l.args
+		earlier.args, earlier.borrowed = l.args, l.borrowed
 	}
 	return earlier
 }

@@ -29,6 +29,7 @@ func FuzzALineMeansWhatItsWordsDo(f *testing.F) {
 		if err != nil {
 			return
 		}
+		line.borrowed = nil // they are among its args
 		again, err := parse(commands, line.words())
 		if diff := cmp.Diff(line, again, cmp.AllowUnexported(commandLine{}, flagValue{}), cmpopts.EquateEmpty()); err != nil || diff != "" {
 			t.Errorf("%q: %v\n%s", line.words(), err, diff)

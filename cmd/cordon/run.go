@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/journal"
@@ -17,7 +18,7 @@ import (
 
 func (a *app) request(cfg *config.Resolved, s *stopper, c *console.Console) run.Request {
 	return run.Request{
-		Config: cfg, Targets: a.line.operands, Args: a.line.args, Command: a.line.words(),
+		Config: cfg, Targets: a.line.operands, Args: a.line.args, Borrowed: a.line.borrowedByKind(), Command: a.line.words(),
 		Version: version(), Started: a.started, Console: c, Hurry: s.hurry,
 	}
 }
@@ -35,6 +36,9 @@ func (a *app) run(*cli.Context) error {
 	}
 	if err != nil {
 		return a.refuse(err)
+	}
+	if flag := a.line.debuggerFlag(); flag != "" && term.IsTerminal(int(os.Stdin.Fd())) {
+		return a.runAtTerminal(cfg, flag)
 	}
 	a.supersede(&cfg.Settings, result.Problemf(result.ExitInterrupted, "the run has not ended: it is still going, or cordon was killed"))
 	s := newStopper()

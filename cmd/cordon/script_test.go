@@ -65,8 +65,10 @@ func scriptParams(t *testing.T) testscript.Params {
 				_, err := os.Stat(filepath.Join(root, "../shared/public/junit-10.xsd"))
 				return err == nil, nil
 			case "numpy":
-				python, err := suites.FindPython("")
-				return err == nil && exec.Command(python, "-c", "import numpy").Run() == nil, nil
+				return imports("numpy"), nil
+			case "plugins":
+				return imports("syrupy, xdist, pytest_benchmark, pytest_dependency, pytest_html, " +
+					"pytest_randomly, pytest_rerunfailures, pytest_split, pytest_timeout"), nil
 			case "mounts":
 				return exec.Command("unshare", "-Urm", "true").Run() == nil, nil
 			}
@@ -76,6 +78,12 @@ func scriptParams(t *testing.T) testscript.Params {
 			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "driver": f.driver, "statuses": statuses, "paste": paste, "await": await, "gone": gone,
 		},
 	}
+}
+
+// imports reports whether the interpreter behind pytest has these modules.
+func imports(modules string) bool {
+	python, err := suites.FindPython("")
+	return err == nil && exec.Command(python, "-c", "import "+modules).Run() == nil
 }
 
 // fixtures compiles each program the first time that a script needs it.

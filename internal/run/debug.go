@@ -13,6 +13,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/shell"
 	"github.com/cordon-ci/cordon/internal/worker"
+	"github.com/cordon-ci/cordon/isolate"
 )
 
 // Debug opens a debugger on the one test that the request selects, with the
@@ -29,15 +30,7 @@ func Debug(ctx context.Context, req Request, stdin io.Reader, stdout, stderr io.
 		return err
 	}
 	defer s.close()
-	p, err := s.plan(ctx)
-	if err != nil {
-		return err
-	}
-	t, err := only(p)
-	if err != nil {
-		return err
-	}
-	c, err := s.executor.Command(worker.Job{Tests: []*plan.Test{t}, Conditions: result.Conditions{GPUNumbers: t.Source.GPUNumbers}, GPUs: s.firstGPUs(max(1, t.GPU.Count))})
+	c, err := s.onlyCommand(ctx)
 	if err != nil {
 		return err
 	}
@@ -52,6 +45,41 @@ func Debug(ctx context.Context, req Request, stdin io.Reader, stdout, stderr io.
 	cmd := exec.Command(debugger, slices.Concat(args, []string{"--args"}, c.Args)...)
 	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, stdin, stdout, stderr
 	return cmd.Run()
+}
+
+// AtTerminal runs the one test that the request selects with the caller's input
+// and output, so that its framework can open a prompt. It reports whether the
+// process exited with 0.
+func AtTerminal(ctx context.Context, req Request, stdin io.Reader, stdout, stderr io.Writer) (ok bool, err error) {
+	s, err := open(ctx, req)
+	if err != nil {
+		return false, err
+	}
+	defer s.close()
+	c, err := s.onlyCommand(ctx)
+	if err != nil {
+		return false, err
+	}
+	req.Console.Notice("running one test at the terminal, with no checker, time limit or report")
+	cmd := exec.Command(c.Args[0], c.Args[1:]...)
+	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, stdin, stdout, stderr
+	if err = cmd.Run(); errors.As(err, new(*exec.ExitError)) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// onlyCommand returns the command of the one test that the session selects.
+func (s *session) onlyCommand(ctx context.Context) (isolate.Command, error) {
+	p, err := s.plan(ctx)
+	if err != nil {
+		return isolate.Command{}, err
+	}
+	t, err := only(p)
+	if err != nil {
+		return isolate.Command{}, err
+	}
+	return s.executor.Command(worker.Job{Tests: []*plan.Test{t}, Conditions: result.Conditions{GPUNumbers: t.Source.GPUNumbers}, GPUs: s.firstGPUs(max(1, t.GPU.Count))})
 }
 
 // only returns the one test that a plan is about: not its fixtures, nor its

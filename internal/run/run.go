@@ -25,10 +25,13 @@ type Request struct {
 	Config  *config.Resolved
 	Targets []string
 	Args    []string // for each test program
-	Command []string // cordon's own arguments, for a resume to repeat
-	Version string
-	Started time.Time
-	Console *console.Console
+	// Borrowed holds, by kind of suite, one of Args that was typed as if it were
+	// cordon's own flag. Every suite must then be of that kind.
+	Borrowed map[string]string
+	Command  []string // cordon's own arguments, for a resume to repeat
+	Version  string
+	Started  time.Time
+	Console  *console.Console
 	// Hurry ends when a stop must not wait for tests to clean up.
 	Hurry context.Context
 	// Task is set for one shard of a run on Slurm, which may be preempted. It

@@ -69,6 +69,11 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		s.sources = append(s.sources, sources...)
 	}
 	for _, source := range s.sources {
+		for kind, flag := range req.Borrowed {
+			if source.Kind != kind {
+				return nil, result.Problemf(result.ExitUsage, `%s is a flag of %s, and %s is of the kind %s; if it is meant for every test program, put it after "--"`, flag, kind, source.Name, source.Kind)
+			}
+		}
 		// Listing sees what a test will: one GPU.
 		source.Env = s.executor.Mask(source.Env, s.firstGPUs(1), false)
 	}
