@@ -17,7 +17,7 @@ var notes = map[string]map[string]node{
 	"File": {
 		"suites":    about("Named sets of tests. Without a target, cordon runs them all."),
 		"profiles":  about("Named sets of flags, for --profile. The one named default applies to every run."),
-		"overrides": about("Changes to how the tests that match a filter are run."),
+		"overrides": about("Changes to how the tests that they match are run."),
 		"tools":     about("Settings for each of the sanitizer's tools.").with(node{"propertyNames": node{"enum": checkers.All.Choices()}}),
 		"slurm":     about("How --slurm submits its job array."),
 	},
@@ -34,8 +34,18 @@ var notes = map[string]map[string]node{
 		"whole":   about("Globs for the ctest entries that are not to be split into their cases."),
 		"gpu":     about("What each test needs: none, any, whole, a number of GPUs, a share such as 30%, or memory such as 8GiB."),
 		"timeout": about("The time that each test may take; 0 for no limit."),
+		"isolate": about("Which of its tests share a process, in place of --isolate."),
+		"jobs":    about("The most of its tests that run at a time; 0 for no limit but --jobs."),
+		"lock":    about("Names of what its tests can't share. No two tests with one lock run at once."),
 	},
 	"Override": {
+		"marker":       about("The tests to change, as for -m."),
+		"tool":         about("Change tests only under these tools of the sanitizer.").with(listOf(node{"enum": checkers.All.Choices()})),
+		"gpu-model":    about("Change tests only in a run on one of these GPUs, each given by words of its name, such as H100."),
+		"lock":         about("Names of what the tests can't share. No two tests with one lock run at once."),
+		"serial":       about("Run nothing beside each of the tests."),
+		"retries":      about("How many more times a failing test runs, in place of --retries."),
+		"isolate":      about("Which of the tests share a process, in place of --isolate."),
 		"filter":       about(`The tests to change, as for --filter. "*" is all of them.`),
 		"timeout":      about("The time that each test may take; 0 for no limit."),
 		"env":          about("More environment variables."),
@@ -63,7 +73,7 @@ var notes = map[string]map[string]node{
 // demands are what config checks of a struct as a whole.
 var demands = map[string]node{
 	"Suite":    {"type": "object", "oneOf": requiresOneOf("paths", "command")},
-	"Override": {"type": "object", "required": []string{"filter"}},
+	"Override": {"type": "object", "anyOf": requiresOneOf("filter", "marker", "tool", "gpu-model")},
 }
 
 func configSchema(t *testing.T) node {
@@ -103,6 +113,8 @@ func ofType(t *testing.T, typ reflect.Type, definitions node) node {
 		return ref("time")
 	case config.GPURequest:
 		return ref("gpu")
+	case config.Isolation:
+		return node{"enum": config.Isolations()}
 	case config.Factor:
 		return node{"type": "number", "exclusiveMinimum": 0, "maximum": 1000}
 	case map[string]yamlfile.Value:

@@ -40,9 +40,12 @@ func (r *Resolved) CheckSettings() check.Settings {
 	return s
 }
 
+// ToolNames lists the tools that a user can choose.
+func ToolNames() []string { return checkers.All.Choices() }
+
 func checkTools(names ...string) error {
 	for _, name := range names {
-		if choices := checkers.All.Choices(); !slices.Contains(choices, name) {
+		if choices := ToolNames(); !slices.Contains(choices, name) {
 			return yamlfile.Unknown("tool", name, choices)
 		}
 	}

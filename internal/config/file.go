@@ -52,20 +52,9 @@ type Suite struct {
 	Whole   []string            `yaml:"whole"`
 	GPU     GPURequest          `yaml:"gpu"`
 	Timeout *Duration           `yaml:"timeout"`
-}
-
-// Override changes how the tests that match a filter are run.
-type Override struct {
-	Pos         yamlfile.Pos
-	Filter      []string          `yaml:"filter"`
-	Timeout     *Duration         `yaml:"timeout"`
-	Env         map[string]string `yaml:"env"`
-	Skip        *string           `yaml:"skip"`
-	SkipTools   []string          `yaml:"skip-tools"`
-	KeepPools   bool              `yaml:"keep-pools"`
-	Guard       *bool             `yaml:"guard"`
-	ExpectFault bool              `yaml:"expect-fault"`
-	GPU         *GPURequest       `yaml:"gpu"`
+	Isolate Isolation           `yaml:"isolate"`
+	Jobs    int                 `yaml:"jobs"`
+	Lock    []string            `yaml:"lock"`
 }
 
 // Cluster is how --slurm submits its job array.
@@ -214,7 +203,7 @@ func (s Suite) check() error {
 			return fmt.Errorf("matrix: it has over %d combinations; drop some values, or split the suite", maxCombinations)
 		}
 	}
-	return cmp.Or(checkVariables("env", s.Env), checkVariables("matrix", s.Matrix))
+	return cmp.Or(checkLocks(s.Lock), checkVariables("env", s.Env), checkVariables("matrix", s.Matrix))
 }
 
 func checkVariables[V any](key string, variables map[string]V) error {
@@ -224,16 +213,4 @@ func checkVariables[V any](key string, variables map[string]V) error {
 		}
 	}
 	return nil
-}
-
-func (o Override) check() error {
-	switch {
-	case len(o.Filter) == 0 || slices.Contains(o.Filter, ""):
-		return errors.New(`it needs a filter; "*" matches every test`)
-	case o.Skip != nil:
-		if _, err := yamlfile.ParseBool(*o.Skip); err == nil || *o.Skip == "" {
-			return errors.New("skip takes the reason for skipping")
-		}
-	}
-	return cmp.Or(checkTools(o.SkipTools...), checkVariables("env", o.Env))
 }

@@ -18,10 +18,10 @@ type Settings struct {
 	AllowSkipped            bool
 
 	Jobs, MaxFail, Retries, Repeat int
-	ExitFirst, FailFlaky           bool
+	ExitFirst, FailFlaky, Strict   bool
 	UntilFail                      bool
 	Timeout, RunTimeout            Duration
-	Isolate                        string
+	Isolate                        Isolation
 	NoBuild                        bool
 	FastStart, NoFork              bool
 	GPUs                           []string
@@ -54,7 +54,7 @@ type Settings struct {
 func defaults() Settings {
 	return Settings{
 		Timeout:    Duration{10 * time.Minute},
-		Isolate:    "test",
+		Isolate:    PerTest,
 		MaxReports: 100_000, // about two minutes of printing
 		Color:      "auto",
 		KeepRuns:   20,
@@ -109,9 +109,10 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "run-timeout", target: &s.RunTimeout, rerun: noBearing, Usage: "end the run, with full reports, within `TIME`"},
 		{Group: Run, Name: "retries", target: &s.Retries, Usage: "run a failing test up to `N` more times; if it then passes it is flaky"},
 		{Group: Run, Name: "fail-flaky", target: &s.FailFlaky, Usage: "let a flaky test fail the run"},
+		{Group: Run, Name: "strict", target: &s.Strict, rerun: cleared, Usage: "let a warning that could hide a failure fail the run"},
 		{Group: Run, Name: "repeat", target: &s.Repeat, Usage: "run each test `N` times, and report its failure rate"},
 		{Group: Run, Name: "until-fail", target: &s.UntilFail, Usage: "repeat until a test fails, or up to --repeat times"},
-		{Group: Run, Name: "isolate", target: &s.Isolate, Choices: []string{"test", "batch"}, rerun: amongSeveral, Usage: "give a process to each `test|batch`; a batch is shared until anything goes wrong"},
+		{Group: Run, Name: "isolate", target: &s.Isolate, Choices: Isolations(), rerun: amongSeveral, Usage: "give a process to each `test|batch`; a batch is shared until anything goes wrong"},
 		{Group: Run, Name: "fast-start", target: &s.FastStart, Usage: "start CUDA faster with one device connection, which serialises streams"},
 		{Group: Run, Name: "no-fork", target: &s.NoFork, Usage: "start Python afresh for each test"},
 		{Group: Run, Name: "no-build", target: &s.NoBuild, Usage: "do not run the suites' build commands"},

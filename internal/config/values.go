@@ -4,9 +4,12 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
 // Duration is a time written as 90, 90s or 1h30m.
@@ -32,6 +35,27 @@ func (d Duration) text() string {
 		return strconv.FormatFloat(d.Seconds(), 'f', -1, 64)
 	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
+
+// Isolation says which tests share a process.
+type Isolation string
+
+// The isolations.
+const (
+	PerTest  Isolation = "test"
+	PerBatch Isolation = "batch"
+)
+
+// Isolations lists their names.
+func Isolations() []string { return []string{string(PerTest), string(PerBatch)} }
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (i *Isolation) UnmarshalText(text []byte) error {
+	if !slices.Contains(Isolations(), string(text)) {
+		return yamlfile.Unknown("value", string(text), Isolations())
+	}
+	*i = Isolation(text)
+	return nil
 }
 
 // Factor is a number that multiplies something.

@@ -43,6 +43,18 @@ type processKey struct {
 	guard     result.Guarded
 }
 
+// batchKey is what the tests of a batch have in common. A batch holds its locks
+// throughout, so it has no test that could do without them.
+type batchKey struct {
+	processKey
+	locks  string
+	serial bool
+}
+
+func batchKeyOf(t *plan.Test) batchKey {
+	return batchKey{keyOf(t), strings.Join(t.Locks, "\x00"), t.Serial}
+}
+
 func keyOf(t *plan.Test) processKey {
 	return processKey{t.Case.Program, t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools, t.Guard}
 }
@@ -50,14 +62,14 @@ func keyOf(t *plan.Test) processKey {
 // group makes first jobs: one for each instance or, under --isolate batch, a
 // few for each set that can share a process.
 func (b *batcher) group(instances []*instance) (jobs []*job) {
-	var keys []processKey
-	sets := map[processKey][]*instance{}
+	var keys []batchKey
+	sets := map[batchKey][]*instance{}
 	for _, in := range instances {
 		if !b.mayShare(in.test) {
 			jobs = append(jobs, jobFor(in, b.options.First(in.Test, false)))
 			continue
 		}
-		key := keyOf(in.Test)
+		key := batchKeyOf(in.Test)
 		if sets[key] == nil {
 			keys = append(keys, key)
 		}
@@ -66,7 +78,7 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 	for _, key := range keys {
 		// Where most tests fail, batches only add work: after losing one for
 		// every fourth test, give each test its own process.
-		b.lossesLeft[key] += 1 + len(sets[key])/4
+		b.lossesLeft[key.processKey] += 1 + len(sets[key])/4
 		for _, part := range b.divide(sets[key]) {
 			jobs = append(jobs, b.jobsFor(part, b.options.First(part[0].Test, true), 0)...)
 		}
@@ -76,7 +88,7 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 
 func (b *batcher) mayShare(t *test) bool {
 	_, batches := t.Case.Program.(suites.Batcher)
-	return batches && b.options.Batch && !b.options.repeating() && !t.ExpectFault && !b.options.goesFirst(t)
+	return batches && t.Isolate == config.PerBatch && !b.options.repeating() && !t.ExpectFault && !b.options.goesFirst(t)
 }
 
 // divide cuts instances into runs of about equal length, as many as are worth it.
@@ -86,7 +98,7 @@ func (b *batcher) divide(instances []*instance) (parts [][]*instance) {
 	for _, length := range lengths {
 		total += length
 	}
-	each := total / min(time.Duration(b.options.Slots), total/(batchWorth+instances[0].Source.Startup)+1)
+	each := total / min(time.Duration(instances[0].AtOnce(b.options.Slots)), total/(batchWorth+instances[0].Source.Startup)+1)
 	for len(instances) > 0 {
 		n := 0
 		for sum := time.Duration(0); n < min(len(instances), maxBatch) && sum <= each; n++ {

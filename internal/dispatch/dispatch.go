@@ -20,7 +20,6 @@ type Options struct {
 	GPUs    []GPU
 	History *history.History // steers the order, the batches and the room kept on a GPU
 
-	Batch       bool // tests share processes until something goes wrong
 	FailedFirst bool
 	FailFlaky   bool
 	MaxFail     int // 0 for no limit

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
@@ -23,9 +24,10 @@ type story struct {
 
 // testsNamed returns tests of one program.
 func testsNamed(names ...string) (tests []*plan.Test) {
-	source, program := &plan.Source{}, &batchable{}
+	source, program := &plan.Source{Group: &plan.Group{}}, &batchable{}
+	settings := &plan.Settings{Isolate: config.PerTest}
 	for _, name := range names {
-		t := &plan.Test{Source: source}
+		t := &plan.Test{Source: source, Settings: settings}
 		t.ID, t.Case.Program = name, program
 		tests = append(tests, t)
 	}
@@ -34,6 +36,13 @@ func testsNamed(names ...string) (tests []*plan.Test) {
 
 func newStory(t *testing.T, o Options, tests []*plan.Test) *story {
 	return &story{t, New(o, tests, func(string) *result.Result { return &result.Result{} }), map[string]Start{}}
+}
+
+// sharedStory is about tests that share processes in one slot.
+func sharedStory(t *testing.T, isolate config.Isolation, policy verdict.Policy, names ...string) *story {
+	tests := testsNamed(names...)
+	tests[0].Isolate = isolate
+	return newStory(t, plainOptions(1, 0, policy), tests)
 }
 
 func (s *story) on(e Event, want ...string) {
@@ -105,15 +114,26 @@ func TestTheTestsOfALostGPUGoElsewhere(t *testing.T) {
 }
 
 func TestABatchClosesInOnItsFailure(t *testing.T) {
-	o := plainOptions(1, 0, verdict.Policy{})
-	o.Batch = true
-	s := newStory(t, o, testsNamed("A", "B", "C", "D", "E"))
+	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D", "E")
 	s.on(Begin{}, "first A+B+C+D+E")
 	e := s.ends("A+B+C+D+E", failure)
 	e.Suspect = 2
 	s.on(e, "confirm C")
 	s.on(s.ends("C", failure), "C failed", "first A+B")
 	s.on(s.ends("A+B", pass), "A passed", "B passed", "first D+E")
+}
+
+func TestALongLineForALockHoldsUpNoOtherTest(t *testing.T) {
+	var names []string
+	for i := range 2 * lookahead {
+		names = append(names, fmt.Sprint(i))
+	}
+	locked := testsNamed(names...)
+	locked[0].Locks = []string{"port"}
+	s := newStory(t, plainOptions(2, 0, verdict.Policy{}), append(locked, testsNamed("free")...))
+	s.on(Begin{}, "first 0", "first free")
+	s.on(s.ends("free", pass), "free passed")
+	s.on(s.ends("0", pass), "0 passed", "first 1")
 }
 
 func TestAFailedFixtureBlocksItsUsersButNotItsCleanUp(t *testing.T) {

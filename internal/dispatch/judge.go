@@ -152,7 +152,7 @@ func (d *Dispatcher) settleCopy(t *test, r result.Result) {
 // queueCopies keeps the queue just long enough for every slot, a copy of each
 // test at a time, so that an endless run takes no more memory than a short one.
 func (d *Dispatcher) queueCopies() {
-	for len(d.queue.fresh) < d.options.Slots {
+	for d.queue.firstAttempts() < d.options.Slots {
 		wanting := d.repeats.nextRound()
 		if len(wanting) == 0 {
 			return

@@ -46,15 +46,18 @@ func (m *machine) need(j *job, h *history.History) schedule.Need {
 	claim := schedule.Claim{Share: t.GPU.Share, Memory: t.GPU.Memory, Alone: t.GPU.Whole}
 	n := schedule.Need{Claims: slices.Repeat([]schedule.Claim{claim}, t.GPU.Count)}
 	if needs := t.Case.Needs; needs != nil {
-		n.Slots, n.Locks = needs.Processors, needs.Locks
-		if needs.Serial {
-			n.Slots = m.slots
-		}
+		n.Slots = needs.Processors
 		if t.GPU.Count == 0 && len(m.gpus) > 0 {
 			for _, share := range needs.GPUs {
 				n.Claims = append(n.Claims, schedule.Claim{Share: share, Alone: share == 1})
 			}
 		}
+	}
+	if g := t.Source.Group; g.Jobs > 0 {
+		n.Limit = schedule.Limit{Name: g.Name, Jobs: g.Jobs}
+	}
+	if n.Locks = t.Locks; t.Serial {
+		n.Slots = m.slots
 	}
 	switch {
 	case t.GPU.None:

@@ -58,7 +58,8 @@ func newScenario(seed uint64) scenario {
 	s := scenario{Rand: rand.New(rand.NewPCG(seed, 0))}
 	s.trouble, s.mishaps = pick(s.Rand, 0.02, 0.1, 0.5), pick(s.Rand, 0, 0, 0.02)
 	s.habit, s.options = pick(s.Rand, 0, seed), s.newOptions()
-	source, tool := &plan.Source{}, pick(s.Rand, "", "", "tool")
+	source, tool := &plan.Source{Group: &plan.Group{}}, pick(s.Rand, "", "", "tool")
+	source.Group.Jobs = pick(s.Rand, 0, 0, 0, 1, 2)
 	var entries []*plan.Set
 	for n := range 1 + s.IntN(6) {
 		entries = append(entries, s.newEntry(fmt.Sprint("e", n), source, tool, entries))
@@ -71,7 +72,7 @@ func newScenario(seed uint64) scenario {
 func (s scenario) newOptions() Options {
 	policy := verdict.Policy{Diagnose: s.chance(0.7), FaultTool: pick(s.Rand, "", "tool")}
 	o := plainOptions(1+s.IntN(5), pick(s.Rand, 0, 1, 1, 2, 3), policy)
-	o.Batch, o.FailedFirst, o.FailFlaky, o.MaxFail = s.chance(0.5), s.chance(0.2), s.chance(0.2), pick(s.Rand, 0, 0, 0, 1, 3)
+	o.FailedFirst, o.FailFlaky, o.MaxFail = s.chance(0.2), s.chance(0.2), pick(s.Rand, 0, 0, 0, 1, 3)
 	if s.chance(0.2) {
 		o.Repeat, o.UntilFail = pick(s.Rand, 0, 3), s.chance(0.5)
 	} else {
@@ -97,13 +98,11 @@ func (s scenario) newOptions() Options {
 
 // newEntry returns some tests that have the same needs, and may wait for earlier ones.
 func (s scenario) newEntry(name string, source *plan.Source, tool string, earlier []*plan.Set) *plan.Set {
-	like := plan.Test{Source: source}
+	like := plan.Test{Source: source, Settings: &plan.Settings{}}
+	like.Isolate = config.Isolation(pick(s.Rand, config.Isolations()...))
 	like.Tool, like.Case.Program = tool, &batchable{name: name}
 	if s.chance(0.4) {
-		like.Case.Needs = &suites.Needs{
-			Entry: name, Processors: s.IntN(4), Serial: s.chance(0.1),
-			Locks: pick(s.Rand, nil, []string{"a"}, []string{"a", "b"}, []string{"b"}),
-		}
+		like.Case.Needs = &suites.Needs{Entry: name, Processors: s.IntN(4)}
 	}
 	if len(s.options.GPUs) > 0 && s.chance(0.4) {
 		like.GPU = pick(s.Rand,
@@ -124,6 +123,10 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 	set := &plan.Set{}
 	for n := range pick(s.Rand, 1, 1, 3, 12) {
 		t := like
+		t.Settings = new(*like.Settings)
+		if s.chance(0.2) {
+			t.Serial, t.Locks = s.chance(0.2), pick(s.Rand, nil, []string{"a"}, []string{"a", "b"}, []string{"b"})
+		}
 		t.ID, t.ExpectFault = fmt.Sprint(name, "/", n), s.chance(0.03)
 		if s.chance(0.03) {
 			t.Case.Settled = &suites.Outcome{Status: pick(s.Rand, result.Skipped, result.Error)}

@@ -13,26 +13,79 @@ const lookahead = 256
 // queue holds the jobs that wait for resources.
 type queue struct {
 	followUps []*job // these settle earlier attempts, and so go first
+	lanes     []*lane
 	fresh     []*job
+}
+
+// lane is the fresh jobs that have had to wait, and that take turns at the same
+// locks or limit. Only its first job is tried, so that however many there are,
+// they don't hide the jobs behind them.
+type lane struct {
+	turns string // as [schedule.Need.Turns] names them
+	jobs  []*job
 }
 
 // take starts the jobs that the round has room for.
 func (q *queue) take(round *schedule.Round, need func(*job) schedule.Need, start func(*job, schedule.Grant)) {
-	for _, jobs := range []*[]*job{&q.followUps, &q.fresh} {
-		var waiting []*job
-		rest := *jobs
-		for ; len(rest) > 0 && len(waiting) < lookahead && !round.Over(); rest = rest[1:] {
-			if grant, ok := round.Take(need(rest[0])); ok {
-				start(rest[0], grant)
-			} else {
-				waiting = append(waiting, rest[0])
-			}
-			rest[0] = nil
+	try := func(j *job, n schedule.Need) bool {
+		grant, ok := round.Take(n)
+		if ok {
+			start(j, grant)
 		}
-		// Those that wait move up to the rest, which may be long and stays in place.
-		*jobs = (*jobs)[len(*jobs)-len(rest)-len(waiting):]
-		copy(*jobs, waiting)
+		return ok
 	}
+	sift(&q.followUps, round, func(j *job) bool { return try(j, need(j)) })
+	for _, l := range q.lanes {
+		for len(l.jobs) > 0 && !round.Over() && try(l.jobs[0], need(l.jobs[0])) {
+			l.jobs[0], l.jobs = nil, l.jobs[1:]
+		}
+	}
+	q.dropEmptyLanes()
+	sift(&q.fresh, round, func(j *job) bool {
+		n := need(j)
+		return try(j, n) || q.joinLane(j, n.Turns())
+	})
+}
+
+// sift offers the first jobs to leaves, and removes those for which that is true.
+func sift(jobs *[]*job, round *schedule.Round, leaves func(*job) bool) {
+	var waiting []*job
+	rest := *jobs
+	for ; len(rest) > 0 && len(waiting) < lookahead && !round.Over(); rest = rest[1:] {
+		if !leaves(rest[0]) {
+			waiting = append(waiting, rest[0])
+		}
+		rest[0] = nil
+	}
+	// Those that wait move up to the rest, which may be long and stays in place.
+	*jobs = (*jobs)[len(*jobs)-len(rest)-len(waiting):]
+	copy(*jobs, waiting)
+}
+
+// joinLane reports whether there is a lane for the job, and if so puts it there.
+func (q *queue) joinLane(j *job, turns string) bool {
+	switch i := slices.IndexFunc(q.lanes, func(l *lane) bool { return l.turns == turns }); {
+	case i >= 0:
+		q.lanes[i].jobs = append(q.lanes[i].jobs, j)
+	case turns != "" && len(q.lanes) < lookahead:
+		q.lanes = append(q.lanes, &lane{turns, []*job{j}})
+	default:
+		return false
+	}
+	return true
+}
+
+func (q *queue) dropEmptyLanes() {
+	q.lanes = slices.DeleteFunc(q.lanes, func(l *lane) bool { return len(l.jobs) == 0 })
+}
+
+// firstAttempts returns how many jobs wait that are not follow-ups.
+func (q *queue) firstAttempts() int {
+	n := len(q.fresh)
+	for _, l := range q.lanes {
+		n += len(l.jobs)
+	}
+	return n
 }
 
 // pop removes and returns the first job, or nil if there is none.
@@ -40,6 +93,9 @@ func (q *queue) pop() (j *job) {
 	switch {
 	case len(q.followUps) > 0:
 		j, q.followUps = q.followUps[0], q.followUps[1:]
+	case len(q.lanes) > 0:
+		j, q.lanes[0].jobs = q.lanes[0].jobs[0], q.lanes[0].jobs[1:]
+		q.dropEmptyLanes()
 	case len(q.fresh) > 0:
 		j, q.fresh = q.fresh[0], q.fresh[1:]
 	}
@@ -50,4 +106,8 @@ func (q *queue) pop() (j *job) {
 func (q *queue) keep(wanted func(*job) bool) {
 	unwanted := func(j *job) bool { return !wanted(j) }
 	q.followUps, q.fresh = slices.DeleteFunc(q.followUps, unwanted), slices.DeleteFunc(q.fresh, unwanted)
+	for _, l := range q.lanes {
+		l.jobs = slices.DeleteFunc(l.jobs, unwanted)
+	}
+	q.dropEmptyLanes()
 }

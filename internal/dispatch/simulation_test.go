@@ -228,6 +228,9 @@ func (s *simulation) checkRoom(job Start) {
 	if want := t.GPU.Count; want > 0 && len(slices.Compact(slices.Sorted(slices.Values(job.GPUs)))) != want {
 		s.wrong("%s asks for %d GPUs, and gets %v", t.ID, want, job.GPUs)
 	}
+	if limit := t.Source.Group.Jobs; limit > 0 && len(s.running) >= limit {
+		s.wrong("a suite of %d jobs gets one more", limit)
+	}
 	slots := s.slotsOf(job)
 	for _, other := range s.running {
 		slots += s.slotsOf(other)
@@ -255,20 +258,20 @@ func (s *simulation) checkRoom(job Start) {
 
 func (s *simulation) slotsOf(job Start) int {
 	switch needs := job.Tests[0].Case.Needs; {
+	case slices.ContainsFunc(job.Tests, func(t *plan.Test) bool { return t.Serial }):
+		return s.options.Slots
 	case needs == nil:
 		return 1
-	case needs.Serial:
-		return s.options.Slots
 	default:
 		return min(max(1, needs.Processors), s.options.Slots)
 	}
 }
 
-func locksOf(job Start) []string {
-	if needs := job.Tests[0].Case.Needs; needs != nil {
-		return needs.Locks
+func locksOf(job Start) (locks []string) {
+	for _, t := range job.Tests {
+		locks = append(locks, t.Locks...)
 	}
-	return nil
+	return locks
 }
 
 // describe puts an event or an order in a line.

@@ -41,6 +41,7 @@ type Event struct {
 	PossibleIncident *verdict.PossibleIncident `json:"sighting,omitempty"`
 	Unattributed     []result.Finding          `json:"unattributed,omitempty"`
 	Warning          string                    `json:"warning,omitempty"`
+	Risk             result.Risk               `json:"risk,omitempty"` // beside Warning, if that could hide a failure
 	Hint             string                    `json:"hint,omitempty"`
 	Problem          *result.Problem           `json:"problem,omitempty"`
 	// Resumed begins another try at what has no verdict. The problems that

@@ -173,6 +173,9 @@ func (r *Record) Apply(e Event) {
 		r.run.Unattributed = append(r.run.Unattributed, e.Unattributed...)
 	case e.Warning != "":
 		r.run.Warnings = appendNew(r.run.Warnings, e.Warning)
+		if e.Risk != "" {
+			r.run.Risks = appendNew(r.run.Risks, e.Risk)
+		}
 	case e.Hint != "":
 		r.run.Hints = appendNew(r.run.Hints, e.Hint)
 	case e.Problem != nil:

@@ -75,6 +75,7 @@ func conclude(run *result.Run, records []*Record) *result.Run {
 	var possible []verdict.PossibleIncident
 	for _, r := range records {
 		gates.MinTests = max(gates.MinTests, r.Gates.MinTests)
+		gates.Strict = gates.Strict || r.Gates.Strict
 		possible = append(possible, r.possible...)
 	}
 	verdict.Conclude(run, gates, possible)
@@ -108,6 +109,7 @@ func merge(records []*Record) *result.Run {
 		run.Notes = appendNew(run.Notes, r.Info.Notes...)
 		run.Rules = appendNew(run.Rules, r.Rules...)
 		run.Warnings = appendNew(run.Warnings, r.run.Warnings...)
+		run.Risks = appendNew(run.Risks, r.run.Risks...)
 		run.Hints = appendNew(run.Hints, r.run.Hints...)
 		run.Problems = appendNew(run.Problems, r.run.Problems...)
 		run.Unattributed = append(run.Unattributed, r.run.Unattributed...)

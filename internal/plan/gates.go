@@ -10,7 +10,7 @@ import (
 
 // Gates returns what the run must meet. The earlier report, its baseline, may be nil.
 func (p *Plan) Gates(cfg *config.Resolved, earlier *result.Earlier) verdict.Gates {
-	g := verdict.Gates{MinTests: cfg.MinTests, AllowSkipped: cfg.AllowSkipped}
+	g := verdict.Gates{MinTests: cfg.MinTests, AllowSkipped: cfg.AllowSkipped, Strict: cfg.Strict}
 	if earlier == nil {
 		return g
 	}

@@ -3,11 +3,9 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -17,17 +15,13 @@ import (
 // Test is a selected test, with all that the config says of it.
 type Test struct {
 	result.Test
-	Case        suites.Case
-	Source      *Source
-	Env         []string      // beyond its source's
-	Timeout     time.Duration // without a tool's multiplier; 0 for none
-	GPU         config.GPURequest
-	KeepPools   bool
-	ExpectFault bool
-	Guard       result.Guarded // whether it is to be guarded; empty if nobody asked for that
-	Implied     bool           // it is selected only because another test needs it
-	After       []*Set         // end before it starts
-	Requires    []*Set         // those of them that must pass
+	Case   suites.Case
+	Source *Source
+	*Settings
+	Guard    result.Guarded // whether it is to be guarded; empty if nobody asked for that
+	Implied  bool           // it is selected only because another test needs it
+	After    []*Set         // end before it starts
+	Requires []*Set         // those of them that must pass
 }
 
 // Names returns all that a filter may call the test by.
@@ -45,7 +39,7 @@ func (t *Test) ownNames() []string {
 // parts returns the names of the entry and of the case, if the test was split
 // from a build system's entry.
 func (t *Test) parts() []string {
-	if needs := t.Case.Needs; needs != nil {
+	if needs := t.Case.Needs; needs != nil && needs.Entry != "" {
 		if name, split := strings.CutPrefix(t.Name, needs.Entry+"/"); split {
 			if former, renamed := strings.CutPrefix(t.Case.FormerName, needs.Entry+"/"); renamed {
 				return []string{needs.Entry, name, former}
@@ -56,12 +50,24 @@ func (t *Test) parts() []string {
 	return nil
 }
 
+// AtOnce returns how many tests like t can run at a time, in a run of so many jobs.
+func (t *Test) AtOnce(jobs int) int {
+	if t.Serial || len(t.Locks) > 0 {
+		return 1
+	}
+	if limit := t.Source.Group.Jobs; limit > 0 {
+		return min(limit, jobs)
+	}
+	return jobs
+}
+
 // Plan is the tests of one run.
 type Plan struct {
 	Tests      []*Test
 	Deselected int
 	Shard      *result.Shard
 	Warnings   []string
+	Risks      []result.Warning // the warnings that could hide a failure
 	// Outdated is the ids that failed last time and are no longer listed, if
 	// selected tests have taken their place.
 	Outdated []string
@@ -76,18 +82,19 @@ type Plan struct {
 
 // Build selects among the sources' listings. Failed holds the base ids of the
 // tests that failed last time. Resumed is the shard of the run that is being
-// resumed, if it had one.
-func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard) (*Plan, error) {
+// resumed, if it had one. GPUNames are the models of the run's GPUs.
+func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard, gpuNames []string) (*Plan, error) {
 	p := &Plan{listed: map[string]bool{}}
 	var all []*Test
 	for _, s := range sources {
 		p.Deselected += s.Listing.Deselected
 		if len(s.Listing.Cases)+s.Listing.Deselected == 0 && len(sources) > 1 {
-			p.Warnings = append(p.Warnings, fmt.Sprintf("suite %s has no tests", s.Name))
+			p.Risks = append(p.Risks, result.Warning{Risk: result.EmptySuite, Text: fmt.Sprintf("suite %s has no tests", s.Name)})
 		}
 		all = append(all, s.tests(cfg, p.listed)...)
 		s.Listing = suites.Listing{}
 	}
+	unnarrowed := p.Deselected == 0 && len(args) == 0 // a program's own arguments may narrow its listing
 	p.renames = renames(all)
 	p.Tests = p.choose(cfg, all, failed)
 	for _, t := range p.Tests {
@@ -97,21 +104,14 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	if len(p.Tests) == 0 {
 		p.empty = nothingSelected(cfg, all, p.Deselected)
 	}
+	complete := unnarrowed && coverProject(&cfg.File, sources)
+	p.applyOverrides(cfg, gpuNames, all, complete)
 	link(p.Tests)
 	if err := p.shard(cfg, resumed); err != nil {
 		return nil, err
 	}
-	overrides := make([]func(*Test) bool, len(cfg.Overrides))
-	for i, o := range cfg.Overrides {
-		overrides[i], _ = p.matcher(o.Filter, all)
-	}
 	p.repro = newRepro(cfg, sources, args, p.Tests)
 	for _, t := range p.Tests {
-		for i, o := range cfg.Overrides {
-			if overrides[i](t) {
-				t.override(o)
-			}
-		}
 		t.Repro = p.repro.line(t, stable(t))
 	}
 	return p, nil
@@ -143,12 +143,12 @@ func (p *Plan) Entries() (entries []*result.Test) {
 
 // tests returns a test for each case and tool, and enters their base ids in taken.
 func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Test) {
-	matrix, here := "", absolute(".")
+	matrix, here, settings := "", absolute("."), s.sharedSettings(cfg)
 	for _, pair := range Pairs(s.Matrix) {
 		matrix += "@" + pair
 	}
 	for _, c := range s.Listing.Cases {
-		t := Test{Case: c, Source: s, Timeout: cfg.Timeout.Duration, GPU: s.Group.GPU, KeepPools: cfg.KeepPools}
+		t := Test{Case: c, Source: s, Settings: settings(c.Needs)}
 		t.Test = result.Test{
 			ID: s.Name + "::" + c.Name + matrix, Suite: s.Name, Name: c.Name, Kind: s.Kind,
 			Matrix: s.Matrix, File: c.File, Line: c.Line,
@@ -163,12 +163,6 @@ func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Te
 		if rel, ok := strings.CutPrefix(t.File, here+"/"); ok {
 			t.File = rel
 		}
-		if c.Needs != nil {
-			t.Timeout = cmp.Or(c.Needs.Timeout, t.Timeout)
-		}
-		if s.Group.Timeout != nil {
-			t.Timeout = s.Group.Timeout.Duration
-		}
 		if cfg.Guard {
 			t.Guard = result.GuardOn
 		}
@@ -182,28 +176,4 @@ func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Te
 		}
 	}
 	return tests
-}
-
-func (t *Test) override(o config.Override) {
-	if o.Timeout != nil {
-		t.Timeout = o.Timeout.Duration
-	}
-	if o.GPU != nil {
-		t.GPU = *o.GPU
-	}
-	t.Env = append(t.Env, Pairs(o.Env)...)
-	t.KeepPools = t.KeepPools || o.KeepPools
-	switch {
-	case o.Guard != nil && *o.Guard:
-		t.Guard = result.GuardOn
-	case o.Guard != nil && t.Guard != "":
-		t.Guard = result.GuardOff
-	}
-	t.ExpectFault = t.ExpectFault || o.ExpectFault
-	switch {
-	case o.Skip != nil:
-		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: *o.Skip}
-	case slices.Contains(o.SkipTools, t.Tool) && t.Case.Settled == nil:
-		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: fmt.Sprintf("not run under %s, as %s says", t.Tool, o.Pos)}
-	}
 }

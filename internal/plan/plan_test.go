@@ -22,6 +22,7 @@ type request struct {
 	flags  string // words of the form name=value
 	cases  []suites.Case
 	failed []string
+	gpus   []string // their names
 	files  map[string]string
 }
 
@@ -52,7 +53,7 @@ func (r request) build(t *testing.T) (*Plan, *config.Resolved) {
 	for _, id := range r.failed {
 		failed[id] = true
 	}
-	p, err := Build(cfg, sources, nil, failed, nil)
+	p, err := Build(cfg, sources, nil, failed, nil, r.gpus)
 	must(t, err)
 	return p, cfg
 }

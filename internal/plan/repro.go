@@ -66,7 +66,7 @@ func (r *repro) together(ids []string) string {
 	if len(ids) == 0 || len(ids) > maxFilters {
 		ids = r.cfg.Filter
 	}
-	line := config.Rerun{Tools: strings.Join(r.cfg.Tools, ","), Several: true, OneJob: r.cfg.Isolate == "batch"}
+	line := config.Rerun{Tools: strings.Join(r.cfg.Tools, ","), Several: true, OneJob: r.cfg.Isolate != config.PerTest}
 	return r.join(r.targets, ids, line)
 }
 

@@ -88,6 +88,7 @@ type Result struct {
 	Cause    string    `json:"cause,omitempty"`
 	Guard    Guarded   `json:"guard,omitempty"` // under --guard, if it ran
 	Warnings []string  `json:"warnings,omitempty"`
+	Risks    []Risk    `json:"risks,omitempty"` // of those warnings that could hide a failure
 	Repeats  *Repeats  `json:"repeats,omitempty"`
 	Attempts []Attempt `json:"attempts,omitempty"`
 }

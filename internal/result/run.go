@@ -19,6 +19,7 @@ type Run struct {
 	Duration  Seconds        `json:"duration_s"`
 	Problems  []Problem      `json:"problems,omitempty"`
 	Warnings  []string       `json:"warnings,omitempty"`
+	Risks     []Risk         `json:"risks,omitempty"` // of those warnings that could hide a failure
 	Hints     []string       `json:"hints,omitempty"` // what the results suggest: the matrix value a failure follows, a faster mode
 	Incidents []Incident     `json:"incidents,omitempty"`
 	Rules     []Rule         `json:"rules,omitempty"`

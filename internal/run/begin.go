@@ -41,14 +41,16 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	for _, w := range slices.Concat(s.warnings, p.Warnings) {
 		r.add(journal.Event{Warning: w})
 	}
+	for _, w := range slices.Concat(s.risks, p.Risks) {
+		r.add(journal.Event{Warning: w.Text, Risk: w.Risk})
+	}
 	if err := p.Empty(); err != nil {
 		r.add(journal.Event{Problem: new(result.ProblemOf(err))})
 	}
-	options := s.options()
-	dispatcher := dispatch.New(options, p.Tests, r.record.Result)
+	dispatcher := dispatch.New(s.options(), p.Tests, r.record.Result)
 	return &driver{
 		session: s, dispatcher: dispatcher, journal: r, monitor: newMonitor(s.machine, len(s.slots)),
-		estimate: newEstimate(dispatcher.Unjudged(), s.history, options.Batch),
+		estimate: newEstimate(dispatcher.Unjudged(), s.history, s.sharesProcesses()),
 		running:  make([]*process, len(s.slots)), ended: make(chan report),
 	}, nil
 }

@@ -85,7 +85,7 @@ func (s *session) describeChecks(info *result.Info) {
 	case len(s.Config.Tools) > 0:
 		info.Notes = append(info.Notes, "the guard is off, since the tests run under the sanitizer")
 	case !s.executor.HasGPUs:
-		s.warnings = append(s.warnings, "--guard checks nothing without a GPU; --require-gpu makes that an error")
+		s.risks = append(s.risks, result.Warning{Risk: result.IdleGuard, Text: "--guard checks nothing without a GPU; --require-gpu makes that an error"})
 	case s.executor.Checkers.ToolFor(check.NamesFaults) == "":
 		info.Notes = append(info.Notes, "no sanitizer was found, so the guard can name a faulty kernel, but not its line")
 	}

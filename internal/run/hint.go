@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/worker"
 	"github.com/cordon-ci/cordon/suites"
@@ -12,6 +14,11 @@ import (
 
 // fastStartSaving is the part of a context's cost that --fast-start saves.
 const fastStartSaving = 1 - float64(worker.FastContextCost)/float64(worker.ContextCost)
+
+// sharesProcesses reports whether the tests of any suite share processes.
+func (s *session) sharesProcesses() bool {
+	return slices.ContainsFunc(s.sources, func(source *plan.Source) bool { return source.Settings(s.Config).Isolate != config.PerTest })
+}
 
 // startupHint says what the faster modes would save, if the run was mostly start-up.
 func (s *session) startupHint(results []result.Result, wall time.Duration) string {
@@ -23,7 +30,7 @@ func (s *session) startupHint(results []result.Result, wall time.Duration) strin
 			attempts, lengths = append(attempts, &r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
 		}
 	}
-	if s.Config.Isolate == "batch" || s.Config.Repeating() || len(attempts) < fewTests || wall < shortRun {
+	if s.sharesProcesses() || s.Config.Repeating() || len(attempts) < fewTests || wall < shortRun {
 		return ""
 	}
 	// A test makes its context in its own time, so that part is inferred: it is

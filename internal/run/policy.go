@@ -6,6 +6,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/check/rules"
+	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -18,7 +19,7 @@ func (s *session) options() dispatch.Options {
 	cfg := s.Config
 	o := dispatch.Options{
 		Slots: len(s.slots), History: s.history,
-		Batch: cfg.Isolate == "batch", FailedFirst: cfg.FailedFirst, FailFlaky: cfg.FailFlaky,
+		FailedFirst: cfg.FailedFirst, FailFlaky: cfg.FailFlaky,
 		MaxFail: cfg.MaxFail, Repeat: cfg.Repeat, UntilFail: cfg.UntilFail,
 		First: s.first, Policy: s.policy, Slowdown: cfg.Slowdown,
 	}
@@ -49,7 +50,7 @@ func usersOwnConnections() bool {
 
 // fastStart reports whether most tests are likely to have the fast start.
 func (s *session) fastStart() bool {
-	return !usersOwnConnections() && (s.Config.FastStart || s.Config.Guard && s.canGuard() && s.Config.Isolate != "batch")
+	return !usersOwnConnections() && (s.Config.FastStart || s.Config.Guard && s.canGuard() && s.Config.Isolate == config.PerTest)
 }
 
 // canGuard reports whether this run can have the guard at all. Under a tool
@@ -70,9 +71,13 @@ func (s *session) exempt(t *plan.Test) {
 // policy returns the rules by which a test is judged.
 func (s *session) policy(t *plan.Test) verdict.Policy {
 	faultTool := s.executor.Checkers.ToolFor(check.NamesFaults)
+	retries := t.Retries
+	if s.Config.Repeating() {
+		retries = 0 // they would hide the failures that repeats count
+	}
 	return verdict.Policy{
 		FaultTool: faultTool, UninitializedTool: s.executor.Checkers.ToolFor(check.FindsUninitialized), Guard: t.Guard,
-		Retries: s.Config.Retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
+		Retries: retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
 		// Under that tool, a finding would have named the kernel already.
 		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && (t.Tool == "" || t.Tool != faultTool),
 	}

@@ -100,7 +100,7 @@ func (s *session) warm() {
 		return
 	}
 	source := s.sources[i]
-	t := &plan.Test{Source: source, GPU: source.Group.GPU, KeepPools: cfg.KeepPools}
+	t := &plan.Test{Source: source, Settings: source.Settings(cfg)}
 	t.Case.Program, _ = source.Adapter.(suites.Program)
 	if len(cfg.Tools) > 0 {
 		t.Tool = cfg.Tools[0]
@@ -110,8 +110,8 @@ func (s *session) warm() {
 		s.exempt(t)
 	}
 	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, false), GPUs: s.firstGPUs(1)}
-	slots := s.slots
-	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || cfg.Isolate == "batch" {
+	slots := s.slots[:t.AtOnce(len(s.slots))]
+	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || t.Isolate != config.PerTest {
 		slots = slots[:1]
 	}
 	for _, slot := range slots {

@@ -31,6 +31,7 @@ type session struct {
 	slots    []*worker.Slot
 	sources  []*plan.Source
 	warnings []string
+	risks    []result.Warning // the warnings that could hide a failure
 }
 
 // open builds and finds the suites. The caller closes the session.
@@ -69,8 +70,8 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		s.sources = append(s.sources, sources...)
 	}
 	for _, source := range s.sources {
-		// Listing sees what a test will: one GPU.
-		source.Env = s.executor.Mask(source.Env, s.firstGPUs(1), false)
+		// Listing sees what a test will: one GPU, and a slot.
+		source.Env = append(s.executor.Mask(source.Env, s.firstGPUs(1), false), worker.SlotVariable(0))
 	}
 	if err := plan.Open(s.sources, scratch); err != nil {
 		return nil, err
@@ -112,6 +113,13 @@ func (s *session) uuids() (uuids []string) {
 		uuids = append(uuids, d.UUID)
 	}
 	return uuids
+}
+
+func (s *session) gpuNames() (names []string) {
+	for _, d := range s.machine.Devices {
+		names = append(names, d.Name)
+	}
+	return names
 }
 
 // firstGPUs returns the UUIDs of up to n GPUs.
@@ -179,7 +187,7 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	if err != nil {
 		return nil, result.Usage(err)
 	}
-	p, err := plan.Build(s.Config, s.sources, s.Args, failed, shard)
+	p, err := plan.Build(s.Config, s.sources, s.Args, failed, shard, s.gpuNames())
 	if err != nil {
 		return nil, result.Usage(err)
 	}

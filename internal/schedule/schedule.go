@@ -6,13 +6,30 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Need is what a job holds while it runs.
 type Need struct {
 	Slots  int // at least 1; more than there are means all of them
 	Locks  []string
+	Limit  Limit
 	Claims []Claim // one for each GPU, all on different ones
+}
+
+// Limit bounds how many of the jobs that name it run at once. The zero Limit is none.
+type Limit struct {
+	Name string
+	Jobs int
+}
+
+// Turns names the locks and the limit at which the job takes turns with others.
+// It is empty if there are none.
+func (n Need) Turns() string {
+	if n.Limit.Jobs == 0 && len(n.Locks) == 0 {
+		return ""
+	}
+	return n.Limit.Name + "\x00" + strings.Join(n.Locks, "\x00")
 }
 
 // Claim is a part of one GPU. The zero Claim fits anywhere that is not held alone.
@@ -49,12 +66,13 @@ type device struct {
 type Pool struct {
 	slots, free int
 	locks       map[string]bool
+	limited     map[Limit]int // how many jobs run under each
 	devices     []device
 }
 
 // NewPool returns a pool with everything free.
 func NewPool(slots int, gpus []GPU) *Pool {
-	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}}
+	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}, limited: map[Limit]int{}}
 	for _, g := range gpus {
 		p.devices = append(p.devices, device{GPU: g})
 	}
@@ -113,6 +131,10 @@ func (r *Round) Take(n Need) (Grant, bool) {
 		r.closed = true
 		return Grant{}, false
 	}
+	if n.Limit.Jobs > 0 && p.limited[n.Limit] >= n.Limit.Jobs {
+		r.keep(n.Locks)
+		return Grant{}, false
+	}
 	if slices.ContainsFunc(n.Locks, func(l string) bool { return p.locks[l] || slices.Contains(r.locks, l) }) {
 		r.keep(n.Locks)
 		return Grant{}, false
@@ -155,6 +177,7 @@ func (p *Pool) Release(g Grant) { p.hold(g, -1) }
 
 func (p *Pool) hold(g Grant, sign int) {
 	p.free -= sign * g.need.Slots
+	p.limited[g.need.Limit] += sign
 	for _, l := range g.need.Locks {
 		p.locks[l] = sign > 0
 	}

@@ -11,6 +11,7 @@ import (
 type Gates struct {
 	MinTests     int  `json:"min_tests,omitempty"`
 	AllowSkipped bool `json:"allow_skipped,omitempty"`
+	Strict       bool `json:"strict,omitempty"` // no warning may have a risk
 	// Expected is the tests that ran in the baseline and that this selection
 	// covers, by their ids without a tool.
 	Expected []string              `json:"expected,omitempty"`
@@ -40,6 +41,9 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 	run.Guard = guardCoverage(run.Tests)
 	run.Hints = append(run.Hints, matrixHints(run.Tests)...)
 
+	if p, found := strictProblem(run); found && g.Strict {
+		run.Problems = append(run.Problems, p)
+	}
 	for _, p := range run.Problems {
 		run.ExitCode = run.ExitCode.Worse(p.Code)
 	}

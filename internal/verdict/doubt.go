@@ -29,6 +29,7 @@ type explanation struct {
 	flaky string // the circumstances in which it failed
 
 	warning   string         // set if it is accounted for, and the test passes
+	risk      result.Risk    // set if that warning could hide a failure
 	unguarded result.Guarded // set if it does so only without the guard
 	failure   *result.Result // set if the change has brought a bug to light
 
@@ -72,7 +73,7 @@ var changes = []change{
 			if len(polluters) == 0 {
 				return explanation{flaky: "in a batch, and passed alone", next: next}
 			}
-			return explanation{warning: "it passes alone, but fails in one process after " + someOf(polluters), next: next}
+			return explanation{warning: "it passes alone, but fails in one process after " + someOf(polluters), risk: result.Polluter, next: next}
 		},
 	},
 	{ // One device connection, for a test that turned out to use several streams.
@@ -190,6 +191,9 @@ func (h history) explain(r result.Result) (_ result.Result, next *result.Conditi
 			return from(a, result.NotRun, "the run ended before it was tried again: "+suspectedChange(a).doubt), next
 		case e.warning != "":
 			r.Guard, r.Warnings = cmp.Or(e.unguarded, r.Guard), append(r.Warnings, e.warning)
+			if e.risk != "" {
+				r.Risks = append(r.Risks, e.risk)
+			}
 		case r.Status != result.Flaky:
 			r.Status, r.Log = result.Flaky, a.Log
 			r.Message = lines(pastTense(failure.Status)+" "+e.flaky, failure.Message)

@@ -59,6 +59,7 @@ func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditi
 		r.Findings = append(r.Findings, h.excusedBugs()...)
 	}
 	h.markGuarded(&r)
+	h.markRisks(&r)
 	h.applyDiagnosis(&r)
 	r.Cause = cause(r, attempts)
 	r.Attempts = attempts

@@ -3,6 +3,7 @@ package worker
 import (
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check"
@@ -47,17 +48,20 @@ func (x *Executor) launch(j Job, scratch string) suites.Launch {
 	return l
 }
 
-// place gives a command its GPUs, its TMPDIR and its suite's prefix.
-func (x *Executor) place(j Job, c isolate.Command, scratch string) isolate.Command {
+// place gives a command its GPUs, its slot, its TMPDIR and its suite's prefix.
+func (x *Executor) place(j Job, c isolate.Command, slot int, scratch string) isolate.Command {
 	c.Args = slices.Concat(j.Tests[0].Source.Group.Wrap, c.Args)
 	tmp := filepath.Join(scratch, tmpName)
 	// gtest's TempDir reads the second, and callers append names to it.
-	c.Env = append(x.Mask(c.Env, j.GPUs, j.GPUNumbers), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/")
+	c.Env = append(x.Mask(c.Env, j.GPUs, j.GPUNumbers), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/", SlotVariable(slot))
 	if j.Tests[0].GPU.None {
 		c.Env = append(c.Env, visibleDevices)
 	}
 	return c
 }
+
+// SlotVariable tells a test the number of its slot, by which it can pick a port or a folder.
+func SlotVariable(slot int) string { return "CORDON_SLOT=" + strconv.Itoa(slot) }
 
 const visibleDevices = "CUDA_VISIBLE_DEVICES="
 
@@ -85,5 +89,5 @@ func (x *Executor) Command(j Job) (isolate.Command, error) {
 		return isolate.Command{}, err
 	}
 	c, err := j.Tests[0].Case.Program.Command(x.launch(j, scratch))
-	return x.place(j, c, scratch), err
+	return x.place(j, c, 0, scratch), err
 }

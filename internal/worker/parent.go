@@ -58,7 +58,7 @@ func (p *parent) start(j Job) error {
 		return err
 	}
 	watches := executor.newWatches(j, scratch, nil)
-	if c, err = watches.prepare(executor.place(j, c, scratch)); err != nil {
+	if c, err = watches.prepare(executor.place(j, c, p.slot.index, scratch)); err != nil {
 		return err
 	}
 	p.shared = watches.shared()

@@ -53,7 +53,7 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 		return nil, err
 	}
 	watches := x.newWatches(j, scratch, launcher.sharedWatches())
-	if command, err = watches.prepare(x.place(j, command, scratch)); err != nil {
+	if command, err = watches.prepare(x.place(j, command, s.index, scratch)); err != nil {
 		return nil, err
 	}
 

@@ -14,7 +14,7 @@ type Case struct {
 	Program Program  // runs it; comparable, and equal for cases that could share a process
 	Settled *Outcome // set if there is nothing to run: it is disabled, or failed to be listed
 	Needs   *Needs   // nil if it has none
-	Markers []string // the words that -m selects it by, unless the framework does that itself
+	Markers []string // the words that -m selects it by; cases may share the slice
 
 	// FormerName is what an earlier release called it, if that was not Name.
 	// Several cases may share one.
@@ -26,9 +26,9 @@ type Case struct {
 	Handle any
 }
 
-// Needs is what a test's own build system says of how to schedule it.
+// Needs is what a test's own build system or markers say of how to schedule it.
 type Needs struct {
-	Entry      string // the name that other tests know it by; cases split from one entry share it
+	Entry      string // the name that other tests know it by, if any; cases split from one entry share it
 	Timeout    time.Duration
 	Processors int
 	Serial     bool      // nothing may run beside it

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"time"
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
@@ -67,13 +68,18 @@ func open(s framework.Suite) (framework.Adapter, error) {
 }
 
 func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
+	began := time.Now()
 	records, ended, err := p.ask(exec, request{Mode: "list"})
+	var markings []marking
 	var l framework.Listing
 	names := framework.Namer{}
 	for _, r := range records {
 		c := framework.Case{Name: r.Name, File: r.Path, Line: r.Line, Program: p}
 		switch r.Event {
+		case "marks":
+			markings = append(markings, r.Marks.marking(time.Since(began)))
 		case "test":
+			c.Markers, c.Needs = markings[r.Marked].markers, markings[r.Marked].needs
 			c.Name = names.Unique(r.NodeID)
 			r.Name = c.Name
 			p.tests[c.Name] = r.address

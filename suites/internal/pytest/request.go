@@ -46,6 +46,8 @@ type record struct {
 	Doubt    string // why its id can't be relied on
 	Duration result.Seconds
 	Fault    int
+	Marks    *marks
+	Marked   int // the place of a test's marks among the records of those
 
 	Deselected int
 	Coverage   bool

@@ -16,6 +16,7 @@ import cordon_imports
 import cordon_index
 import cordon_serve
 import pytest
+from cordon_marks import Marks
 from cordon_record import Recorder, Requested, describe
 from cordon_request import Request, Test
 
@@ -73,9 +74,12 @@ class Lister(Collector):
                 "uncollected", name=report.nodeid or ".", path=str(root / report.fspath), status=status, message=message
             )
         addresses = self.index(session).addresses()
+        marks = Marks(self.request)
         for item in cordon_index.distinct(session.items):
             line = item.location[1]
-            self.request.record("test", line=0 if line is None else line + 1, **vars(addresses[item]))
+            self.request.record(
+                "test", line=0 if line is None else line + 1, marked=marks.number(item), **vars(addresses[item])
+            )
         cov: Any = session.config.pluginmanager.getplugin("_cov")
         coverage = getattr(cov, "cov_controller", None) is not None
         unsafe = self.watch.collection(session.config)

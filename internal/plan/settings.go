@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// Settings say how a test is run. They come from the flags, then from the test's
+// own needs, then from its suite, and last from overrides. Tests that got theirs
+// in the same way share one Settings, which therefore never changes.
+type Settings struct {
+	Env         []string      // beyond its source's
+	Timeout     time.Duration // without a tool's multiplier; 0 for none
+	GPU         config.GPURequest
+	KeepPools   bool
+	ExpectFault bool
+	Locks       []string // no two holders of one run at once
+	Serial      bool     // nothing may run beside it
+	Retries     int
+	Isolate     config.Isolation
+}
+
+// Settings returns those of a test of s that has no needs and no override.
+func (s *Source) Settings(cfg *config.Resolved) *Settings { return s.settingsFor(cfg, suites.Needs{}) }
+
+func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings {
+	settings := &Settings{
+		Timeout: cmp.Or(needs.Timeout, cfg.Timeout.Duration), GPU: s.Group.GPU, KeepPools: cfg.KeepPools,
+		Locks: Union(needs.Locks, s.Group.Lock), Serial: needs.Serial,
+		Retries: cfg.Retries, Isolate: cmp.Or(s.Group.Isolate, cfg.Isolate),
+	}
+	if s.Group.Timeout != nil {
+		settings.Timeout = s.Group.Timeout.Duration
+	}
+	return settings
+}
+
+// sharedSettings returns a function that gives the settings of a test of s with
+// some needs, which may be nil.
+func (s *Source) sharedSettings(cfg *config.Resolved) func(*suites.Needs) *Settings {
+	type key struct {
+		timeout time.Duration
+		serial  bool
+		locks   string
+	}
+	made, none := map[key]*Settings{}, &suites.Needs{}
+	return func(needs *suites.Needs) *Settings {
+		needs = cmp.Or(needs, none)
+		k := key{needs.Timeout, needs.Serial, strings.Join(needs.Locks, "\x00")}
+		if made[k] == nil {
+			made[k] = s.settingsFor(cfg, *needs)
+		}
+		return made[k]
+	}
+}
+
+// under returns the settings as an override changes them.
+func (s Settings) under(o config.Override) *Settings {
+	if o.Timeout != nil {
+		s.Timeout = o.Timeout.Duration
+	}
+	if o.GPU != nil {
+		s.GPU = *o.GPU
+	}
+	if o.Serial != nil {
+		s.Serial = *o.Serial
+	}
+	if o.Retries != nil {
+		s.Retries = *o.Retries
+	}
+	s.Env, s.Locks = slices.Concat(s.Env, Pairs(o.Env)), Union(s.Locks, o.Lock)
+	s.KeepPools, s.ExpectFault = s.KeepPools || o.KeepPools, s.ExpectFault || o.ExpectFault
+	s.Isolate = cmp.Or(o.Isolate, s.Isolate)
+	return &s
+}
+
+// Union returns the names in either list, sorted and once each.
+func Union(a, b []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}

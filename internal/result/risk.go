@@ -1,0 +1,21 @@
+package result
+
+// Risk is a kind of warning that could hide a failure. Under --strict, any risk
+// fails the run. It is recorded beside the warning's text, which is for people.
+type Risk string
+
+// The risks.
+const (
+	Polluter       Risk = "polluter"        // a test fails only after others in its process
+	UnstableID     Risk = "unstable-id"     // a test's id may stand for another test in the next process
+	UnusedOverride Risk = "unused-override" // an override matches no test
+	EmptySuite     Risk = "empty-suite"     // one of several suites has no tests
+	ChangedFiles   Risk = "changed-files"   // test files changed during the run
+	IdleGuard      Risk = "idle-guard"      // the guard was asked for, and there is no GPU
+)
+
+// Warning is the text of a warning, with its risk.
+type Warning struct {
+	Risk Risk
+	Text string
+}
