@@ -25,6 +25,8 @@ type (
 	Program = framework.Program
 	// Batcher is a Program that can run many cases in one process.
 	Batcher = framework.Batcher
+	// Grouper is a Batcher whose cases come in groups, such as the tests of one file.
+	Grouper = framework.Grouper
 	// Forker is a Program whose tests are forked from a parent that has started already.
 	Forker = framework.Forker
 	// ForkMode is what a Forker's parent does before it forks.

@@ -48,6 +48,7 @@ func TestCombinations(t *testing.T) {
 type combination struct {
 	tools              []string
 	batch, failFlaky   bool
+	byFile             bool // the batches are files
 	baseline, onlyNew  bool
 	retries, jobs      int
 	shards             int // or 0
@@ -67,6 +68,7 @@ func newCombination(rng *rand.Rand) combination {
 	} else {
 		c.lastFailed = oneIn(2) // which shards refuse
 	}
+	c.byFile = c.batch && c.jobs == 2 // which has no bearing on a file
 	return c
 }
 
@@ -76,7 +78,9 @@ func (c combination) options() [][2]string {
 		{"tool", strings.Join(c.tools, ",")}, {"suppressions", "rules.yaml"}, {"jobs", strconv.Itoa(c.jobs)},
 		{"retries", strconv.Itoa(c.retries)}, {"fail-flaky", strconv.FormatBool(c.failFlaky)},
 	}
-	if c.batch {
+	if c.byFile {
+		options = append(options, [2]string{"isolate", "file"})
+	} else if c.batch {
 		options = append(options, [2]string{"isolate", "batch"})
 	}
 	if c.baseline {
@@ -267,6 +271,8 @@ func (tr *trial) truth(does behaviour, mode string) []result.Status {
 		return []result.Status{result.Skipped}
 	case does == crashes:
 		return []result.Status{result.Crashed}
+	case does == polluted && tr.byFile:
+		return []result.Status{result.Failed, result.Passed} // a crash or a finding may part it from its polluter
 	case does == failsOnce && tr.retries > 0:
 		return []result.Status{result.Flaky}
 	case does == failsOnce && tr.batch:

@@ -112,7 +112,7 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "strict", target: &s.Strict, rerun: cleared, Usage: "let a warning that could hide a failure fail the run"},
 		{Group: Run, Name: "repeat", target: &s.Repeat, Usage: "run each test `N` times, and report its failure rate"},
 		{Group: Run, Name: "until-fail", target: &s.UntilFail, Usage: "repeat until a test fails, or up to --repeat times"},
-		{Group: Run, Name: "isolate", target: &s.Isolate, Choices: Isolations(), rerun: amongSeveral, Usage: "give a process to each `test|batch`; a batch is shared until anything goes wrong"},
+		{Group: Run, Name: "isolate", target: &s.Isolate, Choices: Isolations(), rerun: amongSeveral, Usage: "give a process to each `test|file|batch`; a batch is shared until anything goes wrong"},
 		{Group: Run, Name: "fast-start", target: &s.FastStart, Usage: "start CUDA faster with one device connection, which serialises streams"},
 		{Group: Run, Name: "no-fork", target: &s.NoFork, Usage: "start Python afresh for each test"},
 		{Group: Run, Name: "no-build", target: &s.NoBuild, Usage: "do not run the suites' build commands"},

@@ -43,11 +43,12 @@ type Isolation string
 // The isolations.
 const (
 	PerTest  Isolation = "test"
+	PerFile  Isolation = "file"
 	PerBatch Isolation = "batch"
 )
 
 // Isolations lists their names.
-func Isolations() []string { return []string{string(PerTest), string(PerBatch)} }
+func Isolations() []string { return []string{string(PerTest), string(PerFile), string(PerBatch)} }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (i *Isolation) UnmarshalText(text []byte) error {

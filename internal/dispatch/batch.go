@@ -20,6 +20,8 @@ const (
 	maxStartup = 5 * time.Second
 	// maxBatch bounds the work that one failure throws away.
 	maxBatch = 1000
+	// enough is about how long a batch goes on, and so what an interrupt can lose.
+	enough = 10 * time.Second
 	// maxDropped bounds how often it can do so to the same tests.
 	maxDropped = 3
 )
@@ -43,24 +45,28 @@ type processKey struct {
 	guard     result.Guarded
 }
 
-// batchKey is what the tests of a batch have in common. A batch holds its locks
-// throughout, so it has no test that could do without them.
+// batchKey is what the tests of a batch or a file have in common. A batch holds
+// its locks throughout, so it has no test that could do without them.
 type batchKey struct {
 	processKey
 	locks  string
 	serial bool
+	file   *plan.Set
 }
 
 func batchKeyOf(t *plan.Test) batchKey {
-	return batchKey{keyOf(t), strings.Join(t.Locks, "\x00"), t.Serial}
+	if t.SharedFile != nil {
+		return batchKey{processKey: keyOf(t), file: t.SharedFile}
+	}
+	return batchKey{processKey: keyOf(t), locks: strings.Join(t.Locks, "\x00"), serial: t.Serial}
 }
 
 func keyOf(t *plan.Test) processKey {
 	return processKey{t.Case.Program, t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools, t.Guard}
 }
 
-// group makes first jobs: one for each instance or, under --isolate batch, a
-// few for each set that can share a process.
+// group makes first jobs: one for each instance or for each file, and under
+// --isolate batch a few for each set that can share a process.
 func (b *batcher) group(instances []*instance) (jobs []*job) {
 	var keys []batchKey
 	sets := map[batchKey][]*instance{}
@@ -76,6 +82,14 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 		sets[key] = append(sets[key], in)
 	}
 	for _, key := range keys {
+		if set := sets[key]; key.file != nil {
+			// However many of its tests crash, the rest stay together.
+			b.lossesLeft[key.processKey] += len(set)
+			c := b.options.First(set[0].Test, true)
+			c.File = true
+			jobs = append(jobs, b.jobsFor(set, c, 0)...)
+			continue
+		}
 		// Where most tests fail, batches only add work: after losing one for
 		// every fourth test, give each test its own process.
 		b.lossesLeft[key.processKey] += 1 + len(sets[key])/4
@@ -88,7 +102,8 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 
 func (b *batcher) mayShare(t *test) bool {
 	_, batches := t.Case.Program.(suites.Batcher)
-	return batches && t.Isolate == config.PerBatch && !b.options.repeating() && !t.ExpectFault && !b.options.goesFirst(t)
+	inBatch := batches && t.Isolate == config.PerBatch && !t.ExpectFault && !b.options.goesFirst(t)
+	return (inBatch || t.SharedFile != nil) && !b.options.repeating()
 }
 
 // divide cuts instances into runs of about equal length, as many as are worth it.
@@ -99,6 +114,10 @@ func (b *batcher) divide(instances []*instance) (parts [][]*instance) {
 		total += length
 	}
 	each := total / min(time.Duration(instances[0].AtOnce(b.options.Slots)), total/(batchWorth+instances[0].Source.Startup)+1)
+	if first := instances[0]; !suites.TraitsOf(first.Kind).EndsEarly {
+		const workPerStart = 10
+		each = min(each, max(enough, workPerStart*first.Source.Startup))
+	}
 	for len(instances) > 0 {
 		n := 0
 		for sum := time.Duration(0); n < min(len(instances), maxBatch) && sum <= each; n++ {

@@ -15,7 +15,11 @@ import (
 type batchOutcome struct {
 	evidence []journal.Event // what the process showed, in case no test shows it alone
 	shares   []share         // the attempts that count for their tests
+	failures []share         // those of a batch that ran to its end, for an inquiry
 	again    []*job          // for the other tests
+	// unsettled is the first failure among those others. It is kept, so that a test
+	// that then passes is flaky. What comes after a failure may be that one's doing.
+	unsettled *share
 }
 
 // share is one test's part in a batch.
@@ -24,50 +28,106 @@ type share struct {
 	attempt  result.Attempt
 }
 
-// review clears a batch's tests if nothing at all went wrong. Otherwise it has
-// them run again, in parts that close in on the cause.
+func (s share) event() journal.Event { return journal.Event{ID: s.instance.ID, Attempt: &s.attempt} }
+
+// review gives a shared process's tests their attempts, if nothing went wrong but
+// ordinary failures. Otherwise it has them run again, in parts that close in on
+// the cause.
 func (b *batcher) review(j *job, e JobEnded) (o batchOutcome) {
-	if j.Purpose == result.Probe {
+	switch {
+	case j.Purpose == result.Probe:
 		return reviewProbe(j, e)
+	case j.Alike:
+		return reviewAlike(j, e)
+	case j.isRerun():
+		return reviewRerun(j, e)
 	}
 	a, c, all := e.Attempts[max(e.Suspect, 0)], j.Conditions, j.instances
-	failed := slices.ContainsFunc(e.Attempts, func(a result.Attempt) bool { return a.Status.Red() || a.Fault != "" })
-	found := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal || !f.Excused() }) || len(a.Trips()) > 0
-	o.evidence = evidenceOf(j, a, e.Suspect < 0, b.options.FailFlaky)
+	failure := slices.IndexFunc(e.Attempts, func(a result.Attempt) bool { return a.Status.Red() || a.Fault != "" })
+	broken := failure >= 0 && !e.Orderly
+	o.evidence = evidenceOf(j, a, e.Suspect < 0 && !e.Orderly, b.options.FailFlaky)
 	switch key := keyOf(all[0].Test); {
 	case a.Void != "":
 		b.lossesLeft[key]--
 		o.again = b.jobsFor(all, c, j.dropped)
+		return o
 	case a.Status == result.NotRun: // the run is ending
-	case failed && e.Suspect >= 0:
+		return o
+	case broken && e.Suspect >= 0:
 		b.lossesLeft[key]--
-		before, after := all[:e.Suspect], all[e.Suspect+1:]
-		a.After, a.Findings = ids(before), slices.DeleteFunc(a.Findings, func(f result.Finding) bool { return !f.Excused() })
-		c.Solo = false
-		o.shares = []share{{all[e.Suspect], a}}
-		o.again = slices.Concat(b.jobsFor(before, c, j.dropped+1), b.jobsFor(after, c, j.dropped))
-	case !failed && !found && a.Overflow && !c.AllReports:
+		all[e.Suspect].leftOut, c.Solo = true, false
+		o.shares = []share{{all[e.Suspect], failureAt(j, e, e.Suspect)}}
+		o.again = slices.Concat(b.jobsFor(all[:e.Suspect], c, j.dropped+1), b.jobsFor(all[e.Suspect+1:], c, j.dropped))
+	case !broken && !found(a) && a.Overflow && !c.AllReports:
 		c.AllReports = true
 		o.again = b.jobsFor(all, c, j.dropped)
-	case !failed && a.FaultXid() != 0 && j.crowded:
+	case !broken && a.FaultXid() != 0 && j.crowded:
 		c.Solo = true
 		o.again = b.jobsFor(all, c, j.dropped)
-	case failed || found || a.FaultXid() != 0 || a.Unchecked != "":
+	case broken || found(a) || a.FaultXid() != 0 || a.Unchecked != "" || failure >= 0 && len(a.Xids) > 0:
 		b.lossesLeft[key]--
 		c.Solo = a.FaultXid() != 0
 		o.again = slices.Concat(b.jobsFor(all[:len(all)/2], c, j.dropped), b.jobsFor(all[len(all)/2:], c, j.dropped))
 	default:
-		if len(a.Findings) > 0 {
-			o.evidence = append(o.evidence, journal.Event{Unattributed: a.Findings})
-		}
-		for i, a := range e.Attempts {
-			if a.Findings = nil; i > 0 && a.GuardRecord != nil {
-				a.GuardRecord = &result.GuardRecord{Loaded: a.GuardRecord.Loaded, Hindered: a.GuardRecord.Hindered} // the counts are of the process
-			}
-			o.shares = append(o.shares, share{all[i], a})
-		}
+		b.accept(j, e, &o)
+		return o
+	}
+	if failure >= 0 && (e.Orderly || failure < e.Suspect) && len(all[failure].attempts) == 0 {
+		o.unsettled = &share{all[failure], failureAt(j, e, failure)}
 	}
 	return o
+}
+
+// accept takes each test of a process at its own word.
+func (b *batcher) accept(j *job, e JobEnded, o *batchOutcome) {
+	if excused := e.Attempts[0].Findings; len(excused) > 0 {
+		o.evidence = append(o.evidence, journal.Event{Unattributed: excused})
+	}
+	var left []*instance
+	ids := j.testIDs()
+	for i, a := range e.Attempts {
+		if a.Findings = nil; i > 0 && a.GuardRecord != nil {
+			a.GuardRecord = &result.GuardRecord{Loaded: a.GuardRecord.Loaded, Hindered: a.GuardRecord.Hindered} // the counts are of the process
+		}
+		switch in := j.instances[i]; {
+		case a.Status == result.NotRun:
+			left = append(left, in)
+		case a.Status.Red() && !j.File:
+			a.After = ids[:i:i]
+			o.failures = append(o.failures, share{in, a})
+		default:
+			o.shares = append(o.shares, share{in, a})
+		}
+	}
+	// If there is more left than was done, another slot may have time for half.
+	half := 0
+	if len(left) > len(j.instances)/2 && left[0].AtOnce(b.options.Slots) > 1 {
+		half = len(left) / 2
+	}
+	o.again = slices.Concat(b.jobsFor(left[:half], j.Conditions, j.dropped), b.jobsFor(left[half:], j.Conditions, j.dropped))
+}
+
+// found reports whether a tool or the guard saw a bug in the attempt's process.
+func found(a result.Attempt) bool {
+	return slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal || !f.Excused() }) || len(a.Trips()) > 0
+}
+
+// gpuTrouble reports whether anything went wrong on the GPU in the attempt's process.
+func gpuTrouble(a result.Attempt) bool { return found(a) || a.Fault != "" || len(a.Xids) > 0 }
+
+// failureAt returns the attempt of the test at an index, in a process that went
+// wrong. After trouble on the GPU, which may be any test's, even the failure of a
+// test in its file is no more than one in a batch.
+func failureAt(j *job, e JobEnded, i int) result.Attempt {
+	a := e.Attempts[i]
+	if a.File = a.File && !gpuTrouble(a); !a.File {
+		a.After = j.testIDs()[:i]
+	}
+	a.Findings = slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return !f.Excused() })
+	if i != e.Suspect {
+		a.Findings, a.Fault = nil, ""
+	}
+	return a
 }
 
 // reviewProbe tells a test whether it failed after the others of its process.
@@ -75,7 +135,7 @@ func reviewProbe(j *job, e JobEnded) batchOutcome {
 	last := len(e.Attempts) - 1
 	a := e.Attempts[last]
 	evidence := evidenceOf(j, a, false, false)
-	if a.Findings = nil; a.Status.Red() && e.Suspect != last {
+	if a.Findings = nil; a.Status.Red() && e.Suspect != last && !e.Orderly {
 		a.Status, a.Message = result.Skipped, cmp.Or(a.Void, "the process did not get as far as this test, or failed after it")
 	}
 	return batchOutcome{evidence: evidence, shares: []share{{j.instances[0], a}}}

@@ -51,6 +51,8 @@ type Dispatcher struct {
 
 	waits     *dependencies
 	batches   *batcher
+	files     files
+	samples   map[*instance]sampling
 	repeats   *repeater
 	diagnoses budget
 	guesses   streamGuesses
@@ -66,7 +68,7 @@ var errMaxFail = errors.New("the run stopped at its limit of failures")
 func New(o Options, planned []*plan.Test, earlier func(id string) *result.Result) *Dispatcher {
 	d := &Dispatcher{
 		options: &o, byID: make(map[string]*test, len(planned)), running: make([]*job, o.Slots),
-		machine: newMachine(o.Slots, o.GPUs), batches: newBatcher(&o), guesses: streamGuesses{},
+		machine: newMachine(o.Slots, o.GPUs), batches: newBatcher(&o), guesses: streamGuesses{}, samples: map[*instance]sampling{},
 	}
 	for _, p := range planned {
 		r := earlier(p.ID)
@@ -77,6 +79,7 @@ func New(o Options, planned []*plan.Test, earlier func(id string) *result.Result
 	for range d.Unjudged() {
 		d.unjudged++
 	}
+	d.files = newFiles(d.tests)
 	d.repeats = newRepeater(&o, d.tests)
 	d.waits = newDependencies(d.tests, d.byID, d.repeats.endless)
 	return d
@@ -168,9 +171,45 @@ func (d *Dispatcher) startJobs() {
 	}
 }
 
-func (d *Dispatcher) need(j *job) schedule.Need { return d.machine.need(j, d.options.History) }
+func (d *Dispatcher) need(j *job) schedule.Need {
+	n := d.machine.need(j, d.options.History)
+	if f := d.files.of(j.instances[0].test); f != nil {
+		if n.Locks = f.locks; f.serial {
+			n.Slots = d.options.Slots
+		}
+	}
+	return n
+}
+
+// follow queues jobs that settle earlier attempts.
+func (d *Dispatcher) follow(jobs ...*job) {
+	for _, j := range jobs {
+		if j.isRerun() {
+			j.Batch = false // until its process is known
+			if d.files.of(j.instances[0].test).join(j) {
+				continue
+			}
+		}
+		d.queue.followUps = append(d.queue.followUps, j)
+	}
+}
+
+// fill settles which tests the job's process runs.
+func (d *Dispatcher) fill(j *job) {
+	if j.isRerun() {
+		d.files.of(j.instances[0].test).fill(j)
+		return
+	}
+	for _, id := range j.After {
+		j.process = append(j.process, d.byID[id])
+	}
+	for _, in := range j.instances {
+		j.process = append(j.process, in.test)
+	}
+}
 
 func (d *Dispatcher) start(j *job, grant schedule.Grant) {
+	d.fill(j)
 	for _, gpu := range grant.GPUs {
 		for _, neighbour := range d.jobsOn(gpu) {
 			j.meet(neighbour, d.options.GPUs[gpu])
@@ -183,9 +222,12 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	if j.OneStream && !d.guesses.pays(j.instances[0].Case.Program) {
 		j.OneStream, j.FastStart = false, false
 	}
-	start := Start{Slot: j.slot, Conditions: j.Conditions, GPUs: grant.GPUs}
-	for _, id := range j.testIDs() {
-		start.Tests = append(start.Tests, d.byID[id].Test)
+	start := Start{Slot: j.slot, Conditions: j.Conditions, GPUs: grant.GPUs, Own: ids(j.instances)}
+	for _, t := range j.process {
+		start.Tests = append(start.Tests, t.Test)
+	}
+	if j.Batch && !j.File && j.Purpose == result.First {
+		start.Enough = enough
 	}
 	d.order(start)
 	if first := j.instances[0]; !j.Batch && len(first.attempts) == 0 && !d.options.repeating() {

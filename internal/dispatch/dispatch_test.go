@@ -41,7 +41,12 @@ func newStory(t *testing.T, o Options, tests []*plan.Test) *story {
 // sharedStory is about tests that share processes in one slot.
 func sharedStory(t *testing.T, isolate config.Isolation, policy verdict.Policy, names ...string) *story {
 	tests := testsNamed(names...)
-	tests[0].Isolate = isolate
+	if tests[0].Isolate = isolate; isolate == config.PerFile {
+		file := &plan.Set{Tests: tests}
+		for _, t := range tests {
+			t.SharedFile = file
+		}
+	}
 	return newStory(t, plainOptions(1, 0, policy), tests)
 }
 
@@ -80,6 +85,18 @@ func (s *story) ends(name string, a result.Attempt) JobEnded {
 	return JobEnded{Slot: job.Slot, Suspect: -1, Attempts: slices.Repeat([]result.Attempt{a}, len(job.Tests))}
 }
 
+// endsInOrder returns the orderly end of a shared process in which these tests failed.
+func (s *story) endsInOrder(name string, failed ...string) JobEnded {
+	e := s.ends(name, pass)
+	e.Orderly = true
+	for i, t := range s.running[name].Tests {
+		if slices.Contains(failed, t.ID) {
+			e.Attempts[i].Status = result.Failed
+		}
+	}
+	return e
+}
+
 var (
 	pass    = result.Attempt{Status: result.Passed}
 	failure = result.Attempt{Status: result.Failed}
@@ -116,11 +133,48 @@ func TestTheTestsOfALostGPUGoElsewhere(t *testing.T) {
 func TestABatchClosesInOnItsFailure(t *testing.T) {
 	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D", "E")
 	s.on(Begin{}, "first A+B+C+D+E")
-	e := s.ends("A+B+C+D+E", failure)
-	e.Suspect = 2
+	e := s.ends("A+B+C+D+E", notRun)
+	e.Suspect, e.Attempts[2].Status = 2, result.Failed
 	s.on(e, "confirm C")
 	s.on(s.ends("C", failure), "C failed", "first A+B")
 	s.on(s.ends("A+B", pass), "A passed", "B passed", "first D+E")
+}
+
+func TestLikeFailuresAreConfirmedTogether(t *testing.T) {
+	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D", "E", "F")
+	s.on(Begin{}, "first A+B+C+D+E+F")
+	s.on(s.endsInOrder("A+B+C+D+E+F", "B", "C", "D", "E", "F"), "A passed", "confirm B")
+	s.on(s.ends("B", failure), "B failed", "confirm F")
+	s.on(s.ends("F", failure), "F failed", "confirm C+D+E")
+	s.on(s.endsInOrder("C+D+E", "C", "E"), "C failed", "E failed", "confirm D")
+}
+
+func TestTheOtherVictimsOfAPolluterGoOnInANewBatch(t *testing.T) {
+	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D", "E")
+	s.on(Begin{}, "first A+B+C+D+E")
+	s.on(s.endsInOrder("A+B+C+D+E", "B", "C", "D", "E"), "A passed", "confirm B")
+	s.on(s.ends("B", pass), "confirm C")
+	s.on(s.ends("C", pass), "probe A+B")
+	s.on(s.endsInOrder("A+B", "B"), "B passed", "probe B+C")
+	s.on(s.endsInOrder("B+C"), "first D+E")
+}
+
+func TestTheFailuresOfAFileAreRetriedInOneProcessOfIt(t *testing.T) {
+	s := sharedStory(t, config.PerFile, verdict.Policy{Retries: 1}, "A", "B", "C", "D", "E")
+	s.on(Begin{}, "first A+B+C+D+E")
+	s.on(s.endsInOrder("A+B+C+D+E", "B", "D"), "A passed", "C passed", "E passed", "retry A+B+C+D")
+	s.on(s.endsInOrder("A+B+C+D", "D"), "B flaky", "D failed")
+}
+
+func TestATestThatACrashPartsFromItsFileIsNotBlamedForThat(t *testing.T) {
+	s := sharedStory(t, config.PerFile, verdict.Policy{}, "A", "B", "C", "D")
+	s.on(Begin{}, "first A+B+C+D")
+	e := s.ends("A+B+C+D", notRun)
+	e.Suspect, e.Attempts[1].Status = 1, result.Crashed
+	s.on(e, "B crashed", "first A")
+	s.on(s.ends("A", pass), "A passed", "first C+D")
+	s.on(s.endsInOrder("C+D", "D"), "C passed", "confirm A+C+D")
+	s.on(s.endsInOrder("A+C+D"), "D passed")
 }
 
 func TestALongLineForALockHoldsUpNoOtherTest(t *testing.T) {

@@ -16,9 +16,13 @@ type Begin struct{}
 type JobEnded struct {
 	Slot     int
 	Attempts []result.Attempt // one for each of its tests; all have the process's findings
-	// Suspect is the index of the test that failed first, or that was running
-	// when the process ended; -1 if there is none or no telling.
+	// Suspect is the index of the test that a shared process went wrong at; -1 if
+	// there is none or no telling. A test before it is red only by its own failure.
 	Suspect int
+	// Orderly is set if a shared process came to its end with nothing worse than
+	// ordinary failures. Each status is then its test's own, and is NotRun for
+	// those that were left for another process.
+	Orderly bool
 	Strays  []verdict.PossibleIncident // findings that belong to no attempt
 	Warning string                     // for the whole run
 	Err     error                      // the machine failed, and the run can't go on

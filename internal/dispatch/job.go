@@ -14,6 +14,7 @@ type test struct {
 	*plan.Test
 	status          result.Status    // empty until it has a verdict
 	counted         bool             // towards --maxfail
+	leftOut         bool             // of its file's later processes, having ended one or killed its context
 	instances       []*instance      // those that have no verdict yet
 	earlierFailures []result.Attempt // from before the run was resumed
 }
@@ -39,6 +40,7 @@ type job struct {
 	dropped int // how many batches these tests have run in to no purpose
 
 	// What is learnt while it runs:
+	process      []*test // all that it runs, in order
 	slot         int
 	grant        schedule.Grant
 	crowded      bool     // another job was on one of its GPUs
@@ -76,7 +78,22 @@ func jobFor(in *instance, c result.Conditions) *job {
 }
 
 // testIDs returns the ids of all the tests in the job's process, in order.
-func (j *job) testIDs() []string { return slices.Concat(j.After, ids(j.instances)) }
+func (j *job) testIDs() (ids []string) {
+	for _, t := range j.process {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
+// instanceOf returns the instance of t that the job is an attempt at, or nil.
+func (j *job) instanceOf(t *test) *instance {
+	for _, in := range j.instances {
+		if in.test == t {
+			return in
+		}
+	}
+	return nil
+}
 
 func ids(instances []*instance) []string {
 	var ids []string

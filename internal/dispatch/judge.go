@@ -42,6 +42,9 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	d.running[e.Slot] = nil
 	d.machine.pool.Release(j.grant)
 	j.complete(e.Attempts)
+	if f := d.files.of(j.process[0]); f != nil && j.Purpose != result.Probe {
+		f.markApart(j.process, e.Attempts)
+	}
 	if a := e.Attempts[0]; a.SharedFaults && a.Fault != "" && a.Void == "" && !j.Batch && j.Purpose != result.Diagnose {
 		e.Strays = append(e.Strays, sharedFault(j, a))
 	}
@@ -55,6 +58,9 @@ func (d *Dispatcher) endJob(e JobEnded) {
 		d.fail(e.Err)
 	}
 	if !j.Batch {
+		if e.Attempts[0].KilledContext() && j.Purpose != result.Diagnose {
+			j.instances[0].leftOut = true
+		}
 		d.guesses.count(j.instances[0].Case.Program, e.Attempts[0])
 		d.advance(j.instances[0], e.Attempts[0])
 		return
@@ -66,11 +72,25 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	for _, s := range outcome.shares {
 		d.advance(s.instance, s.attempt)
 	}
-	d.queue.followUps = append(d.queue.followUps, outcome.again...)
+	if s := outcome.unsettled; s != nil {
+		s.instance.attempts = append(s.instance.attempts, s.attempt)
+		d.record(s.event())
+	}
+	if len(outcome.failures) > 0 {
+		d.inquire(j, outcome.failures)
+	}
+	d.follow(outcome.again...)
 }
 
-// advance adds an attempt to an instance, and queues its next or settles it.
+// advance is proceed, for an attempt that is to outlive this process.
 func (d *Dispatcher) advance(in *instance, a result.Attempt) {
+	if settled := d.proceed(in, a); !settled {
+		d.record(share{in, a}.event())
+	}
+}
+
+// proceed adds an attempt to an instance, and queues its next or settles it.
+func (d *Dispatcher) proceed(in *instance, a result.Attempt) (settled bool) {
 	in.attempts = append(in.attempts, a)
 	r, next := verdict.Decide(d.options.Policy(in.Test), in.attempts)
 	switch diagnosing := a.Purpose == result.Diagnose; {
@@ -84,12 +104,12 @@ func (d *Dispatcher) advance(in *instance, a result.Attempt) {
 	}
 	if next != nil {
 		if j := jobFor(in, *next); d.allowed(j) {
-			d.record(journal.Event{ID: in.ID, Attempt: &a})
-			d.queue.followUps = append(d.queue.followUps, j)
-			return
+			d.follow(j)
+			return false
 		}
 	}
 	d.settle(in, r)
+	return true
 }
 
 // standing returns the verdict on an instance that gets no more attempts.
@@ -101,6 +121,9 @@ func (d *Dispatcher) standing(in *instance) result.Result {
 // refuse ends a job that the machine could once have run, and now can't.
 func (d *Dispatcher) refuse(j *job) {
 	why := d.machine.pool.Refuses(d.need(j))
+	if j.isRerun() {
+		d.files.of(j.instances[0].test).withdraw(j)
+	}
 	for _, in := range j.instances {
 		r := d.standing(in)
 		switch {
@@ -120,11 +143,19 @@ func (d *Dispatcher) refuse(j *job) {
 // settle gives an instance its verdict, which is its test's unless that repeats.
 func (d *Dispatcher) settle(in *instance, r result.Result) {
 	in.instances = slices.DeleteFunc(in.instances, func(other *instance) bool { return other == in })
+	for i, a := range r.Attempts {
+		// A list for each failure of a batch would swell the reports, and a test
+		// that is to blame itself has no polluter.
+		if r.Status.Red() && a.Purpose == result.First {
+			r.Attempts[i].After = nil
+		}
+	}
 	if d.repeats.begun(in.test) {
 		d.settleCopy(in.test, r)
 	} else {
 		d.conclude(in.test, r)
 	}
+	d.learnFromSample(in, r)
 }
 
 // settleCopy adds the verdict on one copy to those of a repeated test.

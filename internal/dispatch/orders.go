@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"time"
+
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -13,9 +15,13 @@ type Order interface{ order() }
 // Start runs some tests in one process, in a slot that is free.
 type Start struct {
 	Slot int
-	// Tests begins with those that Conditions.After names, which run only to
-	// see what they do to the last.
+	// Tests is all that the process runs, in order.
 	Tests []*plan.Test
+	// Own is the ids of those that this is an attempt at. The others run only for
+	// what they do to these.
+	Own []string
+	// Enough, unless it is 0, is how long the process need go on for.
+	Enough time.Duration
 	result.Conditions
 	GPUs []int
 }

@@ -120,7 +120,7 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 			}
 		}
 	}
-	set := &plan.Set{}
+	set, file := &plan.Set{}, &plan.Set{}
 	for n := range pick(s.Rand, 1, 1, 3, 12) {
 		t := like
 		t.Settings = new(*like.Settings)
@@ -136,6 +136,9 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 			s.options.History.Failed[t.ID] = s.chance(0.3)
 		}
 		set.Tests = append(set.Tests, &t)
+		if t.Isolate == config.PerFile && !t.ExpectFault && t.Case.Settled == nil {
+			t.SharedFile = file
+		}
 	}
 	return set
 }

@@ -161,7 +161,30 @@ func (s *simulation) end(slot int) (events []Event) {
 			e.Suspect = pick(s.Rand, culprit, culprit, -1)
 		}
 	}
+	if job.Batch && a.Status == result.Passed && e.Suspect < 0 {
+		s.goOn(job, &e)
+	}
 	return append(events, e)
+}
+
+// goOn may turn a shared process into one that came to an orderly end, with any
+// number of ordinary failures, and with tests left for another.
+func (s *simulation) goOn(job Start, e *JobEnded) {
+	if slices.ContainsFunc(e.Attempts, func(a result.Attempt) bool { return a.Status.Red() }) {
+		return
+	}
+	e.Orderly = true
+	end, failing := len(e.Attempts), pick(s.Rand, 0, s.trouble, 2*s.trouble)
+	if job.Enough > 0 && s.chance(0.2) {
+		end = 1 + s.IntN(end)
+	}
+	for i := range e.Attempts {
+		if a := &e.Attempts[i]; i >= end {
+			a.Status = result.NotRun
+		} else if s.chance(failing) {
+			a.Status, a.Message = result.Failed, pick(s.Rand, "", "", "", "", "in another way")
+		}
+	}
 }
 
 func (s *simulation) handle(d *Dispatcher, events ...Event) {
@@ -184,9 +207,22 @@ func (s *simulation) handle(d *Dispatcher, events ...Event) {
 				s.wrong("%s gets a second verdict", o.ID)
 			} else if o.Result != nil {
 				delete(s.unjudged, o.ID)
+				s.checkVerdict(o.ID, o.Result)
 			}
 			s.record.Apply(o.Event)
 		}
+	}
+}
+
+// checkVerdict holds that no failure stands on the word of a batch, and that a run
+// in which nothing happens to the machine leaves no test waiting.
+func (s *simulation) checkVerdict(id string, r *result.Result) {
+	confirmed := func(a result.Attempt) bool { return !a.Batch || a.File || a.Alike }
+	if r.Status == result.Failed && r.Repeats == nil && !slices.ContainsFunc(r.Attempts, confirmed) {
+		s.wrong("%s fails with no confirmation", id)
+	}
+	if r.Status == result.Error && len(r.Attempts) == 0 && r.Message != "" && s.mishaps == 0 {
+		s.wrong("%s never runs: %s", id, r.Message)
 	}
 }
 
@@ -195,8 +231,8 @@ func (s *simulation) checkOrder(job Start) {
 	if s.stopped {
 		s.wrong("a job starts after the run was stopped")
 	}
-	for _, t := range job.Tests[len(job.After):] {
-		if !s.unjudged[t.ID] {
+	for _, t := range job.Tests {
+		if !s.unjudged[t.ID] && slices.Contains(job.Own, t.ID) {
 			s.wrong("%s starts after its verdict", t.ID)
 		}
 		for _, before := range members(t.After) {
@@ -236,6 +272,9 @@ func (s *simulation) checkRoom(job Start) {
 		slots += s.slotsOf(other)
 		if slices.ContainsFunc(locksOf(job), func(lock string) bool { return slices.Contains(locksOf(other), lock) }) {
 			s.wrong("%s and %s hold one lock", t.ID, other.Tests[0].ID)
+		}
+		if t.SharedFile != nil && t.SharedFile == other.Tests[0].SharedFile {
+			s.wrong("%s and %s are of one file", t.ID, other.Tests[0].ID)
 		}
 	}
 	if slots > s.options.Slots {

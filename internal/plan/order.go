@@ -2,8 +2,8 @@ package plan
 
 import "slices"
 
-// Set is tests that others wait for together, such as the cases that were split
-// from one entry. All that wait for them share one Set.
+// Set is tests that go together: those that share a file, or those that others
+// wait for, such as the cases of one entry. All that refer to them share one Set.
 type Set struct{ Tests []*Test }
 
 // pass is one go through a suite: under one combination of its matrix values,

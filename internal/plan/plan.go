@@ -18,10 +18,11 @@ type Test struct {
 	Case   suites.Case
 	Source *Source
 	*Settings
-	Guard    result.Guarded // whether it is to be guarded; empty if nobody asked for that
-	Implied  bool           // it is selected only because another test needs it
-	After    []*Set         // end before it starts
-	Requires []*Set         // those of them that must pass
+	Guard      result.Guarded // whether it is to be guarded; empty if nobody asked for that
+	Implied    bool           // it is selected only because another test needs it
+	After      []*Set         // end before it starts
+	Requires   []*Set         // those of them that must pass
+	SharedFile *Set           // the tests that it shares a process with under --isolate file, itself among them
 }
 
 // Names returns all that a filter may call the test by.
@@ -107,12 +108,20 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	complete := unnarrowed && coverProject(&cfg.File, sources)
 	p.applyOverrides(cfg, gpuNames, all, complete)
 	link(p.Tests)
+	shareFiles(p.Tests)
 	if err := p.shard(cfg, resumed); err != nil {
 		return nil, err
 	}
 	p.repro = newRepro(cfg, sources, args, p.Tests)
 	for _, t := range p.Tests {
-		t.Repro = p.repro.line(t, stable(t))
+		switch file := t.SharedFile; {
+		case file == nil:
+			t.Repro = p.repro.line(t, stable(t))
+		case t == file.Tests[0]:
+			t.Repro = p.repro.line(t, filePattern(t))
+		default:
+			t.Repro = file.Tests[0].Repro
+		}
 	}
 	return p, nil
 }
@@ -125,9 +134,10 @@ func (p *Plan) Repro(ids []string) string { return p.repro.together(ids) }
 
 // ReproAnyParameters returns a line to paste for a test whose id has turned out
 // to differ between processes. It runs the test's function with all its parameters.
+// It is empty if the test's own line does that already.
 func (p *Plan) ReproAnyParameters(id string) string {
 	i := slices.IndexFunc(p.Tests, func(t *Test) bool { return t.ID == id })
-	if i < 0 {
+	if i < 0 || p.Tests[i].SharedFile != nil {
 		return ""
 	}
 	return p.repro.line(p.Tests[i], anyParameters(p.Tests[i]))

@@ -57,7 +57,7 @@ func (r *repro) line(t *Test, name string) string {
 	if filters = append(earlier, filters...); !all {
 		filters = r.cfg.Filter
 	}
-	return r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all})
+	return r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all || t.SharedFile != nil})
 }
 
 // together returns the line that runs the tests with these ids as this run did:

@@ -85,8 +85,8 @@ func readTimings(path string) (func(*Test) int64, error) {
 	}, nil
 }
 
-// together groups the tests that wait for one another, which must share a
-// shard. Groups and their members are in order of id.
+// together groups the tests that wait for one another or share a file, which must
+// share a shard. Groups and their members are in order of id.
 func together(tests []*Test, id func(*Test) string) (units [][]*Test) {
 	leader := map[*Test]*Test{}
 	var find func(*Test) *Test
@@ -104,6 +104,9 @@ func together(tests []*Test, id func(*Test) string) (units [][]*Test) {
 	}
 	joined := map[*Set]bool{}
 	for _, t := range tests {
+		if t.SharedFile != nil {
+			join(t, t.SharedFile.Tests[0])
+		}
 		for _, set := range t.After {
 			if join(t, set.Tests[0]); !joined[set] {
 				joined[set] = true

@@ -25,7 +25,10 @@ type Conditions struct {
 	Purpose     Purpose  `json:"purpose"`
 	Tool        string   `json:"tool,omitempty"`         // the tool that it runs under, if that is not its test's own
 	Batch       bool     `json:"batch,omitempty"`        // in one process with other tests
-	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if it failed or is a probe
+	File        bool     `json:"file,omitempty"`         // those of its file, under --isolate file
+	Apart       bool     `json:"apart,omitempty"`        // without some earlier test of the file that it shares
+	Alike       bool     `json:"alike,omitempty"`        // with only tests that failed as it did, one of them alone too
+	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if one may be a polluter
 	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
 	Afresh      bool     `json:"afresh,omitempty"`       // not forked
 	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
@@ -88,6 +91,12 @@ func (a Attempt) Red() bool {
 // NamesKernel reports whether a finding lays a fault to one of the test's kernels.
 func (a Attempt) NamesKernel() bool {
 	return slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Kernel != "" })
+}
+
+// KilledContext reports whether the attempt shows a fault, after which nothing in
+// its process could use the GPU.
+func (a Attempt) KilledContext() bool {
+	return a.Fault != "" || slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fatal })
 }
 
 // Counts reports whether the attempt is a try at passing its test, and not made

@@ -107,7 +107,7 @@ func (d *driver) start(o dispatch.Start) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	d.running[o.Slot] = &process{Start: o, since: time.Now(), cancel: cancel}
 	d.launched++
-	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Log: d.logName(o)}
+	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Enough: o.Enough, Log: d.logName(o)}
 	for _, gpu := range o.GPUs {
 		job.GPUs = append(job.GPUs, d.machine.Devices[gpu].UUID)
 	}
@@ -131,7 +131,7 @@ func (d *driver) finish(r report) []dispatch.Event {
 		r.Attempts[i].PeakMemory = peak
 	}
 	return append(events, dispatch.JobEnded{
-		Slot: r.slot, Attempts: r.Attempts, Suspect: r.Suspect, Strays: r.Strays, Warning: r.Warning, Err: r.Err,
+		Slot: r.slot, Attempts: r.Attempts, Suspect: r.Suspect, Orderly: r.Orderly, Strays: r.Strays, Warning: r.Warning, Err: r.Err,
 	})
 }
 

@@ -59,14 +59,20 @@ func (d *driver) showProgress() {
 		if p == nil {
 			continue
 		}
-		tests := p.Tests[len(p.After):]
-		id := tests[0].ID
-		if len(tests) > 1 {
-			id += fmt.Sprintf(" and %d more", len(tests)-1)
-		} else if p.Purpose != result.First {
-			id += fmt.Sprintf(" (%s)", p.Purpose)
+		current, since := d.slots[p.Slot].Progress()
+		running := console.Running{ID: p.Tests[max(current, 0)].ID, Since: p.since}
+		if current >= 0 {
+			running.Since = since
 		}
-		progress.Running = append(progress.Running, console.Running{ID: id, Since: p.since})
+		switch {
+		case p.Purpose != result.First:
+			running.ID += fmt.Sprintf(" (%s)", p.Purpose)
+		case p.Batch:
+			// These have run, though their verdicts wait for the process's end.
+			progress.Done += max(current, 0)
+			running.ID += fmt.Sprintf(" (%d of %d)", max(current, 0)+1, len(p.Tests))
+		}
+		progress.Running = append(progress.Running, running)
 	}
 	d.Console.Progress(progress)
 }

@@ -109,9 +109,11 @@ func (s *session) warm() {
 		t.Guard = result.GuardOn
 		s.exempt(t)
 	}
-	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, false), GPUs: s.firstGPUs(1)}
+	shares := t.Isolate != config.PerTest
+	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, shares), GPUs: s.firstGPUs(1)}
+	job.Batch, job.File = shares, t.Isolate == config.PerFile
 	slots := s.slots[:t.AtOnce(len(s.slots))]
-	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || t.Isolate != config.PerTest {
+	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || t.Isolate == config.PerBatch {
 		slots = slots[:1]
 	}
 	for _, slot := range slots {

@@ -28,7 +28,7 @@ func SymptomOf(attempts []result.Attempt) Symptom {
 func symptom(attempts []result.Attempt) (s Symptom, in result.Attempt) {
 	for _, a := range attempts {
 		switch {
-		case a.Batch, a.Guard, a.Purpose == result.Judge, a.SharedFaults && a.Fault != "", a.Void != "", a.Purpose == result.Diagnose:
+		case a.Batch && !a.File, a.Guard, a.Purpose == result.Judge, a.SharedFaults && a.Fault != "", a.Void != "", a.Purpose == result.Diagnose:
 		case a.Fault != "":
 			return Symptom{Fault: a.Fault}, a
 		case a.Status == result.Crashed:
@@ -124,6 +124,17 @@ func (h history) applyDiagnosis(r *result.Result) {
 var address = regexp.MustCompile(`0x[0-9a-fA-F]{6,}`)
 
 func withoutAddresses(text string) string { return address.ReplaceAllString(text, "0x...") }
+
+// Likeness is equal for failures that begin with the same words.
+type Likeness struct {
+	status   result.Status
+	headline string
+}
+
+// LikenessOf returns the likeness of a failure.
+func LikenessOf(status result.Status, message string) Likeness {
+	return Likeness{status, withoutAddresses(headline(message))}
+}
 
 // cause returns the line by which a failure is grouped with its like.
 func cause(r result.Result, attempts []result.Attempt) string {

@@ -64,16 +64,29 @@ var changes = []change{
 			return explanation{warning: "it ran out of GPU memory beside other tests, and passed alone"}
 		},
 	},
-	{ // Other tests in its process.
-		suspected: func(a result.Attempt) bool { return a.Batch && (a.Status.Red() || a.Fault != "") },
-		undo:      func(a result.Attempt, next *result.Conditions) { next.Solo = a.FaultXid() != 0 },
-		doubt:     "it failed in a batch",
+	{ // Other tests in its process, unless they are those that it is meant to follow.
+		suspected: func(a result.Attempt) bool {
+			return a.Batch && (a.Status.Red() && !a.File && !a.Alike || a.Fault != "")
+		},
+		undo:  func(a result.Attempt, next *result.Conditions) { next.Solo = a.FaultXid() != 0 },
+		doubt: "it failed in a batch",
 		account: func(h history, a result.Attempt) explanation {
 			polluters, next := h.polluters(a)
 			if len(polluters) == 0 {
 				return explanation{flaky: "in a batch, and passed alone", next: next}
 			}
 			return explanation{warning: "it passes alone, but fails in one process after " + someOf(polluters), risk: result.Polluter, next: next}
+		},
+	},
+	{ // The absence of earlier tests of its file, which it may need.
+		suspected: func(a result.Attempt) bool {
+			sound := a.Fault == "" && len(a.Trips()) == 0 && len(result.Open(a.Findings)) == 0 && excusedFatal(a) == nil
+			return a.Apart && sound && (a.Status.Red() || a.Status == result.Skipped)
+		},
+		undo:  func(_ result.Attempt, next *result.Conditions) { next.File = true },
+		doubt: "it ran without earlier tests of its file",
+		account: func(history, result.Attempt) explanation {
+			return explanation{warning: "it needs earlier tests of its file, and passed after them"}
 		},
 	},
 	{ // One device connection, for a test that turned out to use several streams.
@@ -116,10 +129,12 @@ func suspectedChange(a result.Attempt) *change {
 	return nil
 }
 
-// again repeats an attempt in a process of its own, with the driver as it comes.
+// again repeats an attempt with the driver as it comes, in a process of its own
+// unless it was made in its file's.
 func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
+	inFile := a.File && a.Batch && !a.Apart
 	return &result.Conditions{
-		Purpose: purpose, Solo: a.Solo && !a.Batch, Afresh: a.Afresh || purpose == result.Retry,
+		Purpose: purpose, File: inFile, Solo: a.Solo && (!a.Batch || inFile), Afresh: a.Afresh || purpose == result.Retry,
 		Guard: a.Guard, GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
 	}
 }

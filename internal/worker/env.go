@@ -19,7 +19,7 @@ func (x *Executor) environment(j Job) []string {
 	if j.FastStart {
 		env = append(env, "CUDA_DEVICE_MAX_CONNECTIONS=1")
 	}
-	env = slices.Concat(env, t.Source.Env, t.Env)
+	env = slices.Concat(env, x.threadShare(j), t.Source.Env, t.Env)
 	if j.Blocking {
 		env = append(env, "CUDA_LAUNCH_BLOCKING=1")
 	}
@@ -38,7 +38,7 @@ func (x *Executor) environment(j Job) []string {
 
 // launch describes a job to its program.
 func (x *Executor) launch(j Job, scratch string) suites.Launch {
-	l := suites.Launch{Env: x.environment(j), Scratch: scratch}
+	l := suites.Launch{Env: x.environment(j), Scratch: scratch, Enough: j.Enough}
 	for _, t := range j.Tests {
 		l.Cases = append(l.Cases, t.Case)
 	}

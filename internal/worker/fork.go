@@ -75,11 +75,14 @@ func (s *Slot) parentFor(j Job) *parent {
 		tools: strings.Join(s.executor.tools(j).Names(), ","),
 	}
 	if s.parent != nil && s.parent.key == key && !s.parent.usedUp() {
+		s.missed = parentKey{}
 		return s.parent
 	}
-	if j.Purpose != result.First {
-		return nil // one rerun is not worth a parent
+	if j.Purpose != result.First && s.missed != key {
+		s.missed = key
+		return nil // one rerun is not worth a parent, but more may follow a second
 	}
+	s.missed = parentKey{}
 	s.dropParent()
 	if _, failed := s.executor.unforkable.Load(key); failed || !forks {
 		return nil

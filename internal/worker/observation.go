@@ -18,7 +18,8 @@ import (
 type observation struct {
 	result.Attempt // what holds for all of them
 	outcomes       []suites.Outcome
-	suspect        int // as in Report
+	suspect        int  // as in Report
+	orderly        bool // as in Report
 }
 
 func everyTest(j Job, status result.Status, message string) []suites.Outcome {
@@ -39,11 +40,14 @@ func (seen *observation) judge(j Job, p *process) {
 		return
 	}
 	seen.outcomes = p.outcomes(j)
-	// Unless it failed, a test that finished is not why the process went wrong.
-	if p.current >= 0 && (p.failed || !seen.outcomes[p.current].Finished) {
-		seen.suspect = p.current
+	if len(j.Tests) > 1 {
+		seen.separate(j, p)
 	}
-	if o := seen.outcomes[max(seen.suspect, 0)]; o.Status.Red() {
+	telling := seen.suspect
+	if seen.orderly {
+		telling = slices.IndexFunc(seen.outcomes, isRed)
+	}
+	if o := seen.outcomes[max(telling, 0)]; isRed(o) {
 		text := o.Message + "\n" + p.result.Output
 		seen.Fault, seen.OutOfMemory = cmp.Or(gpu.FaultIn(text), seen.Fault), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
 		seen.WantsGPUNumber = !j.GPUNumbers && gpu.WantsNumberIn(text, j.GPUs)
@@ -52,20 +56,13 @@ func (seen *observation) judge(j Job, p *process) {
 
 // outcomes returns the framework's word on each test, if the process got to give it.
 func (p *process) outcomes(j Job) []suites.Outcome {
-	program := j.Tests[0].Case.Program
 	switch {
 	case p.cause == nil:
-		return program.Judge(p.launch, p.result)
+		return j.Tests[0].Case.Program.Judge(p.launch, p.result)
 	case errors.Is(p.cause, errTimeout):
 		return everyTest(j, result.Timeout, p.timeoutMessage)
 	case errors.Is(p.cause, errBatchFailed):
-		outcomes := everyTest(j, result.Failed, p.cause.Error())
-		// The framework may have recorded why, before it could print that.
-		soFar := suites.ProcessResult{Output: p.result.Output, Cut: p.result.Cut}
-		if o := program.Judge(p.launch, soFar)[p.current]; o.Finished && (o.Status.Red() || o.Fault != 0) {
-			outcomes[p.current] = o
-		}
-		return outcomes
+		return everyTest(j, result.Failed, p.cause.Error())
 	}
 	return everyTest(j, result.Error, p.cause.Error())
 }
@@ -77,7 +74,7 @@ const signalSpread = time.Second
 // outsideCause returns what explains the process's end better than its tests
 // do: the end of the run, or a full disk.
 func (x *Executor) outsideCause(ctx context.Context, p *process, seen *observation) error {
-	red := slices.ContainsFunc(seen.outcomes, func(o suites.Outcome) bool { return o.Status.Red() })
+	red := slices.ContainsFunc(seen.outcomes, isRed)
 	faulted := seen.Fault != "" || len(result.Open(seen.Findings)) > 0 ||
 		slices.ContainsFunc(seen.outcomes, func(o suites.Outcome) bool { return o.Fault != 0 })
 	unexplained := (red || seen.Unchecked != "") && !faulted
@@ -109,7 +106,7 @@ func toldToStop(exit isolate.Exit) bool {
 
 // markNotRun leaves the tests not run, and of the evidence only the findings.
 func (seen *observation) markNotRun(j Job, why error) {
-	seen.outcomes, seen.suspect = everyTest(j, result.NotRun, why.Error()), -1
+	seen.outcomes, seen.suspect, seen.orderly = everyTest(j, result.NotRun, why.Error()), -1, false
 	seen.Unchecked, seen.Void, seen.Fault, seen.OutOfMemory = "", "", "", false
 }
 

@@ -60,6 +60,8 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	log := newOutputLog(filepath.Join(x.Logs, j.Log), x.Echo)
 	start := time.Now()
 	supervisor := x.supervise(ctx, j, launcher)
+	s.setSupervisor(supervisor)
+	defer s.setSupervisor(nil)
 	if j.OneStream {
 		go supervisor.endAtSecondStream(watches)
 	}

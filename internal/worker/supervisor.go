@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -25,7 +26,7 @@ var (
 const maxLine = 64 << 10
 
 // supervisor ends a process when a test's time is up or, in a batch, when one
-// fails. It is a writer for the process's output.
+// fails in a way that may harm the rest. It is a writer for the process's output.
 type supervisor struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
@@ -34,15 +35,18 @@ type supervisor struct {
 	batcher  suites.Batcher // nil for a single test
 	timer    *time.Timer
 	line     []byte
+	faulted  bool // the current test of a file has printed of a GPU fault
 
 	mu sync.Mutex
 	progress
+	since time.Time // when the current test started
 }
 
 // progress is how far a process got.
 type progress struct {
-	current        int  // the last test known to have started, or -1
-	failed         bool // and it is known to have failed
+	current        int   // the last test known to have started, or -1
+	failed         bool  // and it is known to have failed
+	outlasted      []int // the tests that failed, and that the process went on after
 	timeoutMessage string
 }
 
@@ -89,6 +93,8 @@ func (s *supervisor) Write(p []byte) (int, error) {
 		if line, whole := bytes.CutSuffix(s.line, []byte("\n")); whole {
 			if name, failed, ok := s.batcher.Progress(string(line)); ok {
 				s.advance(name, failed)
+			} else if s.job.File && !s.faulted {
+				s.faulted = gpu.FaultIn(string(line)) != ""
 			}
 			s.line = s.line[:0]
 		}
@@ -105,13 +111,24 @@ func (s *supervisor) advance(name string, failed bool) {
 	i := slices.IndexFunc(s.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
 	switch {
 	case i < 0 || s.ctx.Err() != nil:
+	case failed && s.job.File && !s.faulted && !suites.TraitsOf(s.job.Tests[0].Kind).OutlastsFailures:
+		s.outlasted = append(s.outlasted, from+i)
 	case failed:
 		s.current, s.failed = from+i, true
 		s.cancel(errBatchFailed)
 	case from+i > s.current:
-		s.current = from + i
+		s.current, s.since, s.faulted = from+i, time.Now(), false
 		s.timer.Reset(s.limit(s.job.Tests[s.current]))
 	}
+}
+
+func (s *supervisor) position() (current int, since time.Time) {
+	if s.batcher == nil {
+		return -1, since // and mu may be held for as long as a stack takes
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.current, s.since
 }
 
 // streamsPeriod lets most tests end by themselves, and bounds the time that a

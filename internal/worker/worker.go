@@ -69,8 +69,9 @@ func (x *Executor) ListLimit() time.Duration {
 type Job struct {
 	Tests []*plan.Test
 	result.Conditions
-	GPUs []string // UUIDs
-	Log  string   // a file name that no other job has
+	Enough time.Duration // as in [suites.Launch]
+	GPUs   []string      // UUIDs
+	Log    string        // a file name that no other job has
 }
 
 // tool returns the sanitizer tool that the job runs under, if any.
@@ -82,25 +83,31 @@ func (j Job) Sanitized() bool { return j.tool() != "" }
 // Report is what came of a job.
 type Report struct {
 	Attempts []result.Attempt // one for each test; all have the process's findings
-	// Suspect is the index of the test that failed first, or that was running
-	// when the process ended; -1 if there is none or no telling.
+	// Suspect is the index of the test that a shared process went wrong at; -1 if
+	// there is none or no telling. A test before it is red only by its own failure.
 	Suspect int
+	// Orderly is set if a shared process came to its end with nothing worse than
+	// ordinary failures. Each status is then its test's own, and is NotRun for
+	// those that were left for another process.
+	Orderly bool
 	Strays  []verdict.PossibleIncident // findings that belong to no attempt
 	Warning string                     // for the whole run
 	Err     error                      // the machine failed, and the run can't go on
 }
 
-// Slot makes one attempt at a time. Only Owns may be called during Run.
+// Slot makes one attempt at a time. Only Owns and Progress may be called during Run.
 type Slot struct {
 	executor *Executor
 	index    int
 	scratch  string
 	warning  string
 	strays   []verdict.PossibleIncident
+	missed   parentKey // of the last rerun that had no parent
 
-	mu     sync.Mutex // guards the writing of these, and Owns' reading
-	own    *keeper
-	parent *parent
+	mu         sync.Mutex // guards the writing of these, and their reading during Run
+	own        *keeper
+	parent     *parent
+	supervisor *supervisor
 }
 
 // NewSlot returns a slot. It starts no process until it is used.
@@ -111,6 +118,23 @@ func (s *Slot) Owns(pid int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.own != nil && s.own.Owns(pid) || s.parent != nil && s.parent.keeper.Owns(pid)
+}
+
+// Progress returns the index of the test that the slot's shared process has come
+// to, and when that began. The index is -1 if there is no telling.
+func (s *Slot) Progress() (current int, since time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.supervisor == nil {
+		return -1, since
+	}
+	return s.supervisor.position()
+}
+
+func (s *Slot) setSupervisor(supervisor *supervisor) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.supervisor = supervisor
 }
 
 // Close ends the slot's processes, and returns findings that came too late.
@@ -140,6 +164,6 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 			r.Err = err
 		}
 	}
-	r.Attempts, r.Suspect = seen.attempts(), seen.suspect
+	r.Attempts, r.Suspect, r.Orderly = seen.attempts(), seen.suspect, seen.orderly
 	return r
 }

@@ -46,6 +46,18 @@ func (b entryBatcher) Progress(line string) (name string, failed, ok bool) {
 	return name, failed, ok && known
 }
 
+// Group returns c's name as far as the end of its group in the inner program. An
+// entry that is named otherwise is a group of its own.
+func (b entryBatcher) Group(c framework.Case) string {
+	if inner, ok := b.inner.(framework.Grouper); ok {
+		group := inner.Group(b.listed[c.Name])
+		if i := strings.LastIndex(c.Name, group); i >= 0 {
+			return c.Name[:i+len(group)]
+		}
+	}
+	return c.Name
+}
+
 // inward returns l with its cases as the inner program knows them.
 func (p *entryProgram) inward(l framework.Launch) framework.Launch {
 	l.Cases = slices.Clone(l.Cases)

@@ -14,6 +14,9 @@ type Launch struct {
 	Env     []string // the whole environment, to which Command may add
 	Scratch string   // an empty folder, for the framework's record of the tests
 	GPUs    []int    // for each of Needs.GPUs, its index among the GPUs that the process sees
+	// Enough, unless it is 0, lets a framework with [Traits.EndsEarly] stop after
+	// about this long. The outcome of the cases that it leaves is "notrun".
+	Enough time.Duration
 }
 
 // ProcessResult is what a process left when it ended by itself.
@@ -56,6 +59,13 @@ type Batcher interface {
 	// Progress reads a line of output for news that the named case has started
 	// or failed. Tests can forge such lines, so they steer but never judge.
 	Progress(line string) (name string, failed, ok bool)
+}
+
+// Grouper is a Batcher whose cases come in groups that are written to run
+// together, such as the tests of one file.
+type Grouper interface {
+	// Group returns the beginning that the names of c's group have in common.
+	Group(c Case) string
 }
 
 // Forker is a Program whose start is so slow that a parent should pay for it

@@ -139,6 +139,9 @@ func (p *program) filter(cases []framework.Case) string {
 	return strings.Join(wanted, ":") + "-" + strings.Join(unwanted, ":")
 }
 
+// Group returns the case's test suite, with its dot.
+func (p *program) Group(c framework.Case) string { return strings.SplitAfterN(c.Name, ".", 2)[0] }
+
 var progressLine = regexp.MustCompile(`\[ (RUN     | FAILED ) \] (.+?)(?:, where .*| \(\d+ ms\))?$`)
 
 func (p *program) Progress(line string) (name string, failed, ok bool) {

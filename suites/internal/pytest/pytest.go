@@ -22,7 +22,7 @@ import (
 var Framework = &framework.Framework{
 	Kind: "pytest",
 	Traits: framework.Traits{
-		SourceTree: true, SlowStart: true, PrintsStack: true, VolatileNames: true,
+		SourceTree: true, SlowStart: true, PrintsStack: true, VolatileNames: true, OutlastsFailures: true, EndsEarly: true,
 		Interpreter:  "python",
 		TestFiles:    []string{"test_*.py", "*_test.py"},
 		ProjectFiles: []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
@@ -104,7 +104,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 }
 
 func (p *tree) Command(l framework.Launch) (isolate.Command, error) {
-	return p.command(l, request{Mode: "run"})
+	return p.command(l, request{Mode: "run", Enough: l.Enough.Seconds()})
 }
 
 func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.Outcome {
@@ -132,6 +132,9 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	}
 	return outcomes
 }
+
+// Group returns the part of the case's node id that names its file.
+func (p *tree) Group(c framework.Case) string { return strings.SplitAfterN(c.Name, "::", 2)[0] }
 
 func (p *tree) Progress(line string) (name string, failed, ok bool) {
 	if _, name, ok := strings.Cut(line, "[cordon] failed "); ok {

@@ -32,6 +32,7 @@ type request struct {
 	Mode    string    `json:"mode"`
 	Args    []string  `json:"args"`
 	Shared  string    `json:"shared"`
+	Enough  float64   `json:"enough,omitempty"`
 	Tests   []address `json:"tests,omitempty"`
 	Preload []string  `json:"preload,omitempty"`
 }

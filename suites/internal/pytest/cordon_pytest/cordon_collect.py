@@ -16,6 +16,7 @@ import cordon_imports
 import cordon_index
 import cordon_serve
 import pytest
+from cordon_batch import Batch
 from cordon_marks import Marks
 from cordon_record import Recorder, Requested, describe
 from cordon_request import Request, Test
@@ -159,6 +160,9 @@ class Runner(Collector):
         if terminal := session.config.pluginmanager.getplugin("terminalreporter"):
             terminal.stats.clear()
         session.config.pluginmanager.register(Recorder(self.request, requested))
+        if len(self.request.tests) > 1:
+            names = {item: test.name for item, test in requested.items()}
+            session.config.pluginmanager.register(Batch(self.request, session.items, names))
         sys.stdout.flush()
 
     def explain_absence(self, test: Test, root: Path) -> None:

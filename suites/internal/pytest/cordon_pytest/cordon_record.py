@@ -93,7 +93,7 @@ class Recorder:
             duration=sum(report.duration for report in reports),
             fault=fault,
         )
-        if fault or status in ("failed", "error"):
+        if fault:
             self.announce("failed", test.name)
 
     @pytest.hookimpl(tryfirst=True)

@@ -33,6 +33,7 @@ class Request:
     args: list[str]  # pytest's
     shared: str  # a folder that lasts for the whole run
     scratch: str  # the folder that this request came in
+    enough: float  # the seconds after which a batch may leave its other tests unrun, or 0
     tests: list[Test]
     preload: list[str]
 
@@ -45,6 +46,7 @@ class Request:
             args=data["args"] or [],
             shared=data["shared"],
             scratch=os.path.dirname(path),
+            enough=data.get("enough", 0),
             tests=[Test(**test) for test in data.get("tests", [])],
             preload=data.get("preload", []),
         )

@@ -1,0 +1,47 @@
+package plan
+
+import (
+	"strings"
+
+	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// shareFiles finds the tests that share a process under --isolate file: those of
+// one file that can run in the same environment, and at the same time.
+func shareFiles(tests []*Test) {
+	type key struct {
+		program         suites.Program
+		file, tool, env string
+		gpu             config.GPURequest
+		keepPools       bool
+		after           **Set // the cases of one entry share their list
+	}
+	files := map[key]*Set{}
+	for _, t := range tests {
+		grouper, ok := t.Case.Program.(suites.Grouper)
+		if !ok || t.Isolate != config.PerFile || t.ExpectFault || t.Case.Settled != nil {
+			continue
+		}
+		k := key{t.Case.Program, grouper.Group(t.Case), t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools, nil}
+		if len(t.After) > 0 {
+			k.after = &t.After[0]
+		}
+		if files[k] == nil {
+			files[k] = &Set{}
+		}
+		files[k].Tests = append(files[k].Tests, t)
+	}
+	for _, file := range files {
+		for _, t := range file.Tests {
+			if len(file.Tests) > 1 {
+				t.SharedFile = file
+			}
+		}
+	}
+}
+
+// filePattern returns a filter for the tests of the file that t shares.
+func filePattern(t *Test) string {
+	return inPattern(t.Case.Program.(suites.Grouper).Group(t.Case)) + "*"
+}

@@ -1,0 +1,85 @@
+package worker
+
+import (
+	"runtime"
+	"slices"
+	"strconv"
+
+	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites"
+)
+
+// goesOn reports whether the job's process carries on after an ordinary failure.
+func (j Job) goesOn() bool { return j.File || suites.TraitsOf(j.Tests[0].Kind).OutlastsFailures }
+
+// threadShare returns the variable that gives a batch's pools of threads their
+// share of the cores. OpenMP reads it, and so do OpenBLAS, MKL and PyTorch unless
+// they have a variable of their own. Any rerun of a failure goes without.
+func (x *Executor) threadShare(j Job) []string {
+	t := j.Tests[0]
+	atOnce := t.AtOnce(x.Jobs)
+	if !j.Batch || j.File || j.Purpose != result.First || atOnce <= 1 || t.Case.Needs != nil && t.Case.Needs.Processors > 1 {
+		return nil
+	}
+	return []string{"OMP_NUM_THREADS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/atOnce))}
+}
+
+func isRed(o suites.Outcome) bool { return o.Status.Red() }
+
+func showsFault(o suites.Outcome) bool {
+	return o.Fault != 0 || o.Finished && isRed(o) && gpu.FaultIn(o.Message) != ""
+}
+
+// separate tells apart the tests of a shared process. It finds that the process
+// was orderly, or else looks for its suspect.
+func (seen *observation) separate(j Job, p *process) {
+	recorded := seen.outcomes // the framework's word on each test, whatever became of the process
+	if p.cause != nil || !p.result.Exit.OK() {
+		recorded = j.Tests[0].Case.Program.Judge(p.launch, suites.ProcessResult{Output: p.result.Output, Cut: p.result.Cut})
+	}
+	fault := slices.IndexFunc(recorded, showsFault)
+	failure := slices.IndexFunc(recorded, func(o suites.Outcome) bool { return o.Finished && isRed(o) })
+	switch {
+	case fault >= 0 && (!p.failed || fault <= p.current):
+		seen.suspect, seen.outcomes[fault] = fault, recorded[fault]
+	case p.failed:
+		if seen.suspect = p.current; recorded[p.current].Finished && isRed(recorded[p.current]) {
+			seen.outcomes[p.current] = recorded[p.current]
+		}
+	case p.current >= 0 && !seen.outcomes[p.current].Finished:
+		seen.suspect = p.current
+	case seen.Fault == "" && p.endedInOrder(j, recorded):
+		seen.outcomes, seen.orderly = recorded, true
+	case failure >= 0 && j.goesOn():
+		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
+	}
+	// Of the tests before a suspect, only failures are known for sure.
+	for i := range max(seen.suspect, 0) {
+		switch {
+		case recorded[i].Finished && isRed(recorded[i]):
+			seen.outcomes[i] = recorded[i]
+		case slices.Contains(p.outlasted, i):
+			seen.outcomes[i] = suites.Outcome{Status: result.Failed, Message: "it failed, and its process ended before recording why"}
+		default:
+			seen.outcomes[i] = suites.Outcome{Status: result.NotRun}
+		}
+	}
+}
+
+// endedInOrder reports whether the process recorded every test, and then ended
+// with no sign of anything but the failures in that record.
+func (p *process) endedInOrder(j Job, recorded []suites.Outcome) bool {
+	if p.cause != nil || slices.ContainsFunc(recorded, func(o suites.Outcome) bool { return !o.Finished }) {
+		return false
+	}
+	if !slices.ContainsFunc(recorded, isRed) {
+		return p.result.Exit.OK()
+	}
+	var expected isolate.Exit
+	if !suites.TraitsOf(j.Tests[0].Kind).OutlastsFailures {
+		expected.Code = 1
+	}
+	return j.goesOn() && p.result.Exit == expected && gpu.FaultIn(p.result.Output) == ""
+}

@@ -1,0 +1,66 @@
+"""The plugin for a process that runs several tests."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from time import monotonic, process_time
+from typing import Any
+
+import pytest
+from cordon_request import Request
+
+# A process works this many times as long as its successor would take to get ready.
+WORK_PER_SETUP = 5
+
+
+class Batch:
+    """Keeps the exit code for what no test's record shows, and ends a long batch early."""
+
+    def __init__(self, request: Request, items: list[pytest.Item], names: dict[pytest.Item, str]) -> None:
+        self.request = request
+        self.items = items  # the very list that pytest goes through
+        self.names = names
+        self.nodeids = {item.nodeid for item in names}
+        self.failures = 0
+        self.done = 0
+        self.began = monotonic()
+        self.startup = process_time()  # of importing and collecting, unless a parent did that
+        self.fixtures: dict[object, float] = {}  # how long each that is set up now took
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup(self, fixturedef: object) -> Generator[None, Any, None]:
+        began = monotonic()
+        yield
+        self.fixtures[fixturedef] = monotonic() - began
+
+    def pytest_fixture_post_finalizer(self, fixturedef: object) -> None:
+        self.fixtures.pop(fixturedef, None)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> Generator[None, Any, None]:
+        yield
+        self.done += 1
+        items = self.items
+        if self.request.enough and nextitem in self.names and self.has_done_enough(len(items) - self.done):
+            # pytest has kept fixtures for the next test, so that one is the last.
+            end = items.index(nextitem) + 1
+            for postponed in items[end:]:
+                self.request.record("result", name=self.names[postponed], status="notrun", message="")
+            del items[end:]
+
+    def has_done_enough(self, left: int) -> bool:
+        enough = max(self.request.enough, WORK_PER_SETUP * (self.startup + sum(self.fixtures.values())))
+        worked = monotonic() - self.began
+        nearly_done = left * worked / self.done < enough / 2
+        return worked > enough and not nearly_done
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if report.failed and report.nodeid in self.nodeids:
+            self.failures += 1
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
+        # The other tests pass only with exit 0. A plugin can still fail the session after this.
+        if session.exitstatus == pytest.ExitCode.TESTS_FAILED and session.testsfailed == self.failures:
+            session.exitstatus = pytest.ExitCode.OK
+        yield
