@@ -260,3 +260,22 @@ func TestLineForSeveralTests(t *testing.T) {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
+
+func TestAGPUModelIsWholeWordsOfItsName(t *testing.T) {
+	for model, want := range map[string]bool{"A100": true, "a100-sxm4": true, "A*00": true, "[L4, NVIDIA A100]": true, "A10": false, "H100": false} {
+		p, _ := request{
+			config: "overrides: [{gpu-model: " + model + ", serial: true}]", cases: named("a"), gpus: []string{"NVIDIA A100-SXM4-80GB"},
+		}.build(t)
+		if got := p.Tests[0].Serial; got != want {
+			t.Errorf("%s matches: %t, want %t", model, got, want)
+		}
+	}
+}
+
+func TestAnOverrideChangesNoOtherTestThatSharedItsSettings(t *testing.T) {
+	p, _ := request{suite: "lock: x", config: "overrides: [{filter: 'a*', lock: y}]", cases: named("a1 a2 b")}.build(t)
+	a1, a2, b := p.Tests[0], p.Tests[1], p.Tests[2]
+	if a1.Settings != a2.Settings || len(a1.Locks) != 2 || len(b.Locks) != 1 {
+		t.Errorf("the settings are %p %v, %p %v and %v", a1.Settings, a1.Locks, a2.Settings, a2.Locks, b.Locks)
+	}
+}
