@@ -20,6 +20,8 @@ const (
 	maxStartup = 5 * time.Second
 	// maxBatch bounds the work that one failure throws away.
 	maxBatch = 1000
+	// enough is about how long a batch goes on, and so what an interrupt can lose.
+	enough = 10 * time.Second
 	// maxDropped bounds how often it can do so to the same tests.
 	maxDropped = 3
 )
@@ -43,30 +45,54 @@ type processKey struct {
 	guard     result.Guarded
 }
 
+// batchKey is what the tests of a batch or a file have in common. A batch holds
+// its locks throughout, so it has no test that could do without them.
+type batchKey struct {
+	processKey
+	locks  string
+	serial bool
+	file   *plan.Set
+}
+
+func batchKeyOf(t *plan.Test) batchKey {
+	if t.SharedFile != nil {
+		return batchKey{processKey: keyOf(t), file: t.SharedFile}
+	}
+	return batchKey{processKey: keyOf(t), locks: strings.Join(t.Locks, "\x00"), serial: t.Serial}
+}
+
 func keyOf(t *plan.Test) processKey {
 	return processKey{t.Case.Program, t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools, t.Guard}
 }
 
-// group makes first jobs: one for each instance or, under --isolate batch, a
-// few for each set that can share a process.
+// group makes first jobs: one for each instance or for each file, and under
+// --isolate batch a few for each set that can share a process.
 func (b *batcher) group(instances []*instance) (jobs []*job) {
-	var keys []processKey
-	sets := map[processKey][]*instance{}
+	var keys []batchKey
+	sets := map[batchKey][]*instance{}
 	for _, in := range instances {
 		if !b.mayShare(in.test) {
 			jobs = append(jobs, jobFor(in, b.options.First(in.Test, false)))
 			continue
 		}
-		key := keyOf(in.Test)
+		key := batchKeyOf(in.Test)
 		if sets[key] == nil {
 			keys = append(keys, key)
 		}
 		sets[key] = append(sets[key], in)
 	}
 	for _, key := range keys {
+		if set := sets[key]; key.file != nil {
+			// However many of its tests crash, the rest stay together.
+			b.lossesLeft[key.processKey] += len(set)
+			c := b.options.First(set[0].Test, true)
+			c.File = true
+			jobs = append(jobs, b.jobsFor(set, c, 0)...)
+			continue
+		}
 		// Where most tests fail, batches only add work: after losing one for
 		// every fourth test, give each test its own process.
-		b.lossesLeft[key] += 1 + len(sets[key])/4
+		b.lossesLeft[key.processKey] += 1 + len(sets[key])/4
 		for _, part := range b.divide(sets[key]) {
 			jobs = append(jobs, b.jobsFor(part, b.options.First(part[0].Test, true), 0)...)
 		}
@@ -76,7 +102,8 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 
 func (b *batcher) mayShare(t *test) bool {
 	_, batches := t.Case.Program.(suites.Batcher)
-	return batches && b.options.Batch && !b.options.repeating() && !t.ExpectFault && !b.options.goesFirst(t)
+	inBatch := batches && t.Isolate == config.PerBatch && !t.ExpectFault && !b.options.goesFirst(t)
+	return (inBatch || t.SharedFile != nil) && !b.options.repeating()
 }
 
 // divide cuts instances into runs of about equal length, as many as are worth it.
@@ -86,7 +113,11 @@ func (b *batcher) divide(instances []*instance) (parts [][]*instance) {
 	for _, length := range lengths {
 		total += length
 	}
-	each := total / min(time.Duration(b.options.Slots), total/(batchWorth+instances[0].Source.Startup)+1)
+	each := total / min(time.Duration(instances[0].AtOnce(b.options.Slots)), total/(batchWorth+instances[0].Source.Startup)+1)
+	if first := instances[0]; !suites.TraitsOf(first.Kind).EndsEarly {
+		const workPerStart = 10
+		each = min(each, max(enough, workPerStart*first.Source.Startup))
+	}
 	for len(instances) > 0 {
 		n := 0
 		for sum := time.Duration(0); n < min(len(instances), maxBatch) && sum <= each; n++ {

@@ -57,7 +57,7 @@ func (r *repro) line(t *Test, name string) string {
 	if filters = append(earlier, filters...); !all {
 		filters = r.cfg.Filter
 	}
-	line := r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all})
+	line := r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all || t.SharedFile != nil})
 	if added := t.Source.Listing.Args; len(added) > 0 {
 		if len(r.args) == 0 {
 			line += " --"
@@ -73,7 +73,7 @@ func (r *repro) together(ids []string) string {
 	if len(ids) == 0 || len(ids) > maxFilters {
 		ids = r.cfg.Filter
 	}
-	line := config.Rerun{Tools: strings.Join(r.cfg.Tools, ","), Several: true, OneJob: r.cfg.Isolate == "batch"}
+	line := config.Rerun{Tools: strings.Join(r.cfg.Tools, ","), Several: true, OneJob: r.cfg.Isolate != config.PerTest}
 	return r.join(r.targets, ids, line)
 }
 

@@ -103,7 +103,7 @@ func (s *session) warm() {
 		return
 	}
 	source := s.sources[i]
-	t := &plan.Test{Source: source, GPU: source.Group.GPU, KeepPools: cfg.KeepPools}
+	t := &plan.Test{Source: source, Settings: source.Settings(cfg)}
 	t.Case.Program, _ = source.Adapter.(suites.Program)
 	if len(cfg.Tools) > 0 {
 		t.Tool = cfg.Tools[0]
@@ -112,9 +112,11 @@ func (s *session) warm() {
 		t.Guard = result.GuardOn
 		s.exempt(t)
 	}
-	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, false), GPUs: s.firstGPUs(1)}
-	slots := s.slots
-	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || cfg.Isolate == "batch" {
+	shares := t.Isolate != config.PerTest
+	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, shares), GPUs: s.firstGPUs(1)}
+	job.Batch, job.File = shares, t.Isolate == config.PerFile
+	slots := s.slots[:t.AtOnce(len(s.slots))]
+	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || t.Isolate == config.PerBatch {
 		slots = slots[:1]
 	}
 	for _, slot := range slots {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
@@ -22,7 +23,7 @@ import (
 var Framework = &framework.Framework{
 	Kind: "pytest",
 	Traits: framework.Traits{
-		SourceTree: true, SlowStart: true, PrintsStack: true, VolatileNames: true,
+		SourceTree: true, SlowStart: true, PrintsStack: true, VolatileNames: true, OutlastsFailures: true, EndsEarly: true,
 		Interpreter:  "python",
 		TestFiles:    []string{"test_*.py", "*_test.py"},
 		ProjectFiles: []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
@@ -78,14 +79,19 @@ func open(s framework.Suite) (framework.Adapter, error) {
 }
 
 func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
+	began := time.Now()
 	records, ended, err := p.ask(exec, request{Mode: "list"})
+	var markings []marking
 	var l framework.Listing
 	var raised []string
 	names := framework.Namer{}
 	for _, r := range records {
 		c := framework.Case{Name: r.Name, File: r.Path, Line: r.Line, Program: p}
 		switch r.Event {
+		case "marks":
+			markings = append(markings, r.Marks.marking(time.Since(began)))
 		case "test":
+			c.Markers, c.Needs = markings[r.Marked].markers, markings[r.Marked].needs
 			c.Name = names.Unique(r.NodeID)
 			r.Name = c.Name
 			p.tests[c.Name] = r.address
@@ -122,7 +128,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 }
 
 func (p *tree) Command(l framework.Launch) (isolate.Command, error) {
-	return p.command(l, request{Mode: "run"})
+	return p.command(l, request{Mode: "run", Enough: l.Enough.Seconds()})
 }
 
 func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.Outcome {
@@ -154,6 +160,9 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	}
 	return outcomes
 }
+
+// Group returns the part of the case's node id that names its file.
+func (p *tree) Group(c framework.Case) string { return strings.SplitAfterN(c.Name, "::", 2)[0] }
 
 func (p *tree) Progress(line string) (name string, failed, ok bool) {
 	if _, name, ok := strings.Cut(line, "[cordon] failed "); ok {

@@ -33,6 +33,7 @@ type request struct {
 	Mode    string    `json:"mode"`
 	Args    []string  `json:"args"`
 	Shared  string    `json:"shared"`
+	Enough  float64   `json:"enough,omitempty"`
 	Tests   []address `json:"tests,omitempty"`
 	Preload []string  `json:"preload,omitempty"`
 	Seed    uint32    `json:"seed"`
@@ -52,6 +53,8 @@ type record struct {
 	Doubt    string // why its id can't be relied on
 	Duration result.Seconds
 	Fault    int
+	Marks    *marks
+	Marked   int // the place of a test's marks among the records of those
 
 	Key, Value string // of a property
 
