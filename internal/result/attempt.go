@@ -80,6 +80,8 @@ type Attempt struct {
 	// UnstableID is set if its id may stand for another test, or for none, in the
 	// next process. That could hide a failure, and one of its warnings says so.
 	UnstableID bool `json:"unstable_id,omitempty"`
+	// Risk is that of a warning that its framework gave, if that could hide a failure.
+	Risk Risk `json:"risk,omitempty"`
 	// Void says why the attempt tells nothing of the test, such as a lost GPU.
 	Void string `json:"void,omitempty"`
 }

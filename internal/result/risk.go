@@ -6,12 +6,14 @@ type Risk string
 
 // The risks.
 const (
-	Polluter       Risk = "polluter"        // a test fails only after others in its process
-	UnstableID     Risk = "unstable-id"     // a test's id may stand for another test in the next process
-	UnusedOverride Risk = "unused-override" // an override matches no test
-	EmptySuite     Risk = "empty-suite"     // one of several suites has no tests
-	ChangedFiles   Risk = "changed-files"   // test files changed during the run
-	IdleGuard      Risk = "idle-guard"      // the guard was asked for, and there is no GPU
+	Polluter        Risk = "polluter"         // a test fails only after others in its process
+	UnstableID      Risk = "unstable-id"      // a test's id may stand for another test in the next process
+	UnusedOverride  Risk = "unused-override"  // an override matches no test
+	EmptySuite      Risk = "empty-suite"      // one of several suites has no tests
+	ChangedFiles    Risk = "changed-files"    // test files changed during the run
+	IdleGuard       Risk = "idle-guard"       // the guard was asked for, and there is no GPU
+	UnexpectedPass  Risk = "unexpected-pass"  // a test that is expected to fail has passed
+	UnmetDependency Risk = "unmet-dependency" // a test was skipped, since one that it needs ran in another process
 )
 
 // Warning is the text of a warning, with its risk.

@@ -13,6 +13,9 @@ func (h history) markRisks(r *result.Result) {
 	if slices.ContainsFunc(h.trials, func(a result.Attempt) bool { return a.UnstableID }) {
 		r.Risks = append(r.Risks, result.UnstableID)
 	}
+	if n := len(h.trials); n > 0 && h.trials[n-1].Risk != "" && !r.Status.Red() {
+		r.Risks = append(r.Risks, h.trials[n-1].Risk)
+	}
 }
 
 // strictProblem returns what --strict holds against a run, if it has any risk.

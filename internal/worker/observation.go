@@ -121,7 +121,7 @@ func (seen *observation) attempts() (attempts []result.Attempt) {
 		} else if o.Finished {
 			a.Startup = max(0, a.Duration-result.SecondsOf(o.Duration))
 		}
-		a.UnstableID = o.UnstableID
+		a.UnstableID, a.Risk = o.UnstableID, o.Risk
 		if o.Warning != "" {
 			a.Warnings = strings.Split(o.Warning, "\n")
 		}

@@ -38,6 +38,8 @@ type Outcome struct {
 	// UnstableID is set if the case's name may stand for another test, or for none,
 	// in the next process. That could hide a failure, so Warning tells of it.
 	UnstableID bool
+	// Risk is set if another line of Warning could hide a failure.
+	Risk result.Risk
 	// Details is what else the framework recorded of the test. It may be nil.
 	Details *result.Details
 }

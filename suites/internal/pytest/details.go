@@ -20,6 +20,7 @@ const (
 type remarks struct {
 	result.Details
 	warnings []string
+	risk     result.Risk
 }
 
 // remarksOf sorts the records of cordon_details.py by the name of their test.
@@ -41,7 +42,7 @@ func (p *tree) remarksOf(records []record) map[string]*remarks {
 		case "raised":
 			m.Raised = appendNew(m.Raised, oneLine(r.Message))
 		case "caveat":
-			m.warnings = appendNew(m.warnings, oneLine(r.Message))
+			m.warnings, m.risk = appendNew(m.warnings, oneLine(r.Message)), r.Risk
 		case "wrote":
 			if first, _ := p.writers.LoadOrStore(r.Path, test); first != test {
 				m.warnings = appendNew(m.warnings, fmt.Sprintf(
@@ -57,7 +58,7 @@ func (m *remarks) addTo(o *framework.Outcome) {
 	if m == nil {
 		return
 	}
-	o.Details = &m.Details
+	o.Details, o.Risk = &m.Details, m.risk
 	o.Warning = strings.Trim(o.Warning+"\n"+strings.Join(m.warnings, "\n"), "\n")
 }
 

@@ -56,7 +56,8 @@ type record struct {
 	Marks    *marks
 	Marked   int // the place of a test's marks among the records of those
 
-	Key, Value string // of a property
+	Key, Value string      // of a property
+	Risk       result.Risk // of a caveat
 
 	Deselected int
 	Coverage   bool

@@ -51,11 +51,13 @@ class Details:
             for name, value in report.user_properties:
                 self.record("property", key=str(name), value=str(value))
         if report.passed and hasattr(report, "wasxfail"):
-            self.record("caveat", message=f"it is marked xfail, but passed: {report.wasxfail}".rstrip(": "))
+            message = f"it is marked xfail, but passed: {report.wasxfail}".rstrip(": ")
+            self.record("caveat", risk="unexpected-pass", message=message)
         # After another test's failure in this process, plain pytest may have skipped it too.
         if self.all_passed and _skipped_for_dependency(report):
             self.record(
                 "caveat",
+                risk="unmet-dependency",
                 message="pytest-dependency skipped it, as a test that it depends on did not run in its process; "
                 "--isolate file keeps a file's tests together",
             )
