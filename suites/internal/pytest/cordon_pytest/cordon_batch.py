@@ -22,6 +22,7 @@ class Batch:
         self.names = names
         self.nodeids = {item.nodeid for item in names}
         self.failures = 0
+        self.hidden = 0
         self.done = 0
         self.began = monotonic()
         self.startup = process_time()  # of importing and collecting, unless a parent did that
@@ -37,9 +38,13 @@ class Batch:
         self.fixtures.pop(fixturedef, None)
 
     @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(self, nextitem: pytest.Item | None) -> Generator[None, Any, None]:
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None, Any, None]:
         yield
         self.done += 1
+        if nextitem is None:
+            # The other tests pass only with exit 0, which pytest now derives from this count.
+            self.hidden = self.failures
+            item.session.testsfailed -= self.hidden
         items = self.items
         if self.request.enough and nextitem in self.names and self.has_done_enough(len(items) - self.done):
             # pytest has kept fixtures for the next test, so that one is the last.
@@ -55,12 +60,10 @@ class Batch:
         return worked > enough and not nearly_done
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed and report.nodeid in self.nodeids:
+        if report.failed and not hasattr(report, "wasxfail") and report.nodeid in self.nodeids:
             self.failures += 1
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
-        # The other tests pass only with exit 0. A plugin can still fail the session after this.
-        if session.exitstatus == pytest.ExitCode.TESTS_FAILED and session.testsfailed == self.failures:
-            session.exitstatus = pytest.ExitCode.OK
+        session.testsfailed += self.hidden  # for the summary
         yield
