@@ -25,7 +25,10 @@ type Conditions struct {
 	Purpose     Purpose  `json:"purpose"`
 	Tool        string   `json:"tool,omitempty"`         // the tool that it runs under, if that is not its test's own
 	Batch       bool     `json:"batch,omitempty"`        // in one process with other tests
-	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if it failed or is a probe
+	File        bool     `json:"file,omitempty"`         // those of its file, under --isolate file
+	Apart       bool     `json:"apart,omitempty"`        // without some earlier test of the file that it shares
+	Alike       bool     `json:"alike,omitempty"`        // with only tests that failed as it did, one of them alone too
+	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if one may be a polluter
 	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
 	Afresh      bool     `json:"afresh,omitempty"`       // not forked
 	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
@@ -59,6 +62,7 @@ type Attempt struct {
 	Slot     int       `json:"slot"`
 	GPUs     []string  `json:"gpus,omitempty"` // UUIDs
 	Log      string    `json:"log,omitempty"`
+	Details
 
 	Findings  []Finding `json:"findings,omitempty"`
 	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
@@ -76,6 +80,8 @@ type Attempt struct {
 	// UnstableID is set if its id may stand for another test, or for none, in the
 	// next process. That could hide a failure, and one of its warnings says so.
 	UnstableID bool `json:"unstable_id,omitempty"`
+	// Risk is that of a warning that its framework gave, if that could hide a failure.
+	Risk Risk `json:"risk,omitempty"`
 	// Void says why the attempt tells nothing of the test, such as a lost GPU.
 	Void string `json:"void,omitempty"`
 }
@@ -88,6 +94,12 @@ func (a Attempt) Red() bool {
 // NamesKernel reports whether a finding lays a fault to one of the test's kernels.
 func (a Attempt) NamesKernel() bool {
 	return slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Kernel != "" })
+}
+
+// KilledContext reports whether the attempt shows a fault, after which nothing in
+// its process could use the GPU.
+func (a Attempt) KilledContext() bool {
+	return a.Fault != "" || slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fatal })
 }
 
 // Counts reports whether the attempt is a try at passing its test, and not made

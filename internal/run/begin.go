@@ -38,19 +38,37 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	}
 	s.executor.Logs, h.Info.Dir = filepath.Join(r.Dir, journal.LogsDir), r.Dir
 	s.Console.Header(h.Info, len(p.Tests))
+	for _, w := range s.listingWarnings() {
+		s.Console.Notice("warning: " + w) // while there is time to stop the run
+		r.add(journal.Event{Warning: w})
+	}
 	for _, w := range slices.Concat(s.warnings, p.Warnings) {
 		r.add(journal.Event{Warning: w})
+	}
+	for _, w := range slices.Concat(s.risks, p.Risks) {
+		r.add(journal.Event{Warning: w.Text, Risk: w.Risk})
 	}
 	if err := p.Empty(); err != nil {
 		r.add(journal.Event{Problem: new(result.ProblemOf(err))})
 	}
-	options := s.options()
-	dispatcher := dispatch.New(options, p.Tests, r.record.Result)
+	dispatcher := dispatch.New(s.options(), p.Tests, r.record.Result)
 	return &driver{
 		session: s, dispatcher: dispatcher, journal: r, monitor: newMonitor(s.machine, len(s.slots)),
-		estimate: newEstimate(dispatcher.Unjudged(), s.history, options.Batch),
+		estimate: newEstimate(dispatcher.Unjudged(), s.history, s.sharesProcesses()),
 		running:  make([]*process, len(s.slots)), ended: make(chan report),
 	}, nil
+}
+
+// listingWarnings returns each once, though a matrix lists its suite many times.
+func (s *session) listingWarnings() (warnings []string) {
+	for _, source := range s.sources {
+		for _, w := range source.Listing.Warnings {
+			if w = source.Name + ": " + w; !slices.Contains(warnings, w) {
+				warnings = append(warnings, w)
+			}
+		}
+	}
+	return warnings
 }
 
 // Info returns what is known of a run of p before it is given a machine.
@@ -87,6 +105,9 @@ func (s *session) info(p *plan.Plan) result.Info {
 	for _, source := range s.sources {
 		if how := s.executor.Starting(source); how != "" {
 			note(source.Name + ": " + how)
+		}
+		for _, text := range source.Listing.Notes {
+			note(source.Name + ": " + text)
 		}
 	}
 	return info

@@ -25,10 +25,13 @@ type Request struct {
 	Config  *config.Resolved
 	Targets []string
 	Args    []string // for each test program
-	Command []string // cordon's own arguments, for a resume to repeat
-	Version string
-	Started time.Time
-	Console *console.Console
+	// Borrowed holds, by kind of suite, one of Args that was typed as if it were
+	// cordon's own flag. Every suite must then be of that kind.
+	Borrowed map[string]string
+	Command  []string // cordon's own arguments, for a resume to repeat
+	Version  string
+	Started  time.Time
+	Console  *console.Console
 	// Hurry ends when a stop must not wait for tests to clean up.
 	Hurry context.Context
 	// Task is set for one shard of a run on Slurm, which may be preempted. It
@@ -100,7 +103,7 @@ func (s *session) warm() {
 		return
 	}
 	source := s.sources[i]
-	t := &plan.Test{Source: source, GPU: source.Group.GPU, KeepPools: cfg.KeepPools}
+	t := &plan.Test{Source: source, Settings: source.Settings(cfg)}
 	t.Case.Program, _ = source.Adapter.(suites.Program)
 	if len(cfg.Tools) > 0 {
 		t.Tool = cfg.Tools[0]
@@ -109,9 +112,11 @@ func (s *session) warm() {
 		t.Guard = result.GuardOn
 		s.exempt(t)
 	}
-	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, false), GPUs: s.firstGPUs(1)}
-	slots := s.slots
-	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || cfg.Isolate == "batch" {
+	shares := t.Isolate != config.PerTest
+	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, shares), GPUs: s.firstGPUs(1)}
+	job.Batch, job.File = shares, t.Isolate == config.PerFile
+	slots := s.slots[:t.AtOnce(len(s.slots))]
+	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || t.Isolate == config.PerBatch {
 		slots = slots[:1]
 	}
 	for _, slot := range slots {

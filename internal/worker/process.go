@@ -53,13 +53,15 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 		return nil, err
 	}
 	watches := x.newWatches(j, scratch, launcher.sharedWatches())
-	if command, err = watches.prepare(x.place(j, command, scratch)); err != nil {
+	if command, err = watches.prepare(x.place(j, command, s.index, scratch)); err != nil {
 		return nil, err
 	}
 
 	log := newOutputLog(filepath.Join(x.Logs, j.Log), x.Echo)
 	start := time.Now()
 	supervisor := x.supervise(ctx, j, launcher)
+	s.setSupervisor(supervisor)
+	defer s.setSupervisor(nil)
 	if j.OneStream {
 		go supervisor.endAtSecondStream(watches)
 	}

@@ -14,6 +14,9 @@ type Launch struct {
 	Env     []string // the whole environment, to which Command may add
 	Scratch string   // an empty folder, for the framework's record of the tests
 	GPUs    []int    // for each of Needs.GPUs, its index among the GPUs that the process sees
+	// Enough, unless it is 0, lets a framework with [Traits.EndsEarly] stop after
+	// about this long. The outcome of the cases that it leaves is "notrun".
+	Enough time.Duration
 }
 
 // ProcessResult is what a process left when it ended by itself.
@@ -27,7 +30,7 @@ type ProcessResult struct {
 type Outcome struct {
 	Status   result.Status
 	Message  string
-	Warning  string
+	Warning  string        // a line for each
 	Duration time.Duration // of the test's own code, if the framework timed it
 	Finished bool          // the framework recorded its end, whatever happened afterwards
 	Fault    int           // the CUDA error that synchronising after the test returned
@@ -35,6 +38,10 @@ type Outcome struct {
 	// UnstableID is set if the case's name may stand for another test, or for none,
 	// in the next process. That could hide a failure, so Warning tells of it.
 	UnstableID bool
+	// Risk is set if another line of Warning could hide a failure.
+	Risk result.Risk
+	// Details is what else the framework recorded of the test. It may be nil.
+	Details *result.Details
 }
 
 // ErrUnrunnable marks an error from [Program.Command] that is the cases' own,
@@ -56,6 +63,13 @@ type Batcher interface {
 	// Progress reads a line of output for news that the named case has started
 	// or failed. Tests can forge such lines, so they steer but never judge.
 	Progress(line string) (name string, failed, ok bool)
+}
+
+// Grouper is a Batcher whose cases come in groups that are written to run
+// together, such as the tests of one file.
+type Grouper interface {
+	// Group returns the beginning that the names of c's group have in common.
+	Group(c Case) string
 }
 
 // Forker is a Program whose start is so slow that a parent should pay for it

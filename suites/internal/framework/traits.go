@@ -20,6 +20,12 @@ type Traits struct {
 	// VolatileNames is set if a name may hold a value, such as an address, that
 	// differs in the next process.
 	VolatileNames bool
+	// OutlastsFailures is set if a process that tests share checks its GPU context
+	// after each. Its progress then tells only of the failures that killed the
+	// context, and it exits with 0 in spite of the others, which its record has.
+	OutlastsFailures bool
+	// EndsEarly is set if a process that tests share heeds [Launch.Enough].
+	EndsEarly bool
 
 	// Interpreter names what runs the tests, if they can't run by themselves.
 	Interpreter string
@@ -27,4 +33,15 @@ type Traits struct {
 	TestFiles []string
 	// ProjectFiles are the files that mark the top of a SourceTree.
 	ProjectFiles []string
+	// TempFolders is a glob, within TMPDIR, for where the framework makes folders
+	// for its tests. Their files are kept after a failure.
+	TempFolders string
+
+	// Flags are the framework's everyday flags, which cordon passes on though they
+	// come before "--". One that takes a value ends in "=".
+	Flags []string
+	// DebuggerFlags are those that open a prompt, and so need the terminal.
+	DebuggerFlags []string
+	// ConfigFiles are globs for the names of the files that its own -c takes.
+	ConfigFiles []string
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,9 +33,15 @@ type request struct {
 	Mode    string    `json:"mode"`
 	Args    []string  `json:"args"`
 	Shared  string    `json:"shared"`
+	Enough  float64   `json:"enough,omitempty"`
 	Tests   []address `json:"tests,omitempty"`
 	Preload []string  `json:"preload,omitempty"`
+	Seed    uint32    `json:"seed"`
 }
+
+// seed is the run's one seed for pytest-randomly. Parents start beside the
+// listing, too early to learn the one that it would draw.
+var seed = rand.Uint32()
 
 // record is a line of the file that the plugin writes beside the request.
 type record struct {
@@ -46,6 +53,11 @@ type record struct {
 	Doubt    string // why its id can't be relied on
 	Duration result.Seconds
 	Fault    int
+	Marks    *marks
+	Marked   int // the place of a test's marks among the records of those
+
+	Key, Value string      // of a property
+	Risk       result.Risk // of a caveat
 
 	Deselected int
 	Coverage   bool
@@ -58,6 +70,12 @@ type record struct {
 
 func (p *tree) command(l framework.Launch, r request) (isolate.Command, error) {
 	r.Args, r.Shared = slices.Concat(p.Paths, p.Args), p.Scratch
+	if p.NoTarget { // pytest then goes by its other arguments, or by testpaths
+		r.Args = slices.Clone(p.Args)
+	}
+	if !p.Repeating {
+		r.Seed = seed
+	}
 	if p.Keyword != "" {
 		r.Args = append(r.Args, "-k", p.Keyword)
 	}

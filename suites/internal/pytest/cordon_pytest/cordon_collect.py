@@ -16,6 +16,8 @@ import cordon_imports
 import cordon_index
 import cordon_serve
 import pytest
+from cordon_batch import Batch
+from cordon_marks import Marks
 from cordon_record import Recorder, Requested, describe
 from cordon_request import Request, Test
 
@@ -73,9 +75,12 @@ class Lister(Collector):
                 "uncollected", name=report.nodeid or ".", path=str(root / report.fspath), status=status, message=message
             )
         addresses = self.index(session).addresses()
+        marks = Marks(self.request)
         for item in cordon_index.distinct(session.items):
             line = item.location[1]
-            self.request.record("test", line=0 if line is None else line + 1, **vars(addresses[item]))
+            self.request.record(
+                "test", line=0 if line is None else line + 1, marked=marks.number(item), **vars(addresses[item])
+            )
         cov: Any = session.config.pluginmanager.getplugin("_cov")
         coverage = getattr(cov, "cov_controller", None) is not None
         unsafe = self.watch.collection(session.config)
@@ -109,12 +114,18 @@ class Runner(Collector):
         super().__init__(request)
         # The arguments stay as they were for the listing, since they decide the
         # rootdir, the conftests and so the ids. Collection is pruned instead.
-        files = {Path(test.path) for test in request.tests}
+        files = set() if request.collect_all else {Path(test.path) for test in request.tests}
         self.wanted = files.union(*(file.parents for file in files))
+        self.running = False
+        self.all_items: list[pytest.Item] = []  # what session.items would hold under pytest
         # Two processes that make the same file at import would trip over each other.
         self.creations = None
         if request.mode == "serve" and not cordon_files.may_collect(request):
             self.creations = cordon_files.Creations(request, lambda _: cordon_files.await_listing(request))
+
+    def collected_too_little(self) -> bool:
+        """Reports whether pytest ended before any test, which the files that were left out may explain."""
+        return bool(self.wanted) and not self.running
 
     def unwanted(self, path: Path) -> bool:
         return bool(self.wanted) and path not in self.wanted and path.name != "__init__.py"
@@ -133,13 +144,17 @@ class Runner(Collector):
         return self.unwanted(collection_path) or None
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: pytest.Session) -> None:
+    def pytest_runtestloop(self, session: pytest.Session) -> bool | None:
         """Leaves pytest's own loop just the requested tests, in a forked child if serving."""
         index = self.index(session)
         if self.creations:
             self.creations.watching = False
         if self.request.mode == "serve":
             self.request = cordon_serve.serve(self.request, self.watch.collection(session.config))
+
+        if self.wanted and any(_needs_other_files(index.find(test)) for test in self.request.tests):
+            return True
+        self.running, self.all_items = True, session.items
 
         requested: dict[pytest.Item, Requested] = {}
         for test in self.request.tests:
@@ -155,7 +170,18 @@ class Runner(Collector):
         if terminal := session.config.pluginmanager.getplugin("terminalreporter"):
             terminal.stats.clear()
         session.config.pluginmanager.register(Recorder(self.request, requested))
+        if len(self.request.tests) > 1:
+            names = {item: test.name for item, test in requested.items()}
+            session.config.pluginmanager.register(Batch(self.request, session.items, names))
         sys.stdout.flush()
+        return None
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:
+        """Shows a test and its fixtures the whole session, as pytest-xdist does."""
+        requested, item.session.items = item.session.items, self.all_items
+        yield
+        item.session.items = requested
 
     def explain_absence(self, test: Test, root: Path) -> None:
         message = "pytest listed this test, but did not collect it again in the test's own process"
@@ -163,3 +189,11 @@ class Runner(Collector):
             if root / report.fspath in (Path(test.path), *Path(test.path).parents):
                 message += ": " + describe(report)[1]
         self.request.record("result", name=test.name, status="error", message=message)
+
+
+def _needs_other_files(item: pytest.Item | None) -> bool:
+    """Reports whether a test is missing, or seems to read session.items. A wrong yes costs only time."""
+    if item is None:
+        return True
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    return code is not None and {"session", "items"} <= set(code.co_names)
