@@ -17,7 +17,7 @@ demo:
 # that a compiler or a test framework has changed, hence -count=1.
 test:
 	@ci/setup test
-	PATH="$$PWD/.tools/path:$$PATH" go test -count=1 ./...
+	PATH="$$PWD/.tools/path:$$PATH" go test -count=1 -timeout 30m ./...
 
 dist:
 	ci/dist

@@ -106,19 +106,43 @@ func (p *entryProgram) Judge(l framework.Launch, r framework.ProcessResult) []fr
 		}
 	}
 	r.Output = p.library.FilterEcho.ReplaceAllString(r.Output, "")
+	var own map[string]string
 	if len(outcomes) > 1 {
 		// The record says which of them skipped or failed; the banners would blame all.
-		rules.skip, r.Output = nil, withoutBanner(r.Output, p.library.FailedBanner)
+		rules.skip = nil
+		r.Output, own = p.divide(withoutBanner(r.Output, p.library.FailedBanner))
 	}
 	for i, o := range outcomes {
 		seen := r
-		if o.Status.Red() {
+		if seen.Output += own[l.Cases[i].Name]; o.Status.Red() {
 			// gtest calls a test skipped when its suite's set-up fails.
-			seen.Output = withoutBanner(r.Output, p.library.SkippedBanner)
+			seen.Output = withoutBanner(seen.Output, p.library.SkippedBanner)
 		}
 		outcomes[i] = rules.recorded(o, seen)
 	}
 	return outcomes
+}
+
+// divide cuts the output of a shared process into what came before any case, and
+// what came after the start of each, so that no case answers for another's words.
+func (p *entryProgram) divide(output string) (opening string, own map[string]string) {
+	batcher, ok := p.inner.(framework.Batcher)
+	if !ok {
+		return output, nil
+	}
+	own = map[string]string{}
+	current, from, at := "", 0, 0
+	for line := range strings.Lines(output) {
+		if name, failed, ok := batcher.Progress(strings.TrimSuffix(line, "\n")); ok && !failed {
+			if _, known := p.renamed[name]; known {
+				own[current] += output[from:at]
+				current, from = name, at
+			}
+		}
+		at += len(line)
+	}
+	own[current] += output[from:]
+	return own[""], own
 }
 
 // withoutBanner removes each banner from the output, with the rest of its line.
