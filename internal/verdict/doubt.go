@@ -139,6 +139,12 @@ func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
 	}
 }
 
+// inDoubt is the verdict on a test if the run ends before a doubt about this
+// attempt is settled.
+func inDoubt(a result.Attempt, doubt string) result.Result {
+	return from(a, result.NotRun, "the run ended before it was tried again: "+doubt)
+}
+
 // maxSkipKernels bounds the reruns that skip-kernel rules can cause.
 const maxSkipKernels = 16
 
@@ -203,7 +209,7 @@ func (h history) explain(r result.Result) (_ result.Result, next *result.Conditi
 		case e.failure != nil:
 			return *e.failure, nil
 		case e.undecided:
-			return from(a, result.NotRun, "the run ended before it was tried again: "+suspectedChange(a).doubt), next
+			return inDoubt(a, suspectedChange(a).doubt), next
 		case e.warning != "":
 			r.Guard, r.Warnings = cmp.Or(e.unguarded, r.Guard), append(r.Warnings, e.warning)
 			if e.risk != "" {

@@ -58,7 +58,7 @@ func (h history) judgeTrip() (r result.Result, next *result.Conditions, decided 
 	}
 	trip, _ := tripOf(a)
 	saw := "the guard saw " + trip.Text
-	unjudged := from(a, result.NotRun, "the run ended before it was tried again: "+saw)
+	unjudged := inDoubt(a, saw)
 
 	judgement, next := h.judgement(h.FaultTool, a)
 	bugs := bugsIn(judgement)

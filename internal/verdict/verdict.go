@@ -136,7 +136,7 @@ func (h history) weigh() (result.Result, *result.Conditions) {
 	case proven:
 		return r, next
 	case next != nil:
-		return from(last, result.NotRun, "the run ended before it was tried again: "+doubt), next
+		return inDoubt(last, doubt), next
 	}
 	r = h.own(last)
 	if failure, failed := h.batchFailure(); failed && r.Status == result.Skipped {
