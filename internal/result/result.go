@@ -62,6 +62,7 @@ type Test struct {
 	Line    int               `json:"line,omitempty"`
 	Fixture bool              `json:"fixture,omitempty"` // it sets up or cleans up for other tests
 	Repro   string            `json:"repro"`             // a shell line that runs just this test
+	XFail   *KnownFailure     `json:"xfail,omitempty"`   // set if an override expects it to fail
 }
 
 // BaseID is the id without the tool.
