@@ -60,8 +60,9 @@ type Attempt struct {
 	Duration Seconds   `json:"duration_s"`
 	Startup  Seconds   `json:"startup_s,omitempty"` // the part of Duration spent outside the test's body
 	Slot     int       `json:"slot"`
-	GPUs     []string  `json:"gpus,omitempty"` // UUIDs
-	Log      string    `json:"log,omitempty"`
+	GPUs     []string  `json:"gpus,omitempty"`  // UUIDs
+	Log      string    `json:"log,omitempty"`   // of ranks, that of the one which decided Status
+	Ranks    []Rank    `json:"ranks,omitempty"` // in order, if a launcher started it
 	Details
 
 	Findings  []Finding `json:"findings,omitempty"`

@@ -30,6 +30,7 @@ type Finding struct {
 	Device    []Frame `json:"device_stack,omitempty"` // innermost first
 	Host      []Frame `json:"host_stack,omitempty"`   // innermost first, from the origin on
 	Fatal     bool    `json:"fatal,omitempty"`        // it killed the context, so later kernels went unchecked
+	Ranks     []int   `json:"ranks,omitempty"`        // that had it, in order, if a launcher started its test
 
 	Space     string   `json:"space,omitempty"`         // of a kernel's access: global, shared, local, ...
 	Warning   bool     `json:"warning,omitempty"`       // its checker ranks it below an error
