@@ -53,8 +53,17 @@ var notes = map[string]map[string]node{
 		"skip-tools":   about("The sanitizer's tools not to run the tests under.").with(listOf(node{"enum": checkers.All.Choices()})),
 		"keep-pools":   about("Leave memory pools on under the guard and the sanitizer."),
 		"guard":        about("Run the tests under the guard, or without it, whatever --guard says."),
+		"tool-args":    about("More arguments for compute-sanitizer, for these tests alone."),
+		"xfail":        about("The tests are known to fail, for this reason.").with(node{"type": "string", "minLength": 1}),
+		"link":         about("Where to read more, such as a bug report."),
+		"expires":      about("The last day on which the override applies.").with(matching(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)),
 		"expect-fault": about("The tests cause a GPU fault on purpose."),
 		"gpu":          about("What each test needs: none, any, whole, a number of GPUs, a share such as 30%, or memory such as 8GiB."),
+	},
+	"Variable": {
+		"prepend":   about("Text to put before the value that the variable would otherwise have."),
+		"append":    about("Text to put after that value."),
+		"separator": about("What stands between the parts. A colon if absent."),
 	},
 	"Tool": {
 		"timeout-multiplier": about("How many times its usual timeout a test gets. 10 if absent, or 30 for racecheck."),
@@ -73,6 +82,7 @@ var notes = map[string]map[string]node{
 // demands are what config checks of a struct as a whole.
 var demands = map[string]node{
 	"Suite":    {"type": "object", "oneOf": requiresOneOf("paths", "command")},
+	"Variable": {"type": "object", "anyOf": requiresOneOf("prepend", "append")},
 	"Override": {"type": "object", "anyOf": requiresOneOf("filter", "marker", "tool", "gpu-model")},
 }
 
@@ -92,7 +102,7 @@ func configSchema(t *testing.T) node {
 func ofStruct(t *testing.T, typ reflect.Type, definitions node) node {
 	keys := node{}
 	for f := range typ.Fields() {
-		if key := f.Tag.Get("yaml"); key != "" {
+		if key := f.Tag.Get("yaml"); key != "" && key != ",scalar" {
 			keys[key] = ofType(t, f.Type, definitions)
 		}
 	}
@@ -113,6 +123,9 @@ func ofType(t *testing.T, typ reflect.Type, definitions node) node {
 		return ref("time")
 	case config.GPURequest:
 		return ref("gpu")
+	case config.Variable:
+		definitions["addition"] = ofStruct(t, typ, definitions)
+		return anyOf(ref("text"), ref("addition"))
 	case config.Isolation:
 		return node{"enum": config.Isolations()}
 	case config.Factor:

@@ -44,7 +44,7 @@ type Suite struct {
 	Paths   []string            `yaml:"paths"`
 	Command []string            `yaml:"command"`
 	Args    yamlfile.Words      `yaml:"args"`
-	Env     map[string]string   `yaml:"env"`
+	Env     Env                 `yaml:"env"`
 	Dir     string              `yaml:"dir"`
 	Matrix  map[string][]string `yaml:"matrix"`
 	Build   string              `yaml:"build"`
@@ -133,11 +133,7 @@ func (f *File) check() error {
 		_, err := apply(f.profile(name))
 		errs = append(errs, err)
 	}
-	for _, o := range f.Overrides {
-		if err := o.check(); err != nil {
-			errs = append(errs, o.Pos.Errorf("override: %w", err))
-		}
-	}
+	errs = append(errs, checkOverrides(f.Overrides))
 	for _, name := range slices.Sorted(maps.Keys(f.ToolSetup)) {
 		tool := f.ToolSetup[name]
 		if err := errors.Join(checkTools(name), checkers.All.CheckArgs(name, tool.Args)); err != nil {
@@ -203,7 +199,7 @@ func (s Suite) check() error {
 			return fmt.Errorf("matrix: it has over %d combinations; drop some values, or split the suite", maxCombinations)
 		}
 	}
-	return cmp.Or(checkLocks(s.Lock), checkVariables("env", s.Env), checkVariables("matrix", s.Matrix))
+	return cmp.Or(checkLocks(s.Lock), s.Env.check(), checkVariables("matrix", s.Matrix))
 }
 
 func checkVariables[V any](key string, variables map[string]V) error {

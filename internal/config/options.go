@@ -11,7 +11,9 @@ import (
 type Settings struct {
 	Filter                  []string
 	Keyword, Marker         string
+	TestsFrom, ExcludeFrom  []string
 	LastFailed, FailedFirst bool
+	FailedIn                []string // reports
 	Shard                   Shard
 	Timings                 string
 	MinTests                int
@@ -19,7 +21,7 @@ type Settings struct {
 
 	Jobs, MaxFail, Retries, Repeat int
 	ExitFirst, FailFlaky, Strict   bool
-	UntilFail                      bool
+	UntilFail, NoXFail             bool
 	Timeout, RunTimeout            Duration
 	Isolate                        Isolation
 	NoBuild                        bool
@@ -49,6 +51,7 @@ type Settings struct {
 	KeepRuns          int
 
 	Config, Profile string
+	OverrideFiles   []string
 }
 
 func defaults() Settings {
@@ -95,7 +98,10 @@ func (s *Settings) options() []Option {
 		{Group: Select, Name: "filter", target: &s.Filter, rerun: cleared, Usage: "select a test by name or id, or by a gtest `PATTERN`; repeatable"},
 		{Group: Select, Name: "keyword", Aliases: []string{"k"}, target: &s.Keyword, Usage: "select by an `EXPR` over parts of names, as in pytest"},
 		{Group: Select, Name: "marker", Aliases: []string{"m"}, target: &s.Marker, Usage: "select by an `EXPR` over markers, labels and tags"},
+		{Group: Select, Name: "tests-from", target: &s.TestsFrom, Path: true, rerun: cleared, Usage: "run only the tests in this `FILE`, which has an id, name or glob a line; repeatable"},
+		{Group: Select, Name: "exclude-from", target: &s.ExcludeFrom, Path: true, rerun: cleared, Usage: "leave out the tests in this `FILE`; repeatable"},
 		{Group: Select, Name: "lf", Aliases: []string{"last-failed"}, target: &s.LastFailed, rerun: cleared, Usage: "run only what failed last time"},
+		{Group: Select, Name: "lf-from", target: &s.FailedIn, Path: true, rerun: cleared, Usage: "run only what failed in this `REPORT`: JSON, JUnit or a run's folder; repeatable"},
 		{Group: Select, Name: "ff", Aliases: []string{"failed-first"}, target: &s.FailedFirst, rerun: cleared, Usage: "start with what failed last time"},
 		{Group: Select, Name: "shard", target: &s.Shard, rerun: cleared, Usage: "run part `I/N` of the selection, from 1; auto reads GitLab's or Slurm's variables"},
 		{Group: Select, Name: "timings", target: &s.Timings, Path: true, rerun: noBearing, Usage: "balance shards by the times in this earlier `JSON` report"},
@@ -110,6 +116,8 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "retries", target: &s.Retries, Usage: "run a failing test up to `N` more times; if it then passes it is flaky"},
 		{Group: Run, Name: "fail-flaky", target: &s.FailFlaky, Usage: "let a flaky test fail the run"},
 		{Group: Run, Name: "strict", target: &s.Strict, rerun: cleared, Usage: "let a warning that could hide a failure fail the run"},
+		{Group: Run, Name: "overrides", target: &s.OverrideFiles, Path: true, Usage: "add the overrides in this YAML `FILE` to the config's; repeatable"},
+		{Group: Run, Name: "no-xfail", target: &s.NoXFail, Usage: "let the tests that an override marks xfail fail like any other"},
 		{Group: Run, Name: "repeat", target: &s.Repeat, Usage: "run each test `N` times, and report its failure rate"},
 		{Group: Run, Name: "until-fail", target: &s.UntilFail, Usage: "repeat until a test fails, or up to --repeat times"},
 		{Group: Run, Name: "isolate", target: &s.Isolate, Choices: Isolations(), rerun: amongSeveral, Usage: "give a process to each `test|file|batch`; a batch is shared until anything goes wrong"},

@@ -34,6 +34,7 @@ type Rerun struct {
 	Tools    string // with commas between
 	Several  bool   // it runs more than one test
 	OneJob   bool   // those tests must not be spread over several processes
+	XFail    bool   // it is to show the failure of a test that is known to fail
 }
 
 // RerunFlags returns the flags that give such a line the settings of this run.
@@ -44,6 +45,7 @@ func (r *Resolved) RerunFlags(line Rerun) []string {
 	if line.OneJob {
 		want.Jobs = 1
 	}
+	want.NoXFail = want.NoXFail || line.XFail
 	flags := r.toolFlags(line.Tools)
 	for i, o := range want.options() {
 		switch o.rerun {

@@ -121,7 +121,7 @@ func FromFlags(flags map[string][]string, getenv func(string) string) (*Settings
 
 // Resolve loads the config file and settles each option: a flag beats a
 // variable, which beats the chosen profile, which beats the default profile.
-// If the only mistake is a conflict between options, it returns them as well.
+// If the options themselves could be settled, it returns them beside any mistake.
 func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, error) {
 	// The first pass learns which file and profile the second needs.
 	s, err := FromFlags(flags, getenv)
@@ -146,7 +146,7 @@ func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, 
 		return nil, err
 	}
 	r := &Resolved{Settings: *s, File: file, asked: *s, usual: []Settings{*inCleanShell, *inThisShell}}
-	return r, errors.Join(r.Shard.resolve(getenv), r.conflict())
+	return r, errors.Join(r.Shard.resolve(getenv), r.conflict(), r.loadOverrides(r.OverrideFiles))
 }
 
 // apply returns the defaults under each source in turn.
@@ -194,7 +194,9 @@ func (s *Settings) conflict() error {
 	case s.Repeating() && s.Retries > 0:
 		return errors.New("--retries would hide the failures that --repeat and --until-fail count; add --retries 0")
 	case s.LastFailed && (s.Shard.Count > 0 || s.Slurm):
-		return errors.New("--lf reads this machine's history, on which shards would not agree; use --filter")
+		return errors.New("--lf reads this machine's history, on which shards would not agree; use --filter or --lf-from")
+	case s.LastFailed && len(s.FailedIn) > 0:
+		return errors.New("--lf reads this machine's history, and --lf-from a report; keep one")
 	case s.MaxReports == 0:
 		return errors.New("--max-reports must be at least 1")
 	}
@@ -204,6 +206,11 @@ func (s *Settings) conflict() error {
 // Repeating reports whether tests run more than once.
 func (s *Settings) Repeating() bool { return s.Repeat > 1 || s.UntilFail }
 
+// SelectsFromFiles reports whether files or reports narrow the selection.
+func (s *Settings) SelectsFromFiles() bool {
+	return len(s.TestsFrom)+len(s.ExcludeFrom)+len(s.FailedIn) > 0
+}
+
 // SelectOnly replaces the selection by the test with this name or id, which may
 // end in a tool.
 func (s *Settings) SelectOnly(id string) {
@@ -211,4 +218,5 @@ func (s *Settings) SelectOnly(id string) {
 		id = strings.TrimSuffix(id, "@"+tool)
 	}
 	s.Filter, s.Keyword, s.LastFailed, s.Shard, s.Tools = []string{id}, "", false, Shard{}, nil
+	s.TestsFrom, s.ExcludeFrom, s.FailedIn = nil, nil, nil
 }

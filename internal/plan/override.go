@@ -34,7 +34,7 @@ func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, all []*Te
 				continue
 			}
 			if changed[t.Settings] == nil {
-				changed[t.Settings] = t.under(o)
+				changed[t.Settings] = t.under(o, t.Source)
 			}
 			t.Settings = changed[t.Settings]
 			t.override(o)

@@ -23,6 +23,7 @@ type Settings struct {
 	Serial      bool     // nothing may run beside it
 	Retries     int
 	Isolate     config.Isolation
+	ToolArgs    []string // for the tool that it runs under, after those that every test has
 }
 
 // Settings returns those of a test of s that has no needs and no override.
@@ -59,8 +60,8 @@ func (s *Source) sharedSettings(cfg *config.Resolved) func(*suites.Needs) *Setti
 	}
 }
 
-// under returns the settings as an override changes them.
-func (s Settings) under(o config.Override) *Settings {
+// under returns the settings as an override changes them, for a test of the source.
+func (s Settings) under(o config.Override, source *Source) *Settings {
 	if o.Timeout != nil {
 		s.Timeout = o.Timeout.Duration
 	}
@@ -73,7 +74,10 @@ func (s Settings) under(o config.Override) *Settings {
 	if o.Retries != nil {
 		s.Retries = *o.Retries
 	}
-	s.Env, s.Locks = slices.Concat(s.Env, Pairs(o.Env)), Union(s.Locks, o.Lock)
+	if len(o.Env) > 0 {
+		s.Env = slices.Concat(s.Env, o.Env.Pairs(slices.Concat(source.Env, s.Env)))
+	}
+	s.Locks, s.ToolArgs = Union(s.Locks, o.Lock), slices.Concat(s.ToolArgs, o.ToolArgs)
 	s.KeepPools, s.ExpectFault = s.KeepPools || o.KeepPools, s.ExpectFault || o.ExpectFault
 	s.Isolate = cmp.Or(o.Isolate, s.Isolate)
 	return &s

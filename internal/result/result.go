@@ -99,4 +99,5 @@ type Result struct {
 type Repeats struct {
 	Runs     int `json:"runs"`
 	Failures int `json:"failures"`
+	XFailed  int `json:"xfailed,omitempty"` // the runs that failed as expected, which are not among Failures
 }

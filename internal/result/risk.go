@@ -9,6 +9,7 @@ const (
 	Polluter        Risk = "polluter"         // a test fails only after others in its process
 	UnstableID      Risk = "unstable-id"      // a test's id may stand for another test in the next process
 	UnusedOverride  Risk = "unused-override"  // an override matches no test
+	MissingTest     Risk = "missing-test"     // a line of a list of tests to run matches none
 	EmptySuite      Risk = "empty-suite"      // one of several suites has no tests
 	ChangedFiles    Risk = "changed-files"    // test files changed during the run
 	IdleGuard       Risk = "idle-guard"       // the guard was asked for, and there is no GPU

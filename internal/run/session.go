@@ -139,7 +139,7 @@ func (s *session) build(ctx context.Context, g *plan.Group) error {
 	defer slot.Close()
 	exit, output, err := slot.Exec(ctx, isolate.Command{
 		Args: []string{"/bin/sh", "-ec", g.Build},
-		Env:  append(os.Environ(), plan.Pairs(g.Env)...),
+		Env:  append(os.Environ(), g.Env.Pairs(os.Environ())...),
 		Dir:  s.Config.Locate("."),
 	}, 0)
 	if err == nil && !exit.OK() {

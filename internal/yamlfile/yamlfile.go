@@ -67,7 +67,8 @@ type Words []string
 // fields' yaml tags. A scalar serves for a list of one, and a type may parse
 // its own scalars as an encoding.TextUnmarshaler. An empty file changes nothing.
 // A key with no value leaves the zero value, except that a pointer, which tells
-// zero from absent, must be given one.
+// zero from absent, must be given one. A struct with a pointer tagged ",scalar"
+// may be written as a single value, which goes there, even if it is empty.
 func Load(path string, into any) error {
 	f, err := os.Open(path)
 	if err != nil {
@@ -133,6 +134,11 @@ func (d *decoder) decode(n *yaml.Node, v reflect.Value, key string, depth int) e
 		v.Set(reflect.New(v.Type().Elem()))
 		return d.decode(n, v.Elem(), key, depth)
 	case reflect.Struct:
+		if field, ok := scalarField(v); ok && n.Kind != yaml.MappingNode {
+			field.Set(reflect.New(field.Type().Elem()))
+			d.locate(n, v)
+			return d.decode(n, field.Elem(), key, depth)
+		}
 		return d.fields(n, v, key, depth)
 	case reflect.Map:
 		v.Set(reflect.MakeMap(v.Type()))
@@ -214,13 +220,31 @@ func ParseBool(s string) (bool, error) {
 	return false, fmt.Errorf("%q is neither true nor false", s)
 }
 
-func (d *decoder) fields(n *yaml.Node, v reflect.Value, key string, depth int) error {
-	var names []string
-	byName := map[string]reflect.Value{}
+// scalarField returns the field of a struct that takes a single value, if it has one.
+func scalarField(v reflect.Value) (reflect.Value, bool) {
+	for f, field := range v.Fields() {
+		if f.Tag.Get("yaml") == ",scalar" {
+			return field, true
+		}
+	}
+	return reflect.Value{}, false
+}
+
+// locate tells a struct where it begins.
+func (d *decoder) locate(n *yaml.Node, v reflect.Value) {
 	for _, f := range reflect.VisibleFields(v.Type()) {
 		if f.Type == reflect.TypeFor[Pos]() {
 			v.FieldByIndex(f.Index).Set(reflect.ValueOf(d.pos(n)))
-		} else if name, _, _ := strings.Cut(f.Tag.Get("yaml"), ","); name != "" && name != "-" {
+		}
+	}
+}
+
+func (d *decoder) fields(n *yaml.Node, v reflect.Value, key string, depth int) error {
+	d.locate(n, v)
+	var names []string
+	byName := map[string]reflect.Value{}
+	for _, f := range reflect.VisibleFields(v.Type()) {
+		if name, _, _ := strings.Cut(f.Tag.Get("yaml"), ","); name != "" && name != "-" {
 			names = append(names, name)
 			byName[name] = v.FieldByIndex(f.Index)
 		}
