@@ -37,6 +37,7 @@ type Conditions struct {
 	GPUNumbers  bool     `json:"gpu_numbers,omitempty"`  // with numbers in CUDA_VISIBLE_DEVICES, and not UUIDs
 	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
 	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
+	Muted       bool     `json:"muted,omitempty"`        // without the checks that replace its exit code
 	SkipKernels []string `json:"skip_kernels,omitempty"` // left uninstrumented, as rules ask
 }
 
@@ -68,6 +69,9 @@ type Attempt struct {
 	Findings  []Finding `json:"findings,omitempty"`
 	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
 	Overflow  bool      `json:"overflow,omitempty"`  // the reason is the print limit
+	// OwnFailure is set beside findings if the framework recorded a failure of the
+	// test, so that it would have failed whatever its exit code.
+	OwnFailure bool `json:"own_failure,omitempty"`
 
 	GuardRecord *GuardRecord `json:"guard_record,omitempty"`
 

@@ -11,7 +11,19 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites"
 )
+
+// describeTimeout returns the message for a job whose time is up, and whose
+// processes are still there to be looked at.
+func (x *Executor) describeTimeout(ctx context.Context, j Job, limit time.Duration, pids []int) string {
+	message := "timed out after " + limit.String()
+	// No stack is taken of a test that prints its own, or that is run again anyway.
+	if !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && !j.Batch && !j.FastStart && !j.Guard && !j.Sanitized() {
+		message += x.backtrace(ctx, pids)
+	}
+	return message
+}
 
 var stackLine = regexp.MustCompile(`(?m)^(?:#\d+ |Thread \d+ ).*$`)
 

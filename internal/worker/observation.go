@@ -44,6 +44,7 @@ func (seen *observation) judge(j Job, p *process) {
 	if len(j.Tests) > 1 {
 		seen.separate(j, p)
 	}
+	seen.OwnFailure = len(seen.Findings) > 0 && slices.ContainsFunc(p.recorded(j), isFailure)
 	telling := seen.suspect
 	if seen.orderly {
 		telling = slices.IndexFunc(seen.outcomes, isRed)
@@ -66,6 +67,11 @@ func (p *process) outcomes(j Job) []suites.Outcome {
 		return everyTest(j, result.Failed, p.cause.Error())
 	}
 	return everyTest(j, result.Error, p.cause.Error())
+}
+
+// recorded returns the framework's word on each test, whatever became of the process.
+func (p *process) recorded(j Job) []suites.Outcome {
+	return j.Tests[0].Case.Program.Judge(p.launch, suites.ProcessResult{Output: p.result.Output, Cut: p.result.Cut})
 }
 
 // signalSpread is ample for a scheduler to signal each process of a job, on a

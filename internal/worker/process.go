@@ -67,6 +67,9 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	}
 	exit, cause := launcher.launch(supervisor.ctx, command, io.MultiWriter(supervisor, log))
 	p.progress, p.cause = supervisor.stop(), cause
+	if cause == nil && p.timeoutMessage != "" {
+		p.cause = errTimeout // it ended while a debugger looked at it, and perhaps because of that
+	}
 	a.Start, a.Duration = start, result.SecondsOf(time.Since(start))
 
 	p.result, err = log.close()

@@ -28,6 +28,9 @@ func (x *Executor) threadShare(j Job) []string {
 
 func isRed(o suites.Outcome) bool { return o.Status.Red() }
 
+// isFailure reports whether a test came to its end, and failed.
+func isFailure(o suites.Outcome) bool { return o.Finished && isRed(o) }
+
 func showsFault(o suites.Outcome) bool {
 	return o.Fault != 0 || o.Finished && isRed(o) && gpu.FaultIn(o.Message) != ""
 }
@@ -35,12 +38,12 @@ func showsFault(o suites.Outcome) bool {
 // separate tells apart the tests of a shared process. It finds that the process
 // was orderly, or else looks for its suspect.
 func (seen *observation) separate(j Job, p *process) {
-	recorded := seen.outcomes // the framework's word on each test, whatever became of the process
+	recorded := seen.outcomes
 	if p.cause != nil || !p.result.Exit.OK() {
-		recorded = j.Tests[0].Case.Program.Judge(p.launch, suites.ProcessResult{Output: p.result.Output, Cut: p.result.Cut})
+		recorded = p.recorded(j)
 	}
 	fault := slices.IndexFunc(recorded, showsFault)
-	failure := slices.IndexFunc(recorded, func(o suites.Outcome) bool { return o.Finished && isRed(o) })
+	failure := slices.IndexFunc(recorded, isFailure)
 	switch {
 	case fault >= 0 && (!p.failed || fault <= p.current):
 		seen.suspect, seen.outcomes[fault] = fault, recorded[fault]

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
@@ -65,11 +64,7 @@ func (x *Executor) supervise(ctx context.Context, j Job, l launcher) *supervisor
 		if s.ctx.Err() != nil {
 			return
 		}
-		s.timeoutMessage = fmt.Sprintf("timed out after %s", s.limit(j.Tests[max(s.current, 0)]))
-		// No stack is taken of a test that prints its own, or that is run again anyway.
-		if !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && !j.Batch && !j.FastStart && !j.Guard && !j.Sanitized() {
-			s.timeoutMessage += x.backtrace(ctx, l.processes())
-		}
+		s.timeoutMessage = x.describeTimeout(ctx, j, s.limit(j.Tests[max(s.current, 0)]), l.processes())
 		s.cancel(errTimeout)
 	})
 	return s
