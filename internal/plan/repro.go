@@ -20,18 +20,22 @@ type repro struct {
 	cfg     *config.Resolved
 	args    []string
 	targets []string                // those of the whole run
+	sources map[string]*Source      // by id, of the tests whose listing added arguments
 	needs   map[entry]*suites.Needs // of each selected entry of a build system
 	endings map[config.Rerun]string // what follows the filters; a run has only a few
 }
 
 func newRepro(cfg *config.Resolved, sources []*Source, args []string, tests []*Test) *repro {
-	r := &repro{cfg: cfg, args: args, needs: map[entry]*suites.Needs{}, endings: map[config.Rerun]string{}}
+	r := &repro{cfg: cfg, args: args, sources: map[string]*Source{}, needs: map[entry]*suites.Needs{}, endings: map[config.Rerun]string{}}
 	for i, s := range sources {
 		if i == 0 || s.Group != sources[i-1].Group {
 			r.targets = append(r.targets, s.Group.asTyped()...)
 		}
 	}
 	for _, t := range tests {
+		if len(t.Source.Listing.Args) > 0 {
+			r.sources[t.ID] = t.Source
+		}
 		if needs := t.Case.Needs; needs != nil {
 			r.needs[entry{t.Source, needs.Entry}] = needs
 		}
@@ -58,23 +62,43 @@ func (r *repro) line(t *Test, name string) string {
 		filters = r.cfg.Filter
 	}
 	line := r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all || t.SharedFile != nil})
-	if added := t.Source.Listing.Args; len(added) > 0 {
-		if len(r.args) == 0 {
-			line += " --"
-		}
-		line += " " + shell.Join(added...)
+	return line + r.addedBy(t.Source)
+}
+
+// addedBy returns the end of a line that has the arguments which the source's
+// listing chose, such as a seed.
+func (r *repro) addedBy(s *Source) string {
+	switch added := s.Listing.Args; {
+	case len(added) == 0:
+		return ""
+	case len(r.args) == 0:
+		return " -- " + shell.Join(added...)
+	default:
+		return " " + shell.Join(added...)
 	}
-	return line
 }
 
 // together returns the line that runs the tests with these ids as this run did:
 // in one process if it has batches.
 func (r *repro) together(ids []string) string {
+	targets, added := r.targets, ""
+	// Another suite's programs might refuse what a listing added.
+	if s := r.soleSource(ids); s != nil {
+		targets, added = s.Group.asTyped(), r.addedBy(s)
+	}
 	if len(ids) == 0 || len(ids) > maxFilters {
 		ids = r.cfg.Filter
 	}
 	line := config.Rerun{Tools: strings.Join(r.cfg.Tools, ","), Several: true, OneJob: r.cfg.Isolate != config.PerTest}
-	return r.join(r.targets, ids, line)
+	return r.join(targets, ids, line) + added
+}
+
+// soleSource returns the one of r.sources that all these ids have, or nil.
+func (r *repro) soleSource(ids []string) *Source {
+	if len(ids) == 0 || slices.ContainsFunc(ids, func(id string) bool { return r.sources[id] != r.sources[ids[0]] }) {
+		return nil
+	}
+	return r.sources[ids[0]]
 }
 
 func (r *repro) join(targets, filters []string, line config.Rerun) string {
