@@ -67,8 +67,8 @@ func scriptParams(t *testing.T) testscript.Params {
 			case "numpy":
 				return imports("numpy"), nil
 			case "plugins":
-				return imports("syrupy, xdist, pytest_benchmark, pytest_dependency, pytest_html, " +
-					"pytest_randomly, pytest_rerunfailures, pytest_split, pytest_timeout"), nil
+				return imports("syrupy, xdist, pytest_benchmark, pytest_dependency, pytest_html, pytest_jsonreport, " +
+					"pytest_randomly, pytest_reportlog, pytest_rerunfailures, pytest_split, pytest_timeout"), nil
 			case "mounts":
 				return exec.Command("unshare", "-Urm", "true").Run() == nil, nil
 			}

@@ -94,7 +94,7 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 		// every fourth test, give each test its own process.
 		b.lossesLeft[key.processKey] += 1 + len(sets[key])/4
 		for _, part := range b.divide(sets[key]) {
-			jobs = append(jobs, b.jobsFor(part, b.options.First(part[0].Test, true), 0)...)
+			jobs = append(jobs, inPieces(b.firstPiece(part), b.jobsFor(part, b.options.First(part[0].Test, true), 0))...)
 		}
 	}
 	return jobs
@@ -115,8 +115,7 @@ func (b *batcher) divide(instances []*instance) (parts [][]*instance) {
 	}
 	each := total / min(time.Duration(instances[0].AtOnce(b.options.Slots)), total/(batchWorth+instances[0].Source.Startup)+1)
 	if first := instances[0]; !suites.TraitsOf(first.Kind).EndsEarly {
-		const workPerStart = 10
-		each = min(each, max(enough, workPerStart*first.Source.Startup))
+		each = min(each, longestBatch(first.Test))
 	}
 	for len(instances) > 0 {
 		n := 0

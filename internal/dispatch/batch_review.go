@@ -17,9 +17,9 @@ type batchOutcome struct {
 	shares   []share         // the attempts that count for their tests
 	failures []share         // those of a batch that ran to its end, for an inquiry
 	again    []*job          // for the other tests
-	// unsettled is the first failure among those others. It is kept, so that a test
-	// that then passes is flaky. What comes after a failure may be that one's doing.
-	unsettled *share
+	// unsettled holds failures among those others. They are kept, so that a test
+	// that then passes is flaky.
+	unsettled []share
 }
 
 // share is one test's part in a batch.
@@ -72,10 +72,26 @@ func (b *batcher) review(j *job, e JobEnded) (o batchOutcome) {
 		b.accept(j, e, &o)
 		return o
 	}
-	if failure >= 0 && (e.Orderly || failure < e.Suspect) && len(all[failure].attempts) == 0 {
-		o.unsettled = &share{all[failure], failureAt(j, e, failure)}
-	}
+	o.unsettled = unsettledFailures(j, e, failure)
 	return o
+}
+
+// unsettledFailures returns what is worth keeping of a dropped process: its first
+// failure, since a later one may be that one's doing, and the failures that the
+// framework itself ran again.
+func unsettledFailures(j *job, e JobEnded, first int) (kept []share) {
+	for i, in := range j.instances {
+		switch known := e.Orderly || i < e.Suspect; {
+		case !known || len(in.attempts) > 0:
+		case i == first:
+			kept = append(kept, share{in, failureAt(j, e, i)})
+		case e.Attempts[i].Status == result.Flaky:
+			a := failureAt(j, e, i)
+			a.Status, a.File, a.After = result.Failed, false, nil // its pass is dropped with the process
+			kept = append(kept, share{in, a})
+		}
+	}
+	return kept
 }
 
 // accept takes each test of a process at its own word.

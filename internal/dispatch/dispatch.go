@@ -200,6 +200,7 @@ func (d *Dispatcher) fill(j *job) {
 		d.files.of(j.instances[0].test).fill(j)
 		return
 	}
+	j.holdBack()
 	for _, id := range j.After {
 		j.process = append(j.process, d.byID[id])
 	}
@@ -229,6 +230,7 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	if j.Batch && !j.File && j.Purpose == result.First {
 		start.Enough = enough
 	}
+	start.MaxFail = d.failuresLeft(j)
 	d.order(start)
 	if first := j.instances[0]; !j.Batch && len(first.attempts) == 0 && !d.options.repeating() {
 		d.record(journal.Event{ID: first.ID, Started: true})

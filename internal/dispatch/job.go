@@ -38,6 +38,7 @@ type job struct {
 	instances []*instance
 	result.Conditions
 	dropped int // how many batches these tests have run in to no purpose
+	pacing
 
 	// What is learnt while it runs:
 	process      []*test // all that it runs, in order

@@ -72,7 +72,7 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	for _, s := range outcome.shares {
 		d.advance(s.instance, s.attempt)
 	}
-	if s := outcome.unsettled; s != nil {
+	for _, s := range outcome.unsettled {
 		s.instance.attempts = append(s.instance.attempts, s.attempt)
 		d.record(s.event())
 	}
@@ -80,6 +80,7 @@ func (d *Dispatcher) endJob(e JobEnded) {
 		d.inquire(j, outcome.failures)
 	}
 	d.follow(outcome.again...)
+	d.follow(d.batches.nextPieces(j, e)...)
 }
 
 // advance is proceed, for an attempt that is to outlive this process.

@@ -22,6 +22,8 @@ type Start struct {
 	Own []string
 	// Enough, unless it is 0, is how long the process need go on for.
 	Enough time.Duration
+	// MaxFail, unless it is 0, is how many failures the process need go on for.
+	MaxFail int
 	result.Conditions
 	GPUs []int
 }

@@ -107,7 +107,7 @@ func (d *driver) start(o dispatch.Start) {
 	ctx, cancel := context.WithCancelCause(context.Background())
 	d.running[o.Slot] = &process{Start: o, since: time.Now(), cancel: cancel}
 	d.launched++
-	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Enough: o.Enough, Log: d.logName(o)}
+	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Enough: o.Enough, MaxFail: o.MaxFail, Log: d.logName(o)}
 	for _, gpu := range o.GPUs {
 		job.GPUs = append(job.GPUs, d.machine.Devices[gpu].UUID)
 	}

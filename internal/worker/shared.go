@@ -58,10 +58,11 @@ func (seen *observation) separate(j Job, p *process) {
 	case failure >= 0 && j.goesOn():
 		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
 	}
-	// Of the tests before a suspect, only failures are known for sure.
+	// Of the tests before a suspect, only failures are known for sure, and
+	// that includes those that passed when the framework ran them again.
 	for i := range max(seen.suspect, 0) {
 		switch {
-		case recorded[i].Finished && isRed(recorded[i]):
+		case recorded[i].Finished && isRed(recorded[i]), recorded[i].Status == result.Flaky:
 			seen.outcomes[i] = recorded[i]
 		case slices.Contains(p.outlasted, i):
 			seen.outcomes[i] = suites.Outcome{Status: result.Failed, Message: "it failed, and its process ended before recording why"}

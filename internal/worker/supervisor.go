@@ -30,7 +30,7 @@ type supervisor struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	job      Job
-	slowdown float64        // of all the job's tools together
+	slowdown float64
 	batcher  suites.Batcher // nil for a single test
 	timer    *time.Timer
 	line     []byte
@@ -49,12 +49,18 @@ type progress struct {
 	timeoutMessage string
 }
 
-func (x *Executor) supervise(ctx context.Context, j Job, l launcher) *supervisor {
-	s := &supervisor{slowdown: 1, job: j, progress: progress{current: -1}}
-	s.ctx, s.cancel = context.WithCancelCause(ctx)
+// slowdown returns by how much all the job's tools together stretch its time limits.
+func (x *Executor) slowdown(j Job) float64 {
+	factor := 1.0
 	for _, tool := range x.tools(j) {
-		s.slowdown *= x.Config.Slowdown(tool.Name)
+		factor *= x.Config.Slowdown(tool.Name)
 	}
+	return factor
+}
+
+func (x *Executor) supervise(ctx context.Context, j Job, l launcher) *supervisor {
+	s := &supervisor{slowdown: x.slowdown(j), job: j, progress: progress{current: -1}}
+	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	if len(j.Tests) > 1 {
 		s.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
 	}

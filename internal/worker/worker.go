@@ -69,9 +69,10 @@ func (x *Executor) ListLimit() time.Duration {
 type Job struct {
 	Tests []*plan.Test
 	result.Conditions
-	Enough time.Duration // as in [suites.Launch]
-	GPUs   []string      // UUIDs
-	Log    string        // a file name that no other job has
+	Enough  time.Duration // as in [suites.Launch]
+	MaxFail int           // likewise
+	GPUs    []string      // UUIDs
+	Log     string        // a file name that no other job has
 }
 
 // tool returns the sanitizer tool that the job runs under, if any.

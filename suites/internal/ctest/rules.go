@@ -121,7 +121,7 @@ func (rs rules) recorded(o framework.Outcome, r framework.ProcessResult) framewo
 	switch why, failing := rs.skips(r), match(rs.fail, r); {
 	case why != "" && o.Status != result.Skipped:
 		ruled = framework.NewOutcome(result.Skipped, "%s", why)
-	case why != "", o.Status.Red():
+	case why != "", o.Status.Red(), o.Status == result.NotRun:
 	case failing != nil:
 		ruled = framework.NewOutcome(result.Failed, "its output matches %s", failing)
 	case r.Cut && len(rs.fail) > 0:

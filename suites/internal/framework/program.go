@@ -17,6 +17,12 @@ type Launch struct {
 	// Enough, unless it is 0, lets a framework with [Traits.EndsEarly] stop after
 	// about this long. The outcome of the cases that it leaves is "notrun".
 	Enough time.Duration
+	// MaxFail, unless it is 0, lets a framework stop after this many failures,
+	// and leave the other cases likewise.
+	MaxFail int
+	// Slowdown is how many times as long the cases may take, for the tools that
+	// watch them. It is for a framework that has time limits of its own.
+	Slowdown float64
 }
 
 // ProcessResult is what a process left when it ended by itself.

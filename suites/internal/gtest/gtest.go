@@ -94,8 +94,14 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 			flags = append(flags, "--gtest_brief=0")
 		}
 	}
+	if failsFast(l) {
+		env = append(env, "GTEST_FAIL_FAST=1") // releases before 1.11 ignore it, and would refuse the flag
+	}
 	return p.command(env, flags...), nil
 }
+
+// failsFast reports whether gtest is to stop at a failure. It can't count to more than one.
+func failsFast(l framework.Launch) bool { return l.MaxFail == 1 }
 
 // patternFor stands in for the separators, which a filter can't escape.
 var patternFor = strings.NewReplacer(":", "?", "-", "?", "*", "?").Replace

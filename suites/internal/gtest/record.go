@@ -39,8 +39,14 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		recorded = parseRecord(data, r.Output)
 	}
 	outcomes := make([]framework.Outcome, len(l.Cases))
+	stopped := false
 	for i, c := range l.Cases {
-		outcomes[i] = framework.Reconcile("gtest", recorded[c.Name], cutShort, r.Exit)
+		record := recorded[c.Name]
+		if stopped && record != nil && record.Status == result.Skipped { // as gtest records the tests that it left
+			record = &framework.Outcome{Status: result.NotRun}
+		}
+		stopped = stopped || failsFast(l) && record != nil && record.Status.Red()
+		outcomes[i] = framework.Reconcile("gtest", record, cutShort, r.Exit)
 	}
 	return outcomes
 }

@@ -128,7 +128,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 }
 
 func (p *tree) Command(l framework.Launch) (isolate.Command, error) {
-	return p.command(l, request{Mode: "run", Enough: l.Enough.Seconds()})
+	return p.command(l, request{Mode: "run", Enough: l.Enough.Seconds(), MaxFail: l.MaxFail, Slowdown: l.Slowdown})
 }
 
 func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.Outcome {

@@ -30,13 +30,15 @@ type address struct {
 
 // request is the plugin's one argument. Its fields are described there.
 type request struct {
-	Mode    string    `json:"mode"`
-	Args    []string  `json:"args"`
-	Shared  string    `json:"shared"`
-	Enough  float64   `json:"enough,omitempty"`
-	Tests   []address `json:"tests,omitempty"`
-	Preload []string  `json:"preload,omitempty"`
-	Seed    uint32    `json:"seed"`
+	Mode     string    `json:"mode"`
+	Args     []string  `json:"args"`
+	Shared   string    `json:"shared"`
+	Enough   float64   `json:"enough,omitempty"`
+	MaxFail  int       `json:"maxfail,omitempty"`
+	Slowdown float64   `json:"slowdown,omitempty"`
+	Tests    []address `json:"tests,omitempty"`
+	Preload  []string  `json:"preload,omitempty"`
+	Seed     uint32    `json:"seed"`
 }
 
 // seed is the run's one seed for pytest-randomly. Parents start beside the

@@ -14,14 +14,15 @@ WORK_PER_SETUP = 5
 
 
 class Batch:
-    """Keeps the exit code for what no test's record shows, and ends a long batch early."""
+    """Keeps the exit code for what no test's record shows, and ends a batch early."""
 
     def __init__(self, request: Request, items: list[pytest.Item], names: dict[pytest.Item, str]) -> None:
         self.request = request
         self.items = items  # the very list that pytest goes through
         self.names = names
         self.nodeids = {item.nodeid for item in names}
-        self.failures = 0
+        self.failed: set[str] = set()  # node ids
+        self.failures = 0  # reports, of which a test may have several
         self.hidden = 0
         self.done = 0
         self.began = monotonic()
@@ -41,17 +42,21 @@ class Batch:
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: pytest.Item | None) -> Generator[None, Any, None]:
         yield
         self.done += 1
-        if nextitem is None:
+        if nextitem in self.names:
+            if 0 < self.request.maxfail <= len(self.failed):
+                self.end_after(item)
+            elif self.request.enough and self.has_done_enough(len(self.items) - self.done):
+                self.end_after(nextitem)  # for which pytest has kept fixtures
+        if nextitem is None or item is self.items[-1]:
             # The other tests pass only with exit 0, which pytest now derives from this count.
+            item.session.testsfailed -= self.failures - self.hidden
             self.hidden = self.failures
-            item.session.testsfailed -= self.hidden
-        items = self.items
-        if self.request.enough and nextitem in self.names and self.has_done_enough(len(items) - self.done):
-            # pytest has kept fixtures for the next test, so that one is the last.
-            end = items.index(nextitem) + 1
-            for postponed in items[end:]:
-                self.request.record("result", name=self.names[postponed], status="notrun", message="")
-            del items[end:]
+
+    def end_after(self, last: pytest.Item) -> None:
+        end = self.items.index(last) + 1
+        for postponed in self.items[end:]:
+            self.request.record("result", name=self.names[postponed], status="notrun", message="")
+        del self.items[end:]
 
     def has_done_enough(self, left: int) -> bool:
         enough = max(self.request.enough, WORK_PER_SETUP * (self.startup + sum(self.fixtures.values())))
@@ -62,6 +67,7 @@ class Batch:
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if report.failed and not hasattr(report, "wasxfail") and report.nodeid in self.nodeids:
             self.failures += 1
+            self.failed.add(report.nodeid)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:

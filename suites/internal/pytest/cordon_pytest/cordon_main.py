@@ -24,13 +24,14 @@ def run_pytest(request: Request) -> int:
     from cordon_details import Details
     from cordon_plugins import Plugins
     from cordon_settings import Coverage, Settings
+    from cordon_timeout import Timeout
 
     role = {"list": Lister, "run": Runner, "serve": Runner, "coverage": Coverage}[request.mode](request)
     sys.argv = ["pytest", *request.args]
     settings = Settings(request)
     plugins = [settings, Plugins(request), role]  # pytest calls the later ones first
     if isinstance(role, Collector):
-        plugins.append(Details(role))
+        plugins += [Details(role), Timeout(role)]
     if cordon_input.unattended():
         plugins.append(cordon_input.NoInput(request))
     code = pytest.main(list(request.args), plugins=plugins)

@@ -34,6 +34,8 @@ class Request:
     shared: str  # a folder that lasts for the whole run
     scratch: str  # the folder that this request came in
     enough: float  # the seconds after which a batch may leave its other tests unrun, or 0
+    maxfail: int  # the failures after which it does so, or 0
+    slowdown: float  # how many times as long a test may take, for the tools that watch it
     tests: list[Test]
     preload: list[str]
     seed: int  # for a plugin that seeds a whole run, or 0 if each process is to draw its own
@@ -49,6 +51,8 @@ class Request:
             shared=data["shared"],
             scratch=os.path.dirname(path),
             enough=data.get("enough", 0),
+            maxfail=data.get("maxfail", 0),
+            slowdown=data.get("slowdown", 1),
             tests=[Test(**test) for test in data.get("tests", [])],
             preload=data.get("preload", []),
             seed=data["seed"],
