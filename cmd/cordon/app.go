@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/report/console"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
@@ -22,10 +23,11 @@ type app struct {
 	stdout, stderr *os.File
 	started        time.Time
 	line           commandLine
+	unset          []string // the variables that nothing it starts inherits
 }
 
 func (a *app) commands() []*cli.Command {
-	selecting := []string{config.Select, config.Config, "python", "memcheck", "tool", "gpus", "no-build", "jobs", "timeout"}
+	selecting := []string{config.Select, config.Config, "python", "memcheck", "tool", "gpus", "no-build", "jobs", "timeout", "overrides"}
 	return []*cli.Command{
 		{
 			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
@@ -50,10 +52,13 @@ func (a *app) commands() []*cli.Command {
 			{Name: "draft", Usage: "print rules for findings, by default the last run's", ArgsUsage: "[LOG|JSON|RUN_DIR...]", Action: a.draftRules},
 			{Name: "import", Usage: "print NVIDIA's XML suppressions as rules", ArgsUsage: "XML", Action: a.importRules},
 		}},
+		{Name: "xfail", Usage: "work with known failures", ArgsUsage: "draft [JSON|RUN_DIR...]", Action: needsSubcommand, Subcommands: []*cli.Command{
+			{Name: "draft", Usage: "print overrides that mark failures xfail, by default the last run's", ArgsUsage: "[JSON|RUN_DIR...]", Action: a.draftKnownFailures},
+		}},
 		{
 			Name: "debug", Usage: "open cuda-gdb or gdb on one test", ArgsUsage: "ID [TARGET...] [-- ARGS]", Action: a.debug,
 			Description: "Without a TARGET, the test is looked for where the last run found it.",
-			Flags:       flags(config.Config, "python", "gpus", "no-build"),
+			Flags:       flags(config.Config, "python", "gpus", "no-build", "overrides"),
 		},
 		{
 			Name: "doctor", Usage: "check driver, GPUs, sanitizer, interpreter and config", Action: a.doctor,
@@ -74,7 +79,7 @@ func (a *app) commands() []*cli.Command {
 }
 
 func (a *app) main(args []string) error {
-	a.started = time.Now()
+	a.started, a.unset = time.Now(), gpu.UnsetCoreDumps()
 	cli.VersionFlag = &cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}
 	program := &cli.App{
 		Name: "cordon", Usage: "run GPU tests in isolation, and name the kernel at fault", Version: version(),

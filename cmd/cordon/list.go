@@ -21,6 +21,12 @@ func (a *app) list(*cli.Context) error {
 	if err != nil {
 		return err
 	}
+	for _, w := range p.Warnings {
+		a.warn("warning: %s", explain.Name(w))
+	}
+	for _, w := range p.Risks {
+		a.warn("warning: %s", explain.Name(w.Text))
+	}
 	var unlisted error
 	for _, t := range p.Tests {
 		fmt.Fprintln(a.stdout, explain.Name(t.ID))

@@ -62,7 +62,7 @@ func batchKeyOf(t *plan.Test) batchKey {
 }
 
 func keyOf(t *plan.Test) processKey {
-	return processKey{t.Case.Program, t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools, t.Guard}
+	return processKey{t.Case.Program, t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, t.Guard}
 }
 
 // group makes first jobs: one for each instance or for each file, and under
@@ -102,7 +102,8 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 
 func (b *batcher) mayShare(t *test) bool {
 	_, batches := t.Case.Program.(suites.Batcher)
-	inBatch := batches && t.Isolate == config.PerBatch && !t.ExpectFault && !b.options.goesFirst(t)
+	// A test that is meant to fail would only be run again alone.
+	inBatch := batches && t.Isolate == config.PerBatch && !t.ExpectFault && !t.XFail.Holds() && !b.options.goesFirst(t)
 	return (inBatch || t.SharedFile != nil) && !b.options.repeating()
 }
 

@@ -83,6 +83,11 @@ func (f Filter) Match(names ...string) bool {
 	return (wanted || !narrowed) && !excluded
 }
 
+// IsPlain reports whether a pattern can match nothing but its own text.
+func IsPlain(text string) bool {
+	return !strings.ContainsAny(text, "*?") && slices.Equal(parse(text).positive, []string{text})
+}
+
 // parse splits text at each ":" and at its first "-". A "::" and anything in
 // brackets is part of a name, as in pytest's ids.
 func parse(text string) pattern {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -125,22 +126,28 @@ func (h *History) noteFailures(run *result.Run, outdated []string) {
 	for _, id := range outdated {
 		delete(h.Failed, id)
 	}
-	suspected := map[string]bool{}
+	for _, r := range run.Tests {
+		if r.Status != result.NotRun {
+			delete(h.Failed, r.BaseID())
+		}
+	}
+	maps.Copy(h.Failed, Failures(run))
+}
+
+// Failures returns the base ids of the tests that made a run red, or may have.
+func Failures(run *result.Run) map[string]bool {
+	suspected, failed := map[string]bool{}, map[string]bool{}
 	for _, in := range run.Incidents {
 		for _, id := range in.Suspects {
 			suspected[id] = suspected[id] || !in.Warning
 		}
 	}
 	for _, r := range run.Tests {
-		if r.Status != result.NotRun {
-			delete(h.Failed, r.BaseID())
-		}
-	}
-	for _, r := range run.Tests {
 		if run.Fails(r.Status) || suspected[r.ID] {
-			h.Failed[lastingID(r)] = true
+			failed[lastingID(r)] = true
 		}
 	}
+	return failed
 }
 
 // lastingID returns a test's base id or, if that will differ in the next run, the

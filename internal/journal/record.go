@@ -166,6 +166,7 @@ func (r *Record) Apply(e Event) {
 		test := t.Test
 		*t = *e.Result
 		t.Test, t.Repro = test, cmp.Or(e.Repro, test.Repro)
+		t.XFail = cmp.Or(e.Result.XFail, test.XFail) // a resumed run may have other overrides
 		delete(r.Running, e.ID)
 	case e.PossibleIncident != nil:
 		r.possible = append(r.possible, *e.PossibleIncident)
@@ -209,9 +210,9 @@ func (r *Record) standing(t result.Result) result.Result {
 	if t.Status != "" {
 		return t
 	}
-	v, _ := verdict.Decide(verdict.Policy{}, t.Attempts)
+	v, _ := verdict.Decide(verdict.Policy{XFail: t.XFail, Fixture: t.Fixture}, t.Attempts)
 	// Some good repeats are not all of them. And what went wrong under the guard
-	// may be waiting for a tool, of which the empty policy knows nothing.
+	// may be waiting for a tool, of which that policy knows nothing.
 	guarded := slices.ContainsFunc(result.Failures(t.Attempts), func(a result.Attempt) bool { return a.Guard })
 	if !v.Status.Red() && (r.Repeating || guarded && v.Status != result.NotRun) {
 		v = result.Result{Status: result.NotRun}

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"strings"
-
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -23,7 +21,7 @@ func shareFiles(tests []*Test) {
 		if !ok || t.Isolate != config.PerFile || t.ExpectFault || t.Case.Settled != nil {
 			continue
 		}
-		k := key{t.Case.Program, grouper.Group(t.Case), t.Tool, strings.Join(t.Env, "\x00"), t.GPU, t.KeepPools, nil}
+		k := key{t.Case.Program, grouper.Group(t.Case), t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, nil}
 		if len(t.After) > 0 {
 			k.after = &t.After[0]
 		}

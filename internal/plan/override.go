@@ -2,9 +2,9 @@ package plan
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/filter"
@@ -13,32 +13,104 @@ import (
 	"github.com/cordon-ci/cordon/suites"
 )
 
-// applyOverrides changes the selected tests, in the config's order. If all is
-// every test of the project, it warns of the overrides that match none.
-func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, all []*Test, complete bool) {
+// applyOverrides changes the selected tests, in the config's order. It warns of
+// the overrides that have expired, and of those that match no test.
+func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, l *listing) {
+	if len(cfg.Overrides) == 0 {
+		return
+	}
+	var patterns []string
 	for _, o := range cfg.Overrides {
-		named, _ := p.matcher(o.Filter, all)
+		patterns = append(patterns, o.Filter...)
+	}
+	named, selected, today := l.named(patterns), setOf(p.Tests), time.Now()
+	for _, o := range cfg.Overrides {
 		marked, _ := filter.ParseExpr(o.Marker) // the config has checked it
-		matches := func(t *Test) bool { return marked.Words(t.Case.Markers...) && named(t) }
-		if complete && !slices.ContainsFunc(all, matches) && !mayMeanUnseen(o, all) {
-			p.Risks = append(p.Risks, result.Warning{
-				Risk: result.UnusedOverride, Text: fmt.Sprintf("%s: the override for %s matches no test", o.Pos, describe(o)),
-			})
-		}
-		if !o.SuitsGPUs(gpuNames) {
+		tests := slices.DeleteFunc(p.matching(o.Filter, l, named), func(t *Test) bool { return !marked.Words(t.Case.Markers...) })
+		p.warnIfUnused(o, tests, l, named)
+		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !selected[t] || !o.SuitsTool(t.Tool) })
+		if len(tests) == 0 || !o.SuitsGPUs(gpuNames) {
 			continue
 		}
-		changed := map[*Settings]*Settings{}
-		for _, t := range p.Tests {
-			if len(o.Tool) > 0 && !slices.Contains(o.Tool, t.Tool) || !matches(t) {
-				continue
-			}
-			if changed[t.Settings] == nil {
-				changed[t.Settings] = t.under(o, t.Source)
-			}
-			t.Settings = changed[t.Settings]
-			t.override(o)
+		expired := o.Expired(today)
+		if o.XFail != nil && !cfg.NoXFail {
+			markKnown(tests, &result.KnownFailure{
+				Reason: strings.TrimSpace(*o.XFail), Link: o.Link, Expires: o.Expires, Expired: expired, Where: o.Pos.String(),
+			})
 		}
+		if expired {
+			p.Warnings = append(p.Warnings, fmt.Sprintf("%s: the override expired on %s, and no longer applies; remove or renew it", o.Pos, o.Expires))
+		} else {
+			apply(o, tests)
+		}
+	}
+}
+
+// matching returns the tests that a filter selects. A list of known failures may
+// have thousands of filters, so those that are only names are looked up.
+func (p *Plan) matching(patterns []string, l *listing, named map[string][]*Test) (tests []*Test) {
+	if len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return named[pattern] == nil && !filter.IsPlain(pattern) }) {
+		matches, _ := p.matcher(patterns, l.tests)
+		return l.where(matches)
+	}
+	seen := map[*Test]bool{}
+	for _, name := range patterns {
+		for _, t := range named[name] {
+			if !seen[t] {
+				seen[t], tests = true, append(tests, t)
+			}
+		}
+	}
+	return tests
+}
+
+// warnIfUnused warns of an override that has no tests. Each pattern of an xfail
+// stands for a known failure of its own, and must have some too.
+func (p *Plan) warnIfUnused(o config.Override, tests []*Test, l *listing, named map[string][]*Test) {
+	warn := func(patterns ...string) {
+		var parts []string
+		if len(patterns) > 0 {
+			parts = append(parts, "the filter "+shell.Join(patterns...))
+		}
+		if o.Marker != "" {
+			parts = append(parts, "the marker "+shell.Join(o.Marker))
+		}
+		p.Risks = append(p.Risks, result.Warning{
+			Risk: result.UnusedOverride, Text: fmt.Sprintf("%s: the override for %s matches no test", o.Pos, strings.Join(parts, " with ")),
+		})
+	}
+	mayMeanOthers := func(pattern string) bool { return !l.hasAllFor(pattern) }
+	switch {
+	case o.XFail != nil && len(o.Filter) > 1 && (len(tests) > 0 || o.Marker == ""):
+		for _, pattern := range o.Filter {
+			if named[pattern] == nil && l.hasAllFor(pattern) && len(p.matching([]string{pattern}, l, named)) == 0 {
+				warn(pattern)
+			}
+		}
+	case len(tests) > 0, slices.ContainsFunc(o.Filter, mayMeanOthers), len(o.Filter) == 0 && mayMeanOthers("*"):
+	default:
+		warn(o.Filter...)
+	}
+}
+
+// markKnown says of the tests that they are known to fail. An xfail that has
+// expired does not take the place of one that holds.
+func markKnown(tests []*Test, known *result.KnownFailure) {
+	for _, t := range tests {
+		if known.Holds() || !t.XFail.Holds() {
+			t.XFail = known
+		}
+	}
+}
+
+func apply(o config.Override, tests []*Test) {
+	changed := map[*Settings]*Settings{}
+	for _, t := range tests {
+		if changed[t.Settings] == nil {
+			changed[t.Settings] = t.under(o, t.Source)
+		}
+		t.Settings = changed[t.Settings]
+		t.override(o)
 	}
 }
 
@@ -51,52 +123,11 @@ func (t *Test) override(o config.Override) {
 		t.Guard = result.GuardOff
 	}
 	switch {
+	case o.Skip != nil && o.Link != "":
+		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: fmt.Sprintf("%s (%s)", *o.Skip, o.Link)}
 	case o.Skip != nil:
 		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: *o.Skip}
 	case slices.Contains(o.SkipTools, t.Tool) && t.Case.Settled == nil:
 		t.Case.Settled = &suites.Outcome{Status: result.Skipped, Message: fmt.Sprintf("not run under %s, as %s says", t.Tool, o.Pos)}
 	}
-}
-
-func describe(o config.Override) string {
-	var parts []string
-	if len(o.Filter) > 0 {
-		parts = append(parts, "the filter "+shell.Join(o.Filter...))
-	}
-	if o.Marker != "" {
-		parts = append(parts, "the marker "+shell.Join(o.Marker))
-	}
-	return strings.Join(parts, " with ")
-}
-
-// mayMeanUnseen reports whether an override may be for tests that this run has no
-// entry for: those under another tool, or in a part that could not be listed or
-// was skipped as a whole.
-func mayMeanUnseen(o config.Override, all []*Test) bool {
-	mentions := func(text string) bool {
-		return slices.ContainsFunc(o.Filter, func(pattern string) bool { return strings.Contains(pattern, text) })
-	}
-	return len(all) == 0 || slices.ContainsFunc(config.ToolNames(), func(tool string) bool { return mentions("@" + tool) }) ||
-		slices.ContainsFunc(all, func(t *Test) bool { return t.broken() || t.Case.Settled != nil && mentions(t.Name+"::") })
-}
-
-// coverProject reports whether the sources are all that the config is about: each
-// of its suites or, if it has none, its whole folder.
-func coverProject(file *config.File, sources []*Source) bool {
-	listed := func(path string) bool {
-		return slices.ContainsFunc(sources, func(s *Source) bool {
-			return slices.ContainsFunc(s.Paths, func(own string) bool { return own == filePart(own) && within(path, own) })
-		})
-	}
-	if len(file.Suites) == 0 {
-		return listed(filepath.Dir(file.Path))
-	}
-	for name, suite := range file.Suites {
-		byName := slices.ContainsFunc(sources, func(s *Source) bool { return s.Group.Name == name && s.Group.targets == nil })
-		missing := func(path string) bool { return !listed(file.Locate(path)) }
-		if !byName && (len(suite.Paths) == 0 || slices.ContainsFunc(suite.Paths, missing)) {
-			return false
-		}
-	}
-	return true
 }

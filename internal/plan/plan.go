@@ -82,10 +82,10 @@ type Plan struct {
 }
 
 // Build selects among the sources' listings. Failed holds the base ids of the
-// tests that failed last time. Resumed is the shard of the run that is being
-// resumed, if it had one. GPUNames are the models of the run's GPUs.
+// tests that failed last time, or in the reports of --lf-from. Resumed is the shard
+// of the run that is being resumed, if it had one. GPUNames are the models of the run's GPUs.
 func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard, gpuNames []string) (*Plan, error) {
-	p := &Plan{listed: map[string]bool{}}
+	p := &Plan{listed: map[string]bool{}, Warnings: cfg.Warnings()}
 	var all []*Test
 	for _, s := range sources {
 		p.Deselected += s.Listing.Deselected
@@ -95,18 +95,18 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 		all = append(all, s.tests(cfg, p.listed)...)
 		s.Listing.Cases = nil
 	}
-	unnarrowed := p.Deselected == 0 && len(args) == 0 // a program's own arguments may narrow its listing
+	narrowed := p.Deselected > 0 || len(args) > 0 // a program's own arguments may narrow its listing
+	l := newListing(&cfg.File, sources, all, narrowed)
 	p.renames = renames(all)
-	p.Tests = p.choose(cfg, all, failed)
+	var err error
+	if p.Tests, err = p.choose(cfg, l, failed); err != nil {
+		return nil, err
+	}
 	for _, t := range p.Tests {
 		p.listed[t.BaseID()] = true
 	}
 	p.Deselected += len(all) - len(p.Tests)
-	if len(p.Tests) == 0 {
-		p.empty = nothingSelected(cfg, all, p.Deselected)
-	}
-	complete := unnarrowed && coverProject(&cfg.File, sources)
-	p.applyOverrides(cfg, gpuNames, all, complete)
+	p.applyOverrides(cfg, gpuNames, l)
 	link(p.Tests)
 	shareFiles(p.Tests)
 	if err := p.shard(cfg, resumed); err != nil {
@@ -117,7 +117,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 		switch file := t.SharedFile; {
 		case file == nil:
 			t.Repro = p.repro.line(t, stable(t))
-		case t == file.Tests[0]:
+		case t == file.Tests[0] || t.XFail.Holds() != file.Tests[0].XFail.Holds():
 			t.Repro = p.repro.line(t, filePattern(t))
 		default:
 			t.Repro = file.Tests[0].Repro

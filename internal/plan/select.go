@@ -15,8 +15,9 @@ import (
 // test, and any that is an entry's or a case's name means just those. It also
 // returns the patterns that are tests' names.
 func (p *Plan) matcher(patterns []string, tests []*Test) (matches func(*Test) bool, names []string) {
-	names = slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return !isName(pattern, tests) })
-	taken := func(name string) bool { return slices.Contains(names, name) }
+	own := ownNamesAmong(patterns, tests)
+	taken := func(name string) bool { return own[name] }
+	names = slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool { return !taken(pattern) })
 	namesOf := func(t *Test) []string { return append(t.ownNames(), slices.DeleteFunc(t.parts(), taken)...) }
 	literal := func(pattern string) bool {
 		return taken(pattern) || slices.ContainsFunc(tests, func(t *Test) bool { return slices.Contains(t.parts(), pattern) })
@@ -35,14 +36,28 @@ func (p *Plan) matcher(patterns []string, tests []*Test) (matches func(*Test) bo
 	return func(t *Test) bool { return f.Match(namesOf(t)...) }, names
 }
 
-func isName(pattern string, tests []*Test) bool {
-	return slices.ContainsFunc(tests, func(t *Test) bool {
-		return (len(pattern) >= len(t.Name) || t.Case.FormerName != "") && slices.Contains(t.ownNames(), pattern)
-	})
+// ownNamesAmong returns the patterns that are some test's own name or id.
+func ownNamesAmong(patterns []string, tests []*Test) map[string]bool {
+	wanted, own, longest := setOf(patterns), map[string]bool{}, 0
+	for _, pattern := range patterns {
+		longest = max(longest, len(pattern))
+	}
+	for _, t := range tests {
+		if longest < len(t.Name) && t.Case.FormerName == "" {
+			continue
+		}
+		for _, name := range t.ownNames() {
+			if wanted[name] {
+				own[name] = true
+			}
+		}
+	}
+	return own
 }
 
-// choose applies --filter and --lf.
-func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool) []*Test {
+// choose applies --filter, the lists of tests, --lf and --lf-from.
+func (p *Plan) choose(cfg *config.Resolved, l *listing, failed map[string]bool) ([]*Test, error) {
+	all := l.tests
 	matches, names := p.matcher(cfg.Filter, all)
 	// What could not be listed may hide a test that a pattern means.
 	vague := len(cfg.Filter) == 0 || len(names) < len(cfg.Filter)
@@ -50,6 +65,16 @@ func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool)
 		wanted := matches(t) || vague && t.Case.Unlisted()
 		return !wanted
 	})
+	if len(tests) == 0 {
+		p.empty = nothingSelected(cfg, all, p.Deselected+len(all))
+	}
+	tests, err := p.applyLists(cfg, l, tests)
+	if err != nil {
+		return nil, err
+	}
+	if len(cfg.FailedIn) > 0 {
+		return withFixtures(p.chooseReported(cfg, l, tests, failed), all), nil
+	}
 	failures := newFailures(failed, p.listed)
 	if cfg.LastFailed && slices.ContainsFunc(tests, failures.include) {
 		// What can't be run or listed now may be where a failure was.
@@ -58,7 +83,17 @@ func (p *Plan) choose(cfg *config.Resolved, all []*Test, failed map[string]bool)
 		p.Warnings = append(p.Warnings, "--lf: none of these tests failed last time, so all of them run")
 	}
 	p.Outdated = failures.replacedBy(tests)
-	return withFixtures(tests, all)
+	return withFixtures(tests, all), nil
+}
+
+// narrow keeps the wanted tests. If that leaves none, the run will say so in these
+// words, which have a place for how many there were.
+func (p *Plan) narrow(tests []*Test, ifNone string, wanted func(*Test) bool) []*Test {
+	before := len(tests)
+	if tests = slices.DeleteFunc(tests, func(t *Test) bool { return !wanted(t) }); len(tests) == 0 && before > 0 {
+		p.empty = result.Problemf(result.ExitNoTests, ifNone, before)
+	}
+	return tests
 }
 
 // broken reports whether listing has already made the test an error.

@@ -83,6 +83,12 @@ func (s Settings) under(o config.Override, source *Source) *Settings {
 	return &s
 }
 
+// ProcessKey is equal for settings that give a process the same environment and
+// its tool the same arguments.
+func (s *Settings) ProcessKey() string {
+	return strings.Join(s.Env, "\x00") + "\x00\x00" + strings.Join(s.ToolArgs, "\x00")
+}
+
 // Union returns the names in either list, sorted and once each.
 func Union(a, b []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))

@@ -21,11 +21,11 @@ const earlierSuffix = ".before-cordon"
 // then ends, no earlier report is taken for its own. [Files] deletes what was
 // set aside once it has results to put there.
 //
-// It spares a report that the run reads as its baseline or its timings.
+// It spares a report that the run reads as its baseline, for its timings or for its failures.
 func Withdraw(empty *result.Run, s *config.Settings) error {
 	var errs []error
 	for _, r := range reports(empty, s) {
-		errs = append(errs, WithdrawFile(r.path, r.write, s.Baseline, s.Timings))
+		errs = append(errs, WithdrawFile(r.path, r.write, inputs(s)...))
 	}
 	return errors.Join(errs...)
 }
@@ -83,6 +83,11 @@ func dropEarlier(path string) {
 	if path, err := filepath.EvalSymlinks(path); err == nil {
 		os.Remove(path + earlierSuffix)
 	}
+}
+
+// inputs returns the earlier reports that a run reads.
+func inputs(s *config.Settings) []string {
+	return append([]string{s.Baseline, s.Timings}, s.FailedIn...)
 }
 
 func isInput(path string, inputs ...string) bool {

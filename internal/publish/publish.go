@@ -51,7 +51,7 @@ func Files(run *result.Run, s *config.Settings) error {
 	for _, r := range reports(run, s) {
 		if judged {
 			errs = append(errs, File(r.path, r.write))
-		} else if !isInput(r.path, s.Baseline, s.Timings) {
+		} else if !isInput(r.path, inputs(s)...) {
 			errs = append(errs, atomicfile.Write(r.path, r.write))
 		}
 	}

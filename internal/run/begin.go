@@ -101,6 +101,9 @@ func (s *session) info(p *plan.Plan) result.Info {
 	} else if err := s.machine.Listen(); err != nil {
 		note(fmt.Sprintf("can't listen for Xid events (%v), so a fault that a test never checks for may go unseen", err))
 	}
+	if len(s.Unset) > 0 {
+		note("tests do not inherit " + strings.Join(s.Unset, ", ") + ", since CUDA's core dumps hide faults")
+	}
 	s.describeChecks(&info)
 	for _, source := range s.sources {
 		if how := s.executor.Starting(source); how != "" {

@@ -73,7 +73,7 @@ func (r *Request) Remember(p *plan.Plan, report *result.Run, selection string) {
 // It is empty if the report, which may be nil, is no fair measure of that.
 func (s *session) selection(report *result.Run) string {
 	c := s.Config
-	if c.LastFailed || c.Repeating() || report != nil && report.Counts()[result.NotRun] > 0 {
+	if c.LastFailed || c.SelectsFromFiles() || c.Repeating() || report != nil && report.Counts()[result.NotRun] > 0 {
 		return ""
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []any{s.Targets, s.Args, c.Filter, c.Keyword, c.Marker, c.Tools, c.Isolate, c.Path, fmt.Sprint(c.Shard)}))

@@ -78,6 +78,7 @@ func (s *session) policy(t *plan.Test) verdict.Policy {
 	return verdict.Policy{
 		FaultTool: faultTool, UninitializedTool: s.executor.Checkers.ToolFor(check.FindsUninitialized), Guard: t.Guard,
 		Retries: retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
+		XFail: t.XFail, Fixture: t.Fixture,
 		// Under that tool, a finding would have named the kernel already.
 		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && (t.Tool == "" || t.Tool != faultTool),
 	}

@@ -29,6 +29,7 @@ type Request struct {
 	// cordon's own flag. Every suite must then be of that kind.
 	Borrowed map[string]string
 	Command  []string // cordon's own arguments, for a resume to repeat
+	Unset    []string // the variables that cordon inherited, and does not hand on
 	Version  string
 	Started  time.Time
 	Console  *console.Console
@@ -116,7 +117,7 @@ func (s *session) warm() {
 	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, shares), GPUs: s.firstGPUs(1)}
 	job.Batch, job.File = shares, t.Isolate == config.PerFile
 	slots := s.slots[:t.AtOnce(len(s.slots))]
-	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || cfg.Resume; narrowed || t.Isolate == config.PerBatch {
+	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || len(cfg.FailedIn)+len(cfg.TestsFrom) > 0 || cfg.Resume; narrowed || t.Isolate == config.PerBatch {
 		slots = slots[:1]
 	}
 	for _, slot := range slots {

@@ -221,24 +221,3 @@ func (s *session) list(source *plan.Source, exec suites.Exec) (err error) {
 	}
 	return err
 }
-
-// earlierSelection returns the base ids that --lf selects, and the shard that a
-// resumed run had. Such a run keeps the ids that it began with, though its own
-// passes have changed the history since.
-func (s *session) earlierSelection() (failed map[string]bool, shard *result.Shard, err error) {
-	if !s.Config.Resume || !s.Config.LastFailed && s.Config.Shard.Count == 0 {
-		return s.history.Failed, nil, nil
-	}
-	record, err := journal.Read(s.Config.Out)
-	if err != nil {
-		return nil, nil, err
-	}
-	if !s.Config.LastFailed {
-		return s.history.Failed, record.Info.Shard, nil
-	}
-	failed = map[string]bool{}
-	for _, t := range record.Results {
-		failed[t.BaseID()] = true
-	}
-	return failed, nil, nil
-}

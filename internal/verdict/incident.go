@@ -27,7 +27,7 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 		if r == nil {
 			continue
 		}
-		if s.Failure && (r.Status.Red() || r.Status == result.Flaky) {
+		if s.Failure && (r.Status.Red() || r.Status == result.Flaky || r.Status == result.XFailed && r.XFail.Holds()) {
 			return true
 		}
 		for _, a := range r.Attempts {

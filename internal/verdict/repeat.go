@@ -12,6 +12,7 @@ const keptFailures = 10
 
 // Repeat adds the verdict on one more copy of a test to the verdict on the
 // copies so far, which starts as the zero Result. Any failing copy fails it.
+// A test that is expected to fail has done so if any copy has.
 func Repeat(sum, one result.Result) result.Result {
 	if sum.Repeats == nil {
 		sum.Status, sum.Repeats = result.NotRun, &result.Repeats{}
@@ -38,8 +39,11 @@ func Repeat(sum, one result.Result) result.Result {
 				sum.Findings = append(sum.Findings, f)
 			}
 		}
-	case !sum.Status.Ran():
+	case !sum.Status.Ran(), sum.Status == result.Passed && one.Status == result.XFailed:
 		sum = one
+	}
+	if one.Status == result.XFailed {
+		count.XFailed++
 	}
 	sum.Repeats = &count
 	return sum

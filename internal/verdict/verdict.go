@@ -32,8 +32,10 @@ import (
 // Policy is what a run allows for one test.
 type Policy struct {
 	Retries     int
-	ExpectFault bool // the test faults on purpose
-	Diagnose    bool // a fault or crash may be run again to find its kernel
+	ExpectFault bool                 // the test faults on purpose
+	XFail       *result.KnownFailure // set if it is expected to fail
+	Fixture     bool                 // other tests need it
+	Diagnose    bool                 // a fault or crash may be run again to find its kernel
 	// FaultTool is the tool that names the kernel behind a fault. It is empty
 	// if none is at hand, and a diagnosis then makes do with blocking launches.
 	FaultTool string
@@ -47,10 +49,13 @@ type Policy struct {
 }
 
 // Decide returns the verdict on a test if no more attempts are made, and the
-// attempt to make next, if any. The result's Test is left for the caller.
+// attempt to make next, if any. Of the result's Test, it sets only XFail.
 func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditions) {
 	h := newHistory(p, attempts)
 	r, next := h.judge()
+	if excused := h.applyKnownFailure(&r, next); excused {
+		next = nil
+	}
 	if next == nil && r.Status.Red() {
 		next = h.nextDiagnosis(r)
 	}
