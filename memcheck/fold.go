@@ -69,6 +69,7 @@ func (d *folder) keep(r *record) {
 	r.Tool = cmp.Or(d.tool, r.Tool)
 	r.Summary = clip.String(r.Summary, maxDetail)
 	r.Detail = clip.String(strings.Join(r.details, "\n"), maxDetail)
+	r.Allocation = nearestAllocation(r.Detail)
 	switch f := d.findings.Add(&r.Finding, r.bytes); {
 	case f == nil:
 	case f.Fatal:

@@ -38,6 +38,8 @@ type Finding struct {
 	Race      []Access `json:"race,omitempty"`          // the accesses that race
 	Runtime   []Frame  `json:"runtime_stack,omitempty"` // the driver, runtime and launch stub frames before Host
 
+	Allocation *Allocation `json:"allocation,omitempty"` // the one nearest to a bad access, if the checker named it
+
 	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline
 	Tolerated bool   `json:"tolerated,omitempty"` // Known, in a run that fails only on new findings
 }
@@ -61,6 +63,12 @@ type Frame struct {
 type Access struct {
 	Direction string `json:"direction"` // read or write
 	Frame
+}
+
+// Allocation is a block of memory, and where an access fell in or beside it.
+type Allocation struct {
+	Size   int64 `json:"size"`   // in bytes
+	Offset int64 `json:"offset"` // of the access's first byte from the block's: negative before it, Size or more after it
 }
 
 // FindingKey is equal for the findings of one bug, in any process of one run.

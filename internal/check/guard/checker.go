@@ -144,6 +144,7 @@ func findings(trips []Trip) []result.Finding {
 		switch t := trip.(type) {
 		case Damage:
 			f.Kind, f.Kernel = kindPaddingWrite, t.Kernel
+			f.Allocation = &result.Allocation{Size: t.Size, Offset: t.Offset}
 		case Fault:
 			if t.Error != IllegalAddress {
 				continue

@@ -32,6 +32,7 @@ func Overrun() result.Finding {
 	return result.Finding{
 		Kind: "invalid-write", Kernel: "demo::color", File: "/repo/src/graph.cu", Line: 12, Count: 6,
 		Signature: "overrun", Tool: "memcheck", Baseline: result.New,
+		Size: 4, Allocation: &result.Allocation{Size: 1000, Offset: 1000},
 		Summary: "Invalid __global__ write of size 4 bytes",
 		Detail:  "by thread (250,0,0) in block (0,0,0)\nAccess to 0x7fa7e48003e8 is out of bounds",
 		Source:  "  colors[row + 1] = next;",
