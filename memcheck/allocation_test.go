@@ -17,7 +17,7 @@ func TestAnAccessIsPlacedAgainstItsAllocation(t *testing.T) {
 		want *result.Allocation
 	}{
 		"after":   {write, &result.Allocation{Size: 1000, Offset: 1000}},
-		"before":  {capture(t, "memcheck-read-long.txt"), &result.Allocation{Size: 256, Offset: -12}},
+		"before":  {changed("8003e8 is", "7ffff4 is", "1 bytes after", "12 bytes before"), &result.Allocation{Size: 1000, Offset: -12}},
 		"far":     {capture(t, "memcheck-wild.txt"), &result.Allocation{Size: 512, Offset: 68_480_401_408}},
 		"inside":  {changed("3e8 is", "3e6 is", "is 1 bytes after", "is inside"), &result.Allocation{Size: 1000, Offset: 998}},
 		"wild":    {changed("Access to 0x", "Access to 0xffff"), nil},

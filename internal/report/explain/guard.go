@@ -9,6 +9,27 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
+// guardGaps are the ways in which a test can go unchecked by the guard.
+var guardGaps = []struct {
+	result.Guarded
+	words string
+}{
+	{result.GuardLeftAlone, "passed only without it"},
+	{result.GuardExcused, "tripped it by an excused bug"},
+	{result.GuardNotLoaded, "did not load it"},
+	{result.GuardOff, "ran without it"},
+}
+
+// Unguarded says why the guard did not check a test with this mark, or nothing.
+func Unguarded(mark result.Guarded) string {
+	for _, gap := range guardGaps {
+		if gap.Guarded == mark {
+			return "The guard did not check this test, which " + gap.words + "."
+		}
+	}
+	return ""
+}
+
 // Guard says in a line how much of a run the guard checked, and whether someone
 // should look at that. The line is empty for a run without the guard.
 func Guard(c *result.GuardCoverage) (line string, attention bool) {
@@ -20,15 +41,7 @@ func Guard(c *result.GuardCoverage) (line string, attention bool) {
 		tests += n
 	}
 	var gaps []string
-	for _, gap := range []struct {
-		result.Guarded
-		words string
-	}{
-		{result.GuardLeftAlone, "passed only without it"},
-		{result.GuardExcused, "tripped it by an excused bug"},
-		{result.GuardNotLoaded, "did not load it"},
-		{result.GuardOff, "ran without it"},
-	} {
+	for _, gap := range guardGaps {
 		if n := c.Tests[gap.Guarded]; n > 0 {
 			gaps = append(gaps, Count(n, "test")+" "+gap.words)
 		}

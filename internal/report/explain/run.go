@@ -52,21 +52,28 @@ type Bug struct {
 	Tests []*result.Result
 }
 
+// BugKey is equal for the findings that make one [Bug].
+type BugKey struct {
+	finding result.FindingKey
+	rule    string // A rule may hide a bug in some tests and not in others.
+}
+
+// BugKeyOf returns the key of the bug that f belongs to.
+func BugKeyOf(f result.Finding) BugKey {
+	k := BugKey{f.Key(), f.SuppressedBy}
+	k.finding.Signature = cmp.Or(k.finding.Signature, f.String())
+	return k
+}
+
 // ByFinding groups tests by their findings. Open findings come
 // first, then those that most tests have.
 func ByFinding(run *result.Run) []Bug {
-	// A rule may hide a bug in some tests and not in others.
-	type key struct {
-		bug  result.FindingKey
-		rule string
-	}
 	var bugs []Bug
-	index := map[key]int{}
+	index := map[BugKey]int{}
 	for i := range run.Tests {
 		r := &run.Tests[i]
 		for _, f := range r.Findings {
-			k := key{f.Key(), f.SuppressedBy}
-			k.bug.Signature = cmp.Or(k.bug.Signature, f.String())
+			k := BugKeyOf(f)
 			at, seen := index[k]
 			if !seen {
 				index[k] = len(bugs)
