@@ -30,6 +30,7 @@ var excuses = map[string]string{
 // foreignFlags are those of other programs that the prose names.
 var foreignFlags = map[string]string{
 	"Catch2":           "--reporter",
+	"GCC and Clang":    "-fsanitize -g",
 	"gtest":            "--gtest_filter --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
 	"gtest-parallel":   "-w4",
 	"nvcc and cmake":   "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",

@@ -53,6 +53,10 @@ func (b *batcher) review(j *job, e JobEnded) (o batchOutcome) {
 		return o
 	case a.Status == result.NotRun: // the run is ending
 		return o
+	case e.Suspect < 0 && !found(a) && verdict.ExitIsExcused(a):
+		verdict.Mute(&c)
+		muted := slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return !f.SetsExit })
+		o.evidence, o.again = []journal.Event{{Unattributed: muted}}, b.jobsFor(all, c, j.dropped)
 	case broken && e.Suspect >= 0:
 		b.lossesLeft[key]--
 		all[e.Suspect].leftOut, c.Solo = true, false
@@ -157,14 +161,47 @@ func reviewProbe(j *job, e JobEnded) batchOutcome {
 	return batchOutcome{evidence: evidence, shares: []share{{j.instances[0], a}}}
 }
 
-// evidenceOf returns the possible incident that a shared process leaves, if any.
+// evidenceOf returns the possible incidents that a shared process leaves.
 func evidenceOf(j *job, a result.Attempt, noSuspect, failFlaky bool) []journal.Event {
+	var advisories, others []result.Finding
+	for _, f := range a.Findings {
+		if f.Warns() {
+			advisories = append(advisories, f)
+		} else if !f.Advisory {
+			others = append(others, f)
+		}
+	}
+	a.Findings = others
+	return append(troubleIn(j, a, noSuspect, failFlaky), advisoriesIn(j, a, advisories)...)
+}
+
+// advisoriesIn returns the possible incident for a shared process's advisory
+// findings. It is only a warning unless they can be why the process failed.
+func advisoriesIn(j *job, a result.Attempt, findings []result.Finding) []journal.Event {
+	if len(findings) == 0 || a.Void != "" {
+		return nil
+	}
+	in := result.Incident{Message: foundInBatch(findings[0]), Findings: findings, Suspects: j.testIDs(), Log: a.Log, Warning: true}
+	for i, f := range findings {
+		if a.Status.Red() && (!f.Warning || f.SetsExit && !a.OwnFailure) {
+			findings[i].Advisory, in.Warning = false, false
+		}
+	}
+	return []journal.Event{{PossibleIncident: &verdict.PossibleIncident{Incident: in}}}
+}
+
+func foundInBatch(f result.Finding) string {
+	return fmt.Sprintf("%s was found in a batch, and in none of its tests alone", f)
+}
+
+// troubleIn returns the possible incident for anything else that went wrong, if any.
+func troubleIn(j *job, a result.Attempt, noSuspect, failFlaky bool) []journal.Event {
 	p := verdict.PossibleIncident{Incident: result.Incident{Findings: result.Open(a.Findings), Log: a.Log}}
 	switch {
 	case a.Void != "":
 		return nil
 	case len(p.Findings) > 0:
-		p.Message = fmt.Sprintf("%s was found in a batch, and in none of its tests alone", p.Findings[0])
+		p.Message = foundInBatch(p.Findings[0])
 	case a.Fault != "" && len(a.Findings) == 0:
 		p.Fault, p.Assert = true, a.Fault == result.AssertFault
 		p.Message = fmt.Sprintf("a batch ended with %s, and none of its tests does alone", a.Fault)

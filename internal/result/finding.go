@@ -40,6 +40,11 @@ type Finding struct {
 
 	Allocation *Allocation `json:"allocation,omitempty"` // the one nearest to a bad access, if the checker named it
 
+	// Advisory is set if its tool is part of the program, and has its own way to fail
+	// the test. It is only a warning, unless a verdict lays the test's failure to it.
+	Advisory bool `json:"advisory,omitempty"`
+	SetsExit bool `json:"sets_exit,omitempty"` // the program goes on to its end, where the tool replaces its exit code
+
 	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline
 	Tolerated bool   `json:"tolerated,omitempty"` // Known, in a run that fails only on new findings
 }
@@ -89,6 +94,9 @@ func (f Finding) Excused() bool {
 	return f.SuppressedBy != "" || f.Tolerated
 }
 
+// Warns reports whether f is advisory, and nothing excuses it.
+func (f Finding) Warns() bool { return f.Advisory && !f.Excused() }
+
 // String says in one line what went wrong and where.
 func (f Finding) String() string {
 	s := f.Kind
@@ -110,11 +118,11 @@ func (f Finding) String() string {
 	return s
 }
 
-// Open returns the findings that nothing excuses.
+// Open returns the findings that fail a test: those that are neither excused nor advisory.
 func Open(findings []Finding) []Finding {
 	var open []Finding
 	for _, f := range findings {
-		if !f.Excused() {
+		if !f.Excused() && !f.Advisory {
 			open = append(open, f)
 		}
 	}

@@ -15,6 +15,7 @@ const (
 	IdleGuard       Risk = "idle-guard"       // the guard was asked for, and there is no GPU
 	UnexpectedPass  Risk = "unexpected-pass"  // a test that is expected to fail has passed
 	UnmetDependency Risk = "unmet-dependency" // a test was skipped, since one that it needs ran in another process
+	AdvisoryFinding Risk = "advisory-finding" // a test passed, though a tool that is part of it reported a bug
 )
 
 // Warning is the text of a warning, with its risk.

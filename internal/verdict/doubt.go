@@ -89,6 +89,14 @@ var changes = []change{
 			return explanation{warning: "it needs earlier tests of its file, and passed after them"}
 		},
 	},
+	{ // The rules and the baseline, which excuse a finding but can't take back its exit code.
+		suspected: ExitIsExcused,
+		undo:      func(_ result.Attempt, next *result.Conditions) { Mute(next) },
+		doubt:     "an excused finding had replaced its exit code",
+		account: func(history, result.Attempt) explanation {
+			return explanation{warning: "an excused finding replaced its exit code, and it passed when run again without that check"}
+		},
+	},
 	{ // One device connection, for a test that turned out to use several streams.
 		suspected: result.Attempt.NeedsMoreConnections,
 		doubt:     "it had one device connection, and used several streams",

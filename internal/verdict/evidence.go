@@ -12,7 +12,7 @@ import (
 func (h history) evidence() (r result.Result, found bool) {
 	xids := 0
 	for _, a := range h.trials {
-		if a.Guard && len(result.Open(a.Findings)) == 0 {
+		if a = blameAdvisories(a); a.Guard && len(result.Open(a.Findings)) == 0 {
 			continue
 		}
 		if a.FaultXid() != 0 {

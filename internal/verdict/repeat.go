@@ -20,7 +20,7 @@ func Repeat(sum, one result.Result) result.Result {
 	if one.Status == result.NotRun {
 		return sum
 	}
-	count := *sum.Repeats
+	count, findings := *sum.Repeats, slices.Concat(sum.Findings, one.Findings)
 	count.Runs++
 	switch failed := one.Status.Red() || one.Status == result.Flaky; {
 	case failed && count.Failures == 0:
@@ -35,12 +35,18 @@ func Repeat(sum, one result.Result) result.Result {
 			sum.Diagnosis = one.Diagnosis
 		}
 		for _, f := range result.Open(one.Findings) {
-			if !slices.ContainsFunc(sum.Findings, func(g result.Finding) bool { return g.Key() == f.Key() }) {
+			if !hasBug(sum.Findings, f) {
 				sum.Findings = append(sum.Findings, f)
 			}
 		}
 	case !sum.Status.Ran(), sum.Status == result.Passed && one.Status == result.XFailed:
 		sum = one
+	}
+	for _, f := range findings {
+		if f.Warns() && !hasBug(sum.Findings, f) {
+			sum.Findings = append(sum.Findings, f)
+			warnOf(&sum, f)
+		}
 	}
 	if one.Status == result.XFailed {
 		count.XFailed++

@@ -10,6 +10,7 @@ import (
 
 // markRisks adds to a result the risks that its attempts show.
 func (h history) markRisks(r *result.Result) {
+	h.markAdvisories(r)
 	if slices.ContainsFunc(h.trials, func(a result.Attempt) bool { return a.UnstableID }) {
 		r.Risks = append(r.Risks, result.UnstableID)
 	}
@@ -27,6 +28,9 @@ func strictProblem(run *result.Run) (p result.Problem, found bool) {
 				risks = append(risks, risk)
 			}
 		}
+	}
+	if !slices.Contains(risks, result.AdvisoryFinding) && slices.ContainsFunc(run.Incidents, isAdvisory) {
+		risks = append(risks, result.AdvisoryFinding)
 	}
 	var parts []string
 	for _, risk := range risks {

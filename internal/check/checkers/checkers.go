@@ -5,12 +5,14 @@ package checkers
 import (
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/check/guard"
+	"github.com/cordon-ci/cordon/internal/check/host"
 	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // All lists the checkers. A command passes through their watches in this order,
 // so a checker that wraps it in another program comes after those that don't.
 var All = check.Table{
+	host.Checker(),
 	guard.Checker(),
 	memcheck.Checker(),
 }

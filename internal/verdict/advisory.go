@@ -1,0 +1,86 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// blameAdvisories returns the attempt with those of its advisory findings open
+// that account for its failure. An error always does. A warning, such as a leak,
+// may as well follow from a failure or have nothing to do with it, so it is blamed
+// only where nothing else is.
+func blameAdvisories(a result.Attempt) result.Attempt {
+	if !a.Status.Red() {
+		return a
+	}
+	causes := []func(result.Finding) bool{func(f result.Finding) bool { return !f.Warning }}
+	if !a.OwnFailure && a.Fault == "" && a.FaultXid() == 0 && a.Status != result.Timeout && suspectedChange(a) == nil {
+		causes = append(causes, func(f result.Finding) bool { return f.SetsExit }, func(result.Finding) bool { return true })
+	}
+	a.Findings = slices.Clone(a.Findings)
+	for _, isCause := range causes {
+		blamed := false
+		for i, f := range a.Findings {
+			if f.Warns() && isCause(f) {
+				a.Findings[i].Advisory, blamed = false, true
+			}
+		}
+		if blamed {
+			break
+		}
+	}
+	return a
+}
+
+// ExitIsExcused reports whether an attempt failed by an exit code that a tool put
+// in place of the program's, for findings that are all excused. Only an attempt
+// with that tool muted can tell how the program would have ended.
+func ExitIsExcused(a result.Attempt) bool {
+	replaced := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.SetsExit })
+	explained := slices.ContainsFunc(a.Findings, func(f result.Finding) bool {
+		return f.SetsExit && !f.Excused() || f.Advisory && !f.SetsExit && !f.Warning
+	})
+	return replaced && !explained && a.Status == result.Failed && !a.OwnFailure && !a.Muted && a.Unchecked == "" && a.Fault == ""
+}
+
+// Mute sets the conditions for that attempt. A forked test would keep its parent's.
+func Mute(c *result.Conditions) { c.Muted, c.Afresh = true, true }
+
+// markAdvisories adds to a result the advisory findings of all its trials, which
+// no later one takes back, and warns of those that nothing excuses.
+func (h history) markAdvisories(r *result.Result) {
+	for _, a := range h.trials {
+		for _, f := range a.Findings {
+			if f.Advisory && !a.Batch && !hasBug(r.Findings, f) {
+				r.Findings = append(r.Findings, f)
+			}
+		}
+	}
+	for _, f := range r.Findings {
+		switch {
+		case f.Warns():
+			warnOf(r, f)
+		case f.Advisory && !f.Warning && !f.SetsExit && r.Status.Red():
+			r.Warnings = append(r.Warnings, f.String()+" is excused, but no rule or baseline can keep "+f.Tool+" from ending the process there")
+		}
+	}
+}
+
+func hasBug(findings []result.Finding, f result.Finding) bool {
+	return slices.ContainsFunc(findings, func(g result.Finding) bool { return g.Key() == f.Key() })
+}
+
+func warnOf(r *result.Result, f result.Finding) {
+	if warning := describe([]result.Finding{f}); !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+	if !r.Status.Red() && !slices.Contains(r.Risks, result.AdvisoryFinding) {
+		r.Risks = append(r.Risks, result.AdvisoryFinding)
+	}
+}
+
+// isAdvisory reports whether an incident is only a warning, in spite of its findings.
+func isAdvisory(in result.Incident) bool {
+	return in.Warning && slices.ContainsFunc(in.Findings, result.Finding.Warns)
+}

@@ -1,0 +1,55 @@
+package verdict
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+func TestAdvisoryFindings(t *testing.T) {
+	type findings = []result.Finding
+	undefined := result.Finding{Kind: "undefined", Signature: "u", Advisory: true, Warning: true}
+	leak := result.Finding{Kind: "leak", Signature: "l", Advisory: true, Warning: true, SetsExit: true}
+	race := result.Finding{Kind: "race", Signature: "r", Advisory: true, SetsExit: true}
+	excused := leak
+	excused.SuppressedBy = "rule"
+	failed := result.Failed
+
+	for name, c := range map[string]struct {
+		attempt result.Attempt
+		blamed  string // the kind of the one open finding
+		again   bool
+	}{
+		"a pass":                        {attempt: result.Attempt{Status: result.Passed, Findings: findings{race}}},
+		"the only sign":                 {attempt: result.Attempt{Status: failed, Findings: findings{undefined}}, blamed: "undefined"},
+		"what set the exit code":        {attempt: result.Attempt{Status: failed, Findings: findings{undefined, leak}}, blamed: "leak"},
+		"an error beside an assertion":  {attempt: result.Attempt{Status: failed, OwnFailure: true, Findings: findings{leak, race}}, blamed: "race"},
+		"a leak after a fault":          {attempt: result.Attempt{Status: failed, Fault: "cudaErrorIllegalAddress", Findings: findings{leak}}},
+		"a leak on a crowded GPU":       {attempt: result.Attempt{Status: failed, OutOfMemory: true, Crowded: true, Findings: findings{leak}}, again: true},
+		"an excused exit code":          {attempt: result.Attempt{Status: failed, Findings: findings{undefined, excused}}, again: true},
+		"and one that is not excused":   {attempt: result.Attempt{Status: failed, Findings: findings{excused, race}}, blamed: "race"},
+		"and reports that may be lost":  {attempt: result.Attempt{Status: failed, Unchecked: "cut", Findings: findings{excused}}},
+		"and a muting that had no hold": {attempt: result.Attempt{Status: failed, Conditions: result.Conditions{Muted: true}, Findings: findings{excused}}},
+	} {
+		r, next := Decide(Policy{}, []result.Attempt{c.attempt})
+		blamed := ""
+		for _, f := range result.Open(r.Findings) {
+			blamed += f.Kind
+		}
+		if blamed != c.blamed || (next != nil) != c.again || !c.again && r.Status != c.attempt.Status {
+			t.Errorf("%s: %s for %q, and next %+v", name, r.Status, blamed, next)
+		}
+	}
+}
+
+func TestOneRepeatsAdvisoryIsKept(t *testing.T) {
+	var sum result.Result
+	for _, findings := range [][]result.Finding{nil, {{Kind: "undefined", Advisory: true}}, nil} {
+		one, _ := Decide(Policy{}, []result.Attempt{{Status: result.Passed, Findings: findings}})
+		sum = Repeat(sum, one)
+	}
+	if len(sum.Findings) != 1 || len(sum.Warnings) != 1 || !slices.Contains(sum.Risks, result.AdvisoryFinding) {
+		t.Errorf("got %+v", sum)
+	}
+}
