@@ -164,8 +164,9 @@ func (e *entry) headline() string {
 func (e *entry) story(limit int) string {
 	detail := explain.Detail{Output: limit / 2}
 	var parts []string
-	switch {
-	case e.outcome == passed || e.outcome == skipped:
+	// A known failure is told in full, though readers call it skipped.
+	switch known := e.Status == result.XFailed && e.XFail.Holds(); {
+	case e.outcome == passed || e.outcome == skipped && !known:
 		if e.outcome == skipped {
 			parts = append(parts, e.headline())
 		}

@@ -97,7 +97,7 @@ func (s installed) Watch(tool string, c result.Conditions, scratch string) check
 		LeakCheck:   s.settings.LeakCheck && c.Tool == "", // not where cordon chose the tool
 		Workers:     max(1, runtime.NumCPU()/s.settings.Jobs),
 		SkipKernels: c.SkipKernels,
-		Args:        s.settings.Args[tool],
+		Args:        lastOfEach(slices.Concat(s.settings.Args[tool], c.ToolArgs)),
 	})
 }
 

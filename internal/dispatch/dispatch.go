@@ -227,6 +227,9 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	for _, t := range j.process {
 		start.Tests = append(start.Tests, t.Test)
 	}
+	if t := j.process[0]; t.Tool != "" && j.ToolFor(t.Test.Test) == t.Tool && len(t.ToolArgs) > 0 {
+		start.ToolArgs, start.Afresh = t.ToolArgs, true // a parent's tool has its options already
+	}
 	if j.Batch && !j.File && j.Purpose == result.First {
 		start.Enough = enough
 	}

@@ -61,7 +61,8 @@ func (r *repro) line(t *Test, name string) string {
 	if filters = append(earlier, filters...); !all {
 		filters = r.cfg.Filter
 	}
-	line := r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: len(earlier) > 0 || !all || t.SharedFile != nil})
+	several := len(earlier) > 0 || !all || t.SharedFile != nil
+	line := r.join(targets, filters, config.Rerun{Tools: t.Tool, Several: several, XFail: t.XFail.Holds()})
 	return line + r.addedBy(t.Source)
 }
 

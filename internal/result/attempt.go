@@ -39,6 +39,7 @@ type Conditions struct {
 	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
 	Muted       bool     `json:"muted,omitempty"`        // without the checks that replace its exit code
 	SkipKernels []string `json:"skip_kernels,omitempty"` // left uninstrumented, as rules ask
+	ToolArgs    []string `json:"tool_args,omitempty"`    // that an override gives its test's own tool
 }
 
 // ToolFor returns the tool that an attempt at t runs under, if any. Blocking

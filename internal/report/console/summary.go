@@ -51,6 +51,7 @@ func (c *Console) Summary(run *result.Run) {
 		c.incidentSection(run.Incidents)
 		c.raisedSection(run)
 		c.slowestSection(run)
+		c.knownSection(explain.ByKnownFailure(run))
 		c.ruleSection(run.Rules)
 		c.findingSection(explain.ByFinding(run), run.Gone)
 		c.causeSection(groups)

@@ -30,7 +30,7 @@ func rate(r *result.Result) string {
 	if r.Repeats == nil || r.Repeats.Runs == 0 {
 		return ""
 	}
-	failures, runs := r.Repeats.Failures, r.Repeats.Runs
+	failures, runs := r.Repeats.Failures+r.Repeats.XFailed, r.Repeats.Runs
 	return fmt.Sprintf("failed %d of %s (%.3g%%)", failures, Count(runs, "run"), 100*float64(failures)/float64(runs))
 }
 
@@ -47,7 +47,7 @@ func Failure(r *result.Result, d Detail) Text {
 	t := passage(Fault, r.Diagnosis)
 	t.paragraph(passage(Normal, Message(r, logs, d.Output)))
 	t.findings(r.Findings, d)
-	t.paragraph(Remarks(r))
+	t.paragraph(append(passage(Faint, KnownFailure(r)), Remarks(r)...))
 	for _, log := range logs {
 		t.log(log)
 	}

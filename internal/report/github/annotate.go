@@ -41,9 +41,9 @@ type annotator struct {
 }
 
 // Annotate writes workflow commands: an error for each problem, incident and
-// cause of failure, and a warning for each warning and flaky test. An error
-// points at the faulty kernel if that lies in workspace, the folder of the
-// checkout, and otherwise at the test.
+// cause of failure, and a warning for each warning, flaky test and passed xfail.
+// An error points at the faulty kernel if that lies in workspace, the folder of
+// the checkout, and otherwise at the test.
 func Annotate(w io.Writer, run *result.Run, workspace string) error {
 	a := &annotator{root: run.Root, workspace: cmp.Or(workspace, run.Root), counts: map[string]int{}}
 	detail := explain.Detail{Output: annotationOutput}
@@ -72,6 +72,11 @@ func Annotate(w io.Writer, run *result.Run, workspace string) error {
 	flaky := explain.Flaky(run)
 	for _, r := range flaky[:min(len(flaky), maxAnnotations)] {
 		a.add("warning", a.locate(nil, r.Test), "flaky: "+r.ID, explain.Failure(r, detail).String())
+	}
+	for _, m := range explain.ByKnownFailure(run) {
+		for _, r := range m.Passed {
+			a.add("warning", a.locate(nil, r.Test), "passed unexpectedly: "+r.ID, explain.KnownFailure(r))
+		}
 	}
 	for _, rule := range run.Rules {
 		if rule.Expired || rule.Soon {

@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	// maxSection keeps the six sections together under half of the 1 MiB past
+	// maxSection keeps the seven sections together under half of the 1 MiB past
 	// which GitHub drops a summary, since a step may run cordon twice.
-	maxSection = 80 << 10
+	maxSection = 70 << 10
 	// maxBlock is text that fits a section even if escaping makes it five times longer.
 	maxBlock = 8 << 10
 	// maxLine is for text that should stay a line or two.
@@ -56,6 +56,8 @@ func Summary(w io.Writer, run *result.Run) error {
 		}
 		return fmt.Sprintf("<div><code>%s</code> in %s</div>", line(explain.Title(bugs[i].Finding)), explain.Count(len(bugs[i].Tests), "test"))
 	})
+	known := explain.ByKnownFailure(run)
+	section(&out, "Known failures", len(known), func(i int) string { return knownFailure(known[i]) })
 	section(&out, "Suppression rules", len(run.Rules), func(i int) string {
 		rule := run.Rules[i]
 		use, _ := explain.RuleUse(rule)
@@ -129,6 +131,22 @@ func failure(group explain.Group, open bool) string {
 		body += fmt.Sprintf("<p>%d of the others:</p>%s", len(repros), block(strings.Join(repros, "\n")))
 	}
 	return details(open, title+": "+line(group.Cause), body)
+}
+
+func knownFailure(m *explain.Marked) string {
+	var repros []string
+	for _, r := range m.XFailed[:min(len(m.XFailed), namedTests)] {
+		repros = append(repros, explain.Name(r.Repro))
+	}
+	body := "<p>" + line(explain.Reference(&m.KnownFailure)) + "</p>"
+	if len(repros) > 0 {
+		body += block(strings.Join(repros, "\n"))
+	}
+	for _, r := range m.Passed[:min(len(m.Passed), namedTests)] {
+		body += "<div><code>" + line(r.ID) + "</code> passed</div>"
+	}
+	tally, attention := m.Tally()
+	return details(attention, "<b>"+line(tally)+"</b>: "+line(m.Reason), body)
 }
 
 func details(open bool, title, body string) string {
