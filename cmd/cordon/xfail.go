@@ -2,10 +2,12 @@ package main
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/saved"
 	"github.com/cordon-ci/cordon/internal/xfail"
@@ -28,13 +30,16 @@ func (a *app) draftKnownFailures(*cli.Context) error {
 		if n := run.Counts()[result.NotRun]; n > 0 {
 			a.warn("%s: %d of its %d tests did not run, so the draft may lack failures", path, n, len(run.Tests))
 		}
+		if known := explain.ByKnownFailure(run); slices.ContainsFunc(known, func(m *explain.Marked) bool { return len(m.XFailed) > 0 }) {
+			a.warn("%s: the draft leaves out the tests that were xfailed there, so keep their list too", path)
+		}
 		draft.Add(run)
 	}
 	for _, why := range draft.LeftOut {
 		a.warn("%s", why)
 	}
 	if draft.Len()+len(draft.LeftOut) == 0 {
-		a.warn("no test failed there")
+		a.warn("there is no failure to mark")
 	}
 	return draft.Write(a.stdout, time.Now())
 }
