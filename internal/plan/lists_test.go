@@ -79,6 +79,16 @@ func TestExpiredOverridesChangeNothing(t *testing.T) {
 	}
 }
 
+func TestAKnownFailureThatIsGoneExcusesNoOther(t *testing.T) {
+	p, _ := request{cases: named("unit unit-scan"), config: "overrides: [{filter: [unit-sort, unit-scan], xfail: why}]"}.build(t)
+	if p.Tests[0].XFail != nil || p.Tests[1].XFail == nil {
+		t.Errorf("got the marks %+v and %+v", p.Tests[0].XFail, p.Tests[1].XFail)
+	}
+	if got, want := outcome(p), "the override for the filter unit-sort matches no test"; !strings.HasSuffix(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 // BenchmarkKnownFailures plans 50,000 tests under 2,000 overrides, half of them for tests that are gone.
 func BenchmarkKnownFailures(b *testing.B) {
 	cfg := &config.Resolved{}

@@ -26,7 +26,7 @@ func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, l *listin
 	named, selected, today := l.named(patterns), setOf(p.Tests), time.Now()
 	for _, o := range cfg.Overrides {
 		marked, _ := filter.ParseExpr(o.Marker) // the config has checked it
-		tests := slices.DeleteFunc(p.matching(o.Filter, l, named), func(t *Test) bool { return !marked.Words(t.Case.Markers...) })
+		tests := slices.DeleteFunc(p.matching(o, l, named), func(t *Test) bool { return !marked.Words(t.Case.Markers...) })
 		p.warnIfUnused(o, tests, l, named)
 		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !selected[t] || !o.SuitsTool(t.Tool) })
 		if len(tests) == 0 || !o.SuitsGPUs(gpuNames) {
@@ -46,10 +46,17 @@ func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, l *listin
 	}
 }
 
-// matching returns the tests that a filter selects. A list of known failures may
-// have thousands of filters, so those that are only names are looked up.
-func (p *Plan) matching(patterns []string, l *listing, named map[string][]*Test) (tests []*Test) {
-	if len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return named[pattern] == nil && !filter.IsPlain(pattern) }) {
+// matching returns the tests that an override's filter selects. A list of known
+// failures may have thousands of filters, so those that are only names are looked up.
+func (p *Plan) matching(o config.Override, l *listing, named map[string][]*Test) (tests []*Test) {
+	patterns := o.Filter
+	if o.XFail != nil {
+		// Once the test unit-sort is gone, its name must not excuse the test unit.
+		patterns = slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
+			return named[pattern] == nil && strings.Index(pattern, "-") > 0 && !strings.ContainsAny(pattern, "*?")
+		})
+	}
+	if len(o.Filter) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return named[pattern] == nil && !filter.IsPlain(pattern) }) {
 		matches, _ := p.matcher(patterns, l.tests)
 		return l.where(matches)
 	}
@@ -83,7 +90,8 @@ func (p *Plan) warnIfUnused(o config.Override, tests []*Test, l *listing, named 
 	switch {
 	case o.XFail != nil && len(o.Filter) > 1 && (len(tests) > 0 || o.Marker == ""):
 		for _, pattern := range o.Filter {
-			if named[pattern] == nil && l.hasAllFor(pattern) && len(p.matching([]string{pattern}, l, named)) == 0 {
+			alone := config.Override{Filter: []string{pattern}, XFail: o.XFail}
+			if named[pattern] == nil && l.hasAllFor(pattern) && len(p.matching(alone, l, named)) == 0 {
 				warn(pattern)
 			}
 		}
