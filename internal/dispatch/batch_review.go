@@ -181,7 +181,7 @@ func advisoriesIn(j *job, a result.Attempt, findings []result.Finding) []journal
 	if len(findings) == 0 || a.Void != "" {
 		return nil
 	}
-	in := result.Incident{Message: foundInBatch(findings[0]), Findings: findings, Suspects: j.testIDs(), Log: a.Log, Warning: true}
+	in := result.Incident{Message: foundIn(j, findings[0]), Findings: findings, Suspects: j.testIDs(), Log: a.Log, Warning: true}
 	for i, f := range findings {
 		if a.Status.Red() && (!f.Warning || f.SetsExit && !a.OwnFailure) {
 			findings[i].Advisory, in.Warning = false, false
@@ -190,29 +190,41 @@ func advisoriesIn(j *job, a result.Attempt, findings []result.Finding) []journal
 	return []journal.Event{{PossibleIncident: &verdict.PossibleIncident{Incident: in}}}
 }
 
-func foundInBatch(f result.Finding) string {
-	return fmt.Sprintf("%s was found in a batch, and in none of its tests alone", f)
+func foundIn(j *job, f result.Finding) string {
+	return fmt.Sprintf("%s was found in %s, and in none of its tests alone", f, processOf(j))
+}
+
+// processOf says in words what kind of shared process a job has.
+func processOf(j *job) string {
+	if j.File {
+		return "a file's process"
+	}
+	return "a batch"
 }
 
 // troubleIn returns the possible incident for anything else that went wrong, if any.
 func troubleIn(j *job, a result.Attempt, noSuspect, failFlaky bool) []journal.Event {
 	p := verdict.PossibleIncident{Incident: result.Incident{Findings: result.Open(a.Findings), Log: a.Log}}
+	process := processOf(j)
 	switch {
 	case a.Void != "":
 		return nil
 	case len(p.Findings) > 0:
-		p.Message = foundInBatch(p.Findings[0])
+		p.Message = foundIn(j, p.Findings[0])
 	case a.Fault != "" && len(a.Findings) == 0:
 		p.Fault, p.Assert = true, a.Fault == result.AssertFault
-		p.Message = fmt.Sprintf("a batch ended with %s, and none of its tests does alone", a.Fault)
+		p.Message = fmt.Sprintf("%s ended with %s, and none of its tests does alone", process, a.Fault)
 	case len(a.Trips()) > 0:
 		p.Fault, p.Trip = true, true
 		p.Warning = !slices.ContainsFunc(a.Trips(), func(t result.Trip) bool { return t.Kind != result.TripFailedLaunch })
-		p.Message = fmt.Sprintf("the guard saw %s in a batch, and in none of its tests alone", a.Trips()[0].Text)
+		p.Message = fmt.Sprintf("the guard saw %s in %s, and in none of its tests alone", a.Trips()[0].Text, process)
+		if j.File {
+			p.Message += "\nA test may come to the bug only after the earlier ones. To name the kernel, run the file under the sanitizer."
+		}
 	case noSuspect && a.Status.Red():
 		headline, _, _ := strings.Cut(a.Message, "\n")
 		p.Failure, p.Warning = true, !failFlaky
-		p.Message = "a batch failed, and none of its tests does alone: " + headline
+		p.Message = process + " failed, and none of its tests does alone: " + headline
 	default:
 		return nil
 	}

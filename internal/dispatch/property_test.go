@@ -121,7 +121,11 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 		}
 	}
 	set, file := &plan.Set{}, &plan.Set{}
-	for n := range pick(s.Rand, 1, 1, 3, 12) {
+	size := pick(s.Rand, 1, 1, 3, 12)
+	if s.chance(0.01) {
+		size = 2 * firstPieceSize
+	}
+	for n := range size {
 		t := like
 		t.Settings = new(*like.Settings)
 		if s.chance(0.2) {

@@ -175,7 +175,7 @@ func (s *simulation) goOn(job Start, e *JobEnded) {
 	}
 	e.Orderly = true
 	end, failing := len(e.Attempts), pick(s.Rand, 0, s.trouble, 2*s.trouble)
-	if job.Enough > 0 && s.chance(0.2) {
+	if (job.Enough > 0 || job.MaxFail > 0) && s.chance(0.2) {
 		end = 1 + s.IntN(end)
 	}
 	for i := range e.Attempts {

@@ -29,6 +29,9 @@ func (m *machine) blame(xid Xid, jobs []*job) (verdict.PossibleIncident, bool) {
 			j.xids = append(j.xids, xid.Code)
 		}
 		p.Suspects = append(p.Suspects, j.testIDs()...)
+		if !j.Guard && j.ToolFor(t.Test) == "" {
+			p.Plain = append(p.Plain, j.testIDs()...)
+		}
 	}
 	switch p.Warning = true; {
 	case p.Assert && underTool:

@@ -16,6 +16,9 @@ type PossibleIncident struct {
 	// Assert is set if the fault is a device assert, which a test that passes
 	// may have meant.
 	Assert bool `json:"assert,omitempty"`
+	// Plain holds the suspects that ran with neither guard nor tool. A trip that
+	// was put down to the guard can't explain what happened without the guard.
+	Plain []string `json:"plain,omitempty"`
 }
 
 // explainedBy reports whether the results of its suspects account for s. Excused
@@ -47,6 +50,8 @@ func (s PossibleIncident) faultExplainedBy(r *result.Result, a result.Attempt) b
 	provoked := !a.Red() && (a.Fault == result.AssertFault || slices.Contains(a.Xids, result.AssertXid))
 	_, tripped := tripOf(a)
 	switch {
+	case tripped && !r.Status.Red() && slices.Contains(s.Plain, r.ID):
+		return false
 	case tripped && a.Void == "" && (s.Trip || brokeMemory(a)):
 		return true // and that was judged
 	case provoked:
