@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
@@ -22,6 +23,14 @@ func (p *tree) adviseOnImport(o *framework.Outcome) {
 	if info, err := os.Stat(module); err == nil && info.IsDir() || framework.IsFile(module+".py") {
 		o.Message += fmt.Sprintf("\n\n%s is in the current folder, which is on sys.path under `python -m pytest`, but not under pytest or cordon. "+
 			"Set PYTHONPATH=. to put it there.", m[1])
+	}
+}
+
+// adviseOnSlowSetUp explains why pytest-timeout may end a set-up that it lets be under pytest.
+func adviseOnSlowSetUp(o *framework.Outcome) {
+	if strings.HasPrefix(o.Message, "setup failed: Failed: Timeout") {
+		o.Message += "\n\nEach process sets up its session and module fixtures, and so this test may pay for one that an earlier test pays for under pytest. " +
+			"Pass -o timeout_func_only=true to time only the tests themselves."
 	}
 }
 

@@ -30,9 +30,12 @@ var Framework = &framework.Framework{
 		TempFolders:  "pytest-of-*/pytest-0",
 		Flags: strings.Fields(`
 			--deselect= --ignore= --ignore-glob= --doctest-modules --doctest-glob= --runxfail
+			--continue-on-collection-errors --confcutdir= --noconftest --assert= --cache-clear
 			-p= -o= --override-ini= --config-file= --rootdir= --import-mode= --strict-markers --strict-config
 			-W= --disable-warnings -r= --tb= -l --showlocals --full-trace --no-header --capture= --log-level= --log-cli-level=
-			--cov= --cov-report= --cov-config= --cov-fail-under= --cov-branch --no-cov
+			--disable-pytest-warnings --show-capture= --setup-show
+			--cov= --cov-report= --cov-config= --cov-fail-under= --cov-branch --no-cov --cov-append --cov-context=
+			--reruns= --reruns-delay= --timeout-method= --asyncio-mode=
 			--pdb --trace --pdbcls=`),
 		DebuggerFlags: []string{"--pdb", "--trace"},
 		ConfigFiles:   []string{"*.ini", "*.toml", "setup.cfg"},
@@ -156,6 +159,7 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 		outcomes[i].Warning, outcomes[i].UnstableID = doubts[c.Name], doubts[c.Name] != ""
 		remarks[c.Name].addTo(&outcomes[i])
 		recognizeTimeout(&outcomes[i], r)
+		adviseOnSlowSetUp(&outcomes[i])
 		p.adviseOnImport(&outcomes[i])
 	}
 	return outcomes

@@ -9,6 +9,8 @@ import math
 import pytest
 from cordon_request import Request
 
+FIXTURES_LIMIT = 600  # seconds, as cordon's default for a whole test
+
 
 def _argument(mark: pytest.Mark, name: str, default: object) -> object:
     return mark.args[0] if mark.args else mark.kwargs.get(name, default)
@@ -19,8 +21,16 @@ def _timeout(item: pytest.Item) -> float | None:
     if mark := item.get_closest_marker("timeout"):
         with contextlib.suppress(ValueError):  # pytest-timeout tells the user of a bad one
             seconds = float(str(_argument(mark, "timeout", None)))
-            return seconds if 0 < seconds < math.inf else 0
+            return seconds + _time_for_fixtures(item, mark) if 0 < seconds < math.inf else 0
     return None
+
+
+def _time_for_fixtures(item: pytest.Item, mark: pytest.Mark) -> float:
+    """Returns what cordon's limit must add where pytest-timeout times the test without its fixtures."""
+    if not item.config.pluginmanager.hasplugin("timeout"):
+        return 0
+    func_only = mark.kwargs.get("func_only", item.config.getini("timeout_func_only"))
+    return FIXTURES_LIMIT if func_only else 0
 
 
 class Marks:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 import textwrap
 from collections.abc import Generator
 from typing import Any, NamedTuple
@@ -112,7 +113,7 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        # Nobody reads the summary of a pass, and plugins can take a second to write it.
-        options = session.config.option
-        if not session.testsfailed and options.verbose <= 0:
-            options.no_summary = True
+        # This plugin would take a second to import Hypothesis, for a summary with nothing in it.
+        plugins = session.config.pluginmanager
+        if "hypothesis" not in sys.modules and (plugin := plugins.getplugin("hypothesispytest")):
+            plugins.unregister(plugin)

@@ -39,8 +39,7 @@ class Settings:
         self.adjust(config.option)
         yield
 
-    @staticmethod
-    def adjust(options: Any) -> None:
+    def adjust(self, options: Any) -> None:
         fixed: dict[str, object] = {
             "capture": "no",  # cordon captures, and keeps what a crash prints
             "no_header": True,
@@ -55,6 +54,8 @@ class Settings:
             "lf": False,  # pytest's cache changes under a run, and with it the selection
             "stepwise": False,
         }
+        if self.request.mode != "list":
+            fixed["cacheclear"] = False  # once is enough, and other tests may be using the cache
         for name, value in fixed.items():
             if hasattr(options, name):
                 setattr(options, name, value)

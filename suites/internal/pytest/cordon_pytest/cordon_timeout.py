@@ -21,7 +21,7 @@ class Timeout:
         if config.option.session_timeout is not None or config.getini("session_timeout"):
             config.option.session_timeout = math.inf
             if self.collector.request.mode == "list":
-                message = "pytest's --session-timeout is ignored, as each process has its own session; use --run-timeout"
+                message = "pytest's --session-timeout is ignored, as each process is a session; use --run-timeout"
                 self.collector.request.record("warning", message=message)
 
     @pytest.hookimpl(tryfirst=True, optionalhook=True)
