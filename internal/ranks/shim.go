@@ -1,0 +1,150 @@
+package ranks
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+// shimArg, with a group's folder after it, makes the program a shim.
+const shimArg = "__rank"
+
+const (
+	// maxOutput bounds what a rank puts on the disk. Half of it, which is more than
+	// a log keeps, can be read while the rank runs.
+	maxOutput = 64 << 20
+	// outputWait is for the last output to be copied, if a stray process holds the pipe open.
+	outputWait = 500 * time.Millisecond
+	// signalSpread is how much later than its command a shim may get a signal that is sent to both.
+	signalSpread = 200 * time.Millisecond
+	// pollPeriod is how often a shim looks at the group's files.
+	pollPeriod = 50 * time.Millisecond
+)
+
+// stopSignals are those by which launchers, schedulers and cordon end a rank.
+var stopSignals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGKILL}
+
+// Main turns this process into a shim if it was started as one, and then never
+// returns. Otherwise it does nothing.
+func Main() {
+	if len(os.Args) < 3 || os.Args[1] != shimArg {
+		return
+	}
+	if err := shim(folder(os.Args[2])); err != nil {
+		fmt.Fprintln(os.Stderr, "cordon:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// shim runs its rank's command, and records how that ended.
+//
+// It keeps a failure from the launcher, which would kill the other ranks before
+// they had recorded theirs. Whether to stop them is for the group's owner to say.
+func shim(f folder) error {
+	env := parseEnvironment(os.Environ())
+	rank, ok := env.rank()
+	if !ok {
+		return fmt.Errorf("the launcher gave this process no rank; it must set one of %s", strings.Join(rankVariables, ", "))
+	}
+	if _, err := os.Stat(string(f)); err != nil {
+		return fmt.Errorf("rank %d can't see cordon's files; set TMPDIR to a folder that its machine shares: %w", rank, err)
+	}
+	o, err := readOrder(f.file(rank, orderFile))
+	if err != nil {
+		return fmt.Errorf("the launcher started a rank %d, which the test does not have; give it %s for their number", rank, Placeholder)
+	}
+	// Two MPIs that are mixed up, or a launcher on several machines, can number ranks alike.
+	output, err := os.OpenFile(f.file(rank, outputFile), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return fmt.Errorf("the launcher may have started rank %d twice: %w", rank, err)
+	}
+	defer output.Close()
+	for _, c := range o.Env {
+		env.apply(c)
+	}
+
+	// Whoever signals a rank signals its whole process group, so nothing is passed on.
+	signalled, stop := signal.NotifyContext(context.Background(), stopSignals...)
+	defer stop()
+	dismissed := whenGone(f.file(rank, orderFile))
+	end := run(dismissed, o.Args, env, output)
+	if slices.Contains(stopSignals, os.Signal(end.Exit.Signal)) {
+		sleep(signalled, signalSpread)
+	}
+	if signalled.Err() != nil || dismissed.Err() != nil {
+		return fmt.Errorf("rank %d was stopped", rank)
+	}
+	data, _ := json.Marshal(end) // it has only numbers and text
+	if err := os.WriteFile(f.file(rank, endFile), data, 0o600); err != nil {
+		return err
+	}
+	for other := 0; !end.Exit.OK() && other < o.Ranks && signalled.Err() == nil && dismissed.Err() == nil; {
+		if _, ended := f.end(other); ended {
+			other++
+		} else {
+			sleep(signalled, pollPeriod)
+		}
+	}
+	return nil
+}
+
+// run runs a command until it ends or ctx does. The command inherits the files
+// that the launcher left open, since MPICH talks to its ranks through one.
+func run(ctx context.Context, args []string, env environment, output *os.File) End {
+	runtime.LockOSThread() // a child's parent-death signal follows the thread that started it
+	os.Setenv("PATH", env["PATH"])
+	clipped := clip.NewWriter(output, maxOutput)
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env.pairs(), clipped, clipped, outputWait
+	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	err := cmd.Run()
+	end := End{Time: time.Now()}
+	if cmd.ProcessState != nil {
+		end.Exit, err = exitOf(cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+	}
+	if err = errors.Join(err, clipped.Flush()); err != nil {
+		end.Err = err.Error()
+	}
+	return end
+}
+
+func exitOf(s syscall.WaitStatus) isolate.Exit {
+	if s.Signaled() {
+		return isolate.Exit{Signal: s.Signal()}
+	}
+	return isolate.Exit{Code: s.ExitStatus()}
+}
+
+// whenGone returns a context that ends when a file has been removed.
+func whenGone(path string) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		defer cancel()
+		for ; ; time.Sleep(pollPeriod) {
+			if _, err := os.Stat(path); errors.Is(err, os.ErrNotExist) {
+				return
+			}
+		}
+	}()
+	return ctx
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+}
