@@ -63,6 +63,7 @@ linters:
             - github.com/cordon-ci/cordon/isolate
             - github.com/cordon-ci/cordon/internal/clip
             - github.com/cordon-ci/cordon/internal/filter
+            - github.com/cordon-ci/cordon/internal/ranks
             - github.com/cordon-ci/cordon/internal/result
           deny:
             - pkg: github.com/cordon-ci/cordon

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -22,27 +23,30 @@ var notes = map[string]map[string]node{
 		"slurm":     about("How --slurm submits its job array."),
 	},
 	"Suite": {
-		"kind":    about("The framework. Detected if absent.").with(node{"enum": suites.Kinds()}),
-		"paths":   about("Programs, pytest files or folders, CMake build folders, or globs, relative to this file."),
-		"command": about("In place of paths: a shell line, or a program and its arguments, that is one test."),
-		"args":    about("Arguments for each test program."),
-		"env":     about("Environment variables for each test."),
-		"dir":     about("The working folder, relative to this file."),
-		"matrix":  about("Environment variables with several values. Each test runs under every combination."),
-		"build":   about("A shell line to run before the tests are listed."),
-		"wrap":    about("A command to put before each test program."),
-		"whole":   about("Globs for the ctest entries that are not to be split into their cases."),
-		"gpu":     about("What each test needs: none, any, whole, a number of GPUs, a share such as 30%, or memory such as 8GiB."),
-		"timeout": about("The time that each test may take; 0 for no limit."),
-		"isolate": about("Which of its tests share a process, in place of --isolate."),
-		"jobs":    about("The most of its tests that run at a time; 0 for no limit but --jobs."),
-		"lock":    about("Names of what its tests can't share. No two tests with one lock run at once."),
+		"kind":     about("The framework. Detected if absent.").with(node{"enum": suites.Kinds()}),
+		"paths":    about("Programs, pytest files or folders, CMake build folders, or globs, relative to this file."),
+		"command":  about("In place of paths: a shell line, or a program and its arguments, that is one test."),
+		"args":     about("Arguments for each test program."),
+		"env":      about("Environment variables for each test."),
+		"dir":      about("The working folder, relative to this file."),
+		"matrix":   about("Environment variables with several values. Each test runs under every combination."),
+		"build":    about("A shell line to run before the tests are listed."),
+		"wrap":     about("A command to put before each test program."),
+		"ranks":    about("How many processes each test is."),
+		"launcher": about("The command that starts the ranks, with {ranks} for their number. By default, mpiexec -n {ranks}."),
+		"whole":    about("Globs for the ctest entries that are not to be split into their cases."),
+		"gpu":      about("What each test needs: none, any, whole, per-rank, a number of GPUs, a share such as 30%, or memory such as 8GiB."),
+		"timeout":  about("The time that each test may take; 0 for no limit."),
+		"isolate":  about("Which of its tests share a process, in place of --isolate."),
+		"jobs":     about("The most of its tests that run at a time; 0 for no limit but --jobs."),
+		"lock":     about("Names of what its tests can't share. No two tests with one lock run at once."),
 	},
 	"Override": {
 		"marker":       about("The tests to change, as for -m."),
 		"tool":         about("Change tests only under these tools of the sanitizer.").with(listOf(node{"enum": checkers.All.Choices()})),
 		"gpu-model":    about("Change tests only in a run on one of these GPUs, each given by words of its name, such as H100."),
 		"lock":         about("Names of what the tests can't share. No two tests with one lock run at once."),
+		"ranks":        about("How many processes each of the tests is."),
 		"serial":       about("Run nothing beside each of the tests."),
 		"retries":      about("How many more times a failing test runs, in place of --retries."),
 		"isolate":      about("Which of the tests share a process, in place of --isolate."),
@@ -58,7 +62,7 @@ var notes = map[string]map[string]node{
 		"link":         about("Where to read more, such as a bug report."),
 		"expires":      about("The last day on which the override applies.").with(matching(`^[0-9]{4}-[0-9]{2}-[0-9]{2}$`)),
 		"expect-fault": about("The tests cause a GPU fault on purpose."),
-		"gpu":          about("What each test needs: none, any, whole, a number of GPUs, a share such as 30%, or memory such as 8GiB."),
+		"gpu":          about("What each test needs: none, any, whole, per-rank, a number of GPUs, a share such as 30%, or memory such as 8GiB."),
 	},
 	"Variable": {
 		"prepend":   about("Text to put before the value that the variable would otherwise have."),
@@ -93,7 +97,7 @@ func configSchema(t *testing.T) node {
 		"switch":  anyOf(node{"type": "boolean"}, node{"enum": []any{"true", "false", "yes", "no", "on", "off", 1, 0}}),
 		"time":    anyOf(node{"type": "number", "minimum": 0}, matching(`^([0-9.]+|( *[0-9.]+ *(h|m|s|ms|us|ns))+)$`)),
 		"profile": profile(),
-		"gpu": anyOf(node{"enum": []string{"none", "any", "whole"}}, count,
+		"gpu": anyOf(node{"enum": []string{"none", "any", "whole", "per-rank"}}, count,
 			matching(`^([0-9]+|(100|[0-9]{1,2}(\.[0-9]+)?) ?%|[0-9]+(\.[0-9]+)? ?[MG]i?B?)$`)),
 	}
 	return ofStruct(t, reflect.TypeFor[config.File](), definitions).with(node{"title": config.FileName, "definitions": definitions})
@@ -121,6 +125,8 @@ func ofType(t *testing.T, typ reflect.Type, definitions node) node {
 		return count
 	case config.Duration:
 		return ref("time")
+	case config.RankCount:
+		return node{"type": "integer", "minimum": 1, "maximum": ranks.Most}
 	case config.GPURequest:
 		return ref("gpu")
 	case config.Variable:

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 
 	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
@@ -19,6 +20,7 @@ const memoryTarget = 240 << 20
 
 func main() {
 	isolate.Main()
+	ranks.Main()
 	gpu.Main()
 	debug.SetMemoryLimit(memoryTarget)
 

@@ -55,6 +55,9 @@ type Suite struct {
 	Isolate Isolation           `yaml:"isolate"`
 	Jobs    int                 `yaml:"jobs"`
 	Lock    []string            `yaml:"lock"`
+
+	Ranks    RankCount      `yaml:"ranks"`
+	Launcher yamlfile.Words `yaml:"launcher"`
 }
 
 // Cluster is how --slurm submits its job array.
@@ -188,6 +191,8 @@ func (s Suite) check() error {
 		return errors.New("it has both paths and a command; keep one")
 	case len(s.Command) > 0 && s.Kind != "" && !suites.TraitsOf(s.Kind).Opaque:
 		return fmt.Errorf("a %s suite has paths, not a command; for a prefix, use wrap", s.Kind)
+	case len(s.Launcher) > 0 && strings.TrimSpace(s.Launcher[0]) == "":
+		return errors.New(`launcher begins with a program, as in "mpirun -n {ranks}"`)
 	}
 	combinations := 1
 	for _, name := range slices.Sorted(maps.Keys(s.Matrix)) {

@@ -35,6 +35,7 @@ type Override struct {
 	Serial      *bool          `yaml:"serial"`
 	Retries     *int           `yaml:"retries"`
 	Isolate     Isolation      `yaml:"isolate"`
+	Ranks       RankCount      `yaml:"ranks"`
 	ToolArgs    yamlfile.Words `yaml:"tool-args"`
 	XFail       *string        `yaml:"xfail"`
 

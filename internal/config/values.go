@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/yamlfile"
+
+	"github.com/cordon-ci/cordon/internal/ranks"
 )
 
 // Duration is a time written as 90, 90s or 1h30m.
@@ -76,11 +78,12 @@ func (f *Factor) UnmarshalText(text []byte) error {
 // GPURequest is how much GPU a test asks for. The zero value asks for nothing,
 // and takes a part of a GPU if there is one.
 type GPURequest struct {
-	None   bool
-	Count  int // of GPUs that it requires
-	Whole  bool
-	Share  float64
-	Memory int64
+	None    bool
+	Count   int // of GPUs that it requires
+	Whole   bool
+	PerRank bool // Count is to be the test's number of ranks
+	Share   float64
+	Memory  int64
 }
 
 var gpuAmount = regexp.MustCompile(`^(\d{1,9}(?:\.\d+)?) ?(%|[MG]i?B?)$`)
@@ -98,10 +101,12 @@ func (r *GPURequest) UnmarshalText(text []byte) error {
 		*r = GPURequest{Count: 1}
 	case s == "whole":
 		*r = GPURequest{Count: 1, Whole: true}
+	case s == "per-rank":
+		*r = GPURequest{Count: 1, Whole: true, PerRank: true}
 	case err == nil && n > 0 && n <= mostGPUs:
 		*r = GPURequest{Count: n, Whole: true}
 	case amount == nil:
-		return fmt.Errorf("%q is not none, any, whole, a number of whole GPUs, a share such as 30%%, or memory such as 8GiB", s)
+		return fmt.Errorf("%q is not none, any, whole, per-rank, a number of whole GPUs, a share such as 30%%, or memory such as 8GiB", s)
 	default:
 		v, _ := strconv.ParseFloat(amount[1], 64)
 		switch *r = (GPURequest{Count: 1}); amount[2][0] {
@@ -116,6 +121,19 @@ func (r *GPURequest) UnmarshalText(text []byte) error {
 			return fmt.Errorf("%q is more than a GPU; ask for a number of whole ones", s)
 		}
 	}
+	return nil
+}
+
+// RankCount is how many processes a test is, or 0 if the config does not say.
+type RankCount int
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (r *RankCount) UnmarshalText(text []byte) error {
+	n, err := strconv.Atoi(string(text))
+	if err != nil || n < 1 || n > ranks.Most {
+		return fmt.Errorf("%q is not a number from 1 to %d", text, ranks.Most)
+	}
+	*r = RankCount(n)
 	return nil
 }
 

@@ -164,8 +164,8 @@ func (d *Dispatcher) settleCopy(t *test, r result.Result) {
 	switch reported := d.repeats.add(t, r); {
 	case !reported:
 		for _, a := range r.Attempts {
-			if a.Log != "" {
-				d.order(DeleteLog{a.Log})
+			for _, log := range a.Logs() {
+				d.order(DeleteLog{log})
 			}
 		}
 	case r.Status.Red():

@@ -44,9 +44,9 @@ func newMachine(slots int, gpus []GPU) *machine {
 func (m *machine) need(j *job, h *history.History) schedule.Need {
 	t := j.instances[0].Test
 	claim := schedule.Claim{Share: t.GPU.Share, Memory: t.GPU.Memory, Alone: t.GPU.Whole}
-	n := schedule.Need{Claims: slices.Repeat([]schedule.Claim{claim}, t.GPU.Count)}
+	n := schedule.Need{Slots: t.Launcher.Ranks, Claims: slices.Repeat([]schedule.Claim{claim}, t.GPU.Count)}
 	if needs := t.Case.Needs; needs != nil {
-		n.Slots = needs.Processors
+		n.Slots = max(n.Slots, needs.Processors)
 		if t.GPU.Count == 0 && len(m.gpus) > 0 {
 			for _, share := range needs.GPUs {
 				n.Claims = append(n.Claims, schedule.Claim{Share: share, Alone: share == 1})

@@ -134,7 +134,7 @@ func (r *Record) settle() {
 		t := r.standing(r.Results[i])
 		t.Log = r.locate(t.Log)
 		for i, a := range t.Attempts {
-			t.Attempts[i].Log = r.locate(a.Log)
+			t.Attempts[i] = a.WithLogsAt(r.locate)
 			if !r.Ended {
 				r.run.Duration = max(r.run.Duration, result.SecondsOf(a.Start.Sub(r.Info.Started))+a.Duration)
 			}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -23,6 +24,7 @@ type Settings struct {
 	Serial      bool     // nothing may run beside it
 	Retries     int
 	Isolate     config.Isolation
+	Launcher    ranks.Launcher
 	ToolArgs    []string // for the tool that it runs under, after those that every test has
 }
 
@@ -33,8 +35,12 @@ func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings
 	settings := &Settings{
 		Timeout: cmp.Or(needs.Timeout, cfg.Timeout.Duration), GPU: s.Group.GPU, KeepPools: cfg.KeepPools,
 		Locks: Union(needs.Locks, s.Group.Lock), Serial: needs.Serial,
-		Retries: cfg.Retries, Isolate: cmp.Or(s.Group.Isolate, cfg.Isolate),
+		Retries: cfg.Retries, Isolate: cmp.Or(s.Group.Isolate, cfg.Isolate), Launcher: s.Launcher,
 	}
+	if suites.TraitsOf(s.Kind).BuildTree { // which says for each entry whether the suite's launcher is for it
+		settings.Launcher = needs.Launcher
+	}
+	settings.setRanks(0)
 	if s.Group.Timeout != nil {
 		settings.Timeout = s.Group.Timeout.Duration
 	}
@@ -45,14 +51,14 @@ func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings
 // some needs, which may be nil.
 func (s *Source) sharedSettings(cfg *config.Resolved) func(*suites.Needs) *Settings {
 	type key struct {
-		timeout time.Duration
-		serial  bool
-		locks   string
+		timeout         time.Duration
+		serial          bool
+		locks, launcher string
 	}
 	made, none := map[key]*Settings{}, &suites.Needs{}
 	return func(needs *suites.Needs) *Settings {
 		needs = cmp.Or(needs, none)
-		k := key{needs.Timeout, needs.Serial, strings.Join(needs.Locks, "\x00")}
+		k := key{needs.Timeout, needs.Serial, strings.Join(needs.Locks, "\x00"), needs.Launcher.Key()}
 		if made[k] == nil {
 			made[k] = s.settingsFor(cfg, *needs)
 		}
@@ -80,13 +86,14 @@ func (s Settings) under(o config.Override, source *Source) *Settings {
 	s.Locks, s.ToolArgs = Union(s.Locks, o.Lock), slices.Concat(s.ToolArgs, o.ToolArgs)
 	s.KeepPools, s.ExpectFault = s.KeepPools || o.KeepPools, s.ExpectFault || o.ExpectFault
 	s.Isolate = cmp.Or(o.Isolate, s.Isolate)
+	s.setRanks(int(o.Ranks))
 	return &s
 }
 
 // ProcessKey is equal for settings that give a process the same environment and
-// its tool the same arguments.
+// launcher, and its tool the same arguments.
 func (s *Settings) ProcessKey() string {
-	return strings.Join(s.Env, "\x00") + "\x00\x00" + strings.Join(s.ToolArgs, "\x00")
+	return strings.Join(s.Env, "\x00") + "\x00\x00" + strings.Join(s.ToolArgs, "\x00") + "\x00\x00" + s.Launcher.Key()
 }
 
 // Union returns the names in either list, sorted and once each.

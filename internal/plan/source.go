@@ -19,6 +19,7 @@ type Source struct {
 	suites.Suite
 	Group      *Group
 	Matrix     map[string]string
+	RankWrap   []string       // its group's wrap, less any launcher
 	Adapter    suites.Adapter // set by Open
 	Listing    suites.Listing // set by the caller, for Build
 	Startup    time.Duration  // how long listing took, as a measure of what starting costs
@@ -48,6 +49,7 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 			s.Args, s.Env = slices.Concat(g.Args, args), slices.Concat(env, g.Env.Pairs(env), Pairs(matrix))
 			s.Python, s.Keyword, s.Marker, s.Whole = cfg.Python, cfg.Keyword, cfg.Marker, g.Whole
 			s.NoTarget, s.Repeating = g.noTarget, cfg.Repeating()
+			s.setLauncher()
 			sources = append(sources, &s)
 		}
 	}

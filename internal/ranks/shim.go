@@ -29,6 +29,8 @@ const (
 	outputWait = 500 * time.Millisecond
 	// signalSpread is how much later than its command a shim may get a signal that is sent to both.
 	signalSpread = 200 * time.Millisecond
+	// failureWait is how long a shim keeps a failure from the launcher, while other ranks run.
+	failureWait = 15 * time.Second
 	// pollPeriod is how often a shim looks at the group's files.
 	pollPeriod = 50 * time.Millisecond
 )
@@ -52,7 +54,7 @@ func Main() {
 // shim runs its rank's command, and records how that ended.
 //
 // It keeps a failure from the launcher, which would kill the other ranks before
-// they had recorded theirs. Whether to stop them is for the group's owner to say.
+// they had recorded theirs. The group's owner is likely to stop them first.
 func shim(f folder) error {
 	env := parseEnvironment(os.Environ())
 	rank, ok := env.rank()
@@ -91,11 +93,19 @@ func shim(f folder) error {
 	if err := os.WriteFile(f.file(rank, endFile), data, 0o600); err != nil {
 		return err
 	}
-	for other := 0; !end.Exit.OK() && other < o.Ranks && signalled.Err() == nil && dismissed.Err() == nil; {
-		if _, ended := f.end(other); ended {
+	if end.Exit.OK() {
+		return nil
+	}
+	patience, cancel := context.WithTimeout(signalled, failureWait)
+	defer cancel()
+	for other := 0; other < o.Ranks; {
+		switch _, ended := f.end(other); {
+		case ended:
 			other++
-		} else {
-			sleep(signalled, pollPeriod)
+		case patience.Err() != nil || dismissed.Err() != nil:
+			return fmt.Errorf("rank %d ended with %s", rank, end.Exit)
+		default:
+			sleep(patience, pollPeriod)
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -15,6 +16,25 @@ type Rank struct {
 	Log     string `json:"log,omitempty"`    // its own output; empty if it printed nothing
 	// Stopped is set if it had no result yet when it was ended for another rank's failure.
 	Stopped bool `json:"stopped,omitempty"`
+}
+
+// Logs returns the names of all the attempt's logs.
+func (a Attempt) Logs() []string {
+	logs := []string{"", a.Log, a.LauncherLog}
+	for _, r := range a.Ranks {
+		logs = append(logs, r.Log)
+	}
+	slices.Sort(logs)
+	return slices.Compact(logs)[1:]
+}
+
+// WithLogsAt returns the attempt with the name of each log changed by locate.
+func (a Attempt) WithLogsAt(locate func(log string) string) Attempt {
+	a.Log, a.LauncherLog, a.Ranks = locate(a.Log), locate(a.LauncherLog), slices.Clone(a.Ranks)
+	for i, r := range a.Ranks {
+		a.Ranks[i].Log = locate(r.Log)
+	}
+	return a
 }
 
 // NameRanks returns such words as "rank 1" or "ranks 0-3, 6" for some ranks in

@@ -79,6 +79,9 @@ func (s *session) onlyCommand(ctx context.Context) (isolate.Command, error) {
 	if err != nil {
 		return isolate.Command{}, err
 	}
+	if t.Launcher.Used() {
+		s.Console.Notice("the test starts as one process here, without its launcher")
+	}
 	return s.executor.Command(worker.Job{Tests: []*plan.Test{t}, Conditions: result.Conditions{GPUNumbers: t.Source.GPUNumbers}, GPUs: s.firstGPUs(max(1, t.GPU.Count))})
 }
 

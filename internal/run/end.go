@@ -10,6 +10,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/history"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -18,9 +19,8 @@ import (
 func (d *driver) end(ctx context.Context, p *plan.Plan) {
 	whole, record := !d.dispatcher.Stopped(), d.journal.record
 	if whole {
-		exec := d.execer(ctx, d.executor.ListLimit())
 		for _, source := range d.sources {
-			d.finishSuite(source, exec(source))
+			d.finishSuite(source, d.exec(ctx, source, ranks.Launcher{}))
 		}
 	}
 	for _, stray := range d.closeSlots() {

@@ -14,6 +14,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/history"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
 	"github.com/cordon-ci/cordon/internal/worker"
@@ -29,6 +30,7 @@ type session struct {
 	history  *history.History
 	executor *worker.Executor
 	slots    []*worker.Slot
+	idle     chan *worker.Slot // those that are free for an adapter's commands
 	sources  []*plan.Source
 	warnings []string
 	risks    []result.Warning // the warnings that could hide a failure
@@ -77,6 +79,10 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		}
 		// Listing sees what a test will: one GPU, and a slot.
 		source.Env = append(s.executor.Mask(source.Env, s.firstGPUs(1), false), worker.SlotVariable(0))
+		source.ExecOn = func(l ranks.Launcher) suites.Exec { return s.exec(ctx, source, l) }
+		if w := source.LauncherWarning(); w != "" && !slices.Contains(s.warnings, w) {
+			s.warnings = append(s.warnings, w)
+		}
 	}
 	if err := plan.Open(s.sources, scratch); err != nil {
 		return nil, err
@@ -87,8 +93,10 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 	} else if fewer != "" {
 		s.warnings = append(s.warnings, fewer)
 	}
+	s.idle = make(chan *worker.Slot, s.executor.Jobs)
 	for i := range s.executor.Jobs {
 		s.slots = append(s.slots, s.executor.NewSlot(i))
+		s.idle <- s.slots[i]
 	}
 	return s, nil
 }
@@ -155,28 +163,25 @@ func tail(output string) string {
 	return strings.Join(lines[max(0, len(lines)-kept):], "\n")
 }
 
-// execer lets adapters run their own commands, as many at once as there are slots.
-func (s *session) execer(ctx context.Context, limit time.Duration) func(*plan.Source) suites.Exec {
-	free := make(chan *worker.Slot, len(s.slots))
-	for _, slot := range s.slots {
-		free <- slot
-	}
-	return func(source *plan.Source) suites.Exec {
-		return func(c isolate.Command) (isolate.Exit, string, error) {
-			slot := <-free
-			defer func() { free <- slot }()
-			c.Args = slices.Concat(source.Group.Wrap, c.Args)
-			return slot.Exec(ctx, c, limit)
+// exec lets a source's adapter run its own commands, as many at once as there are
+// slots, and each on all of a launcher's ranks.
+func (s *session) exec(ctx context.Context, source *plan.Source, launcher ranks.Launcher) suites.Exec {
+	return func(c isolate.Command) (isolate.Exit, string, error) {
+		slot := <-s.idle
+		defer func() { s.idle <- slot }()
+		if c.Args = slices.Concat(source.RankWrap, c.Args); source.GPUNumbers {
+			c.Env = s.executor.Mask(c.Env, s.firstGPUs(1), true)
 		}
+		return slot.ExecOn(ctx, launcher, c, s.executor.ListLimit())
 	}
 }
 
 // plan lists every source and selects.
 func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
-	exec, errs := s.execer(ctx, s.executor.ListLimit()), make([]error, len(s.sources))
+	errs := make([]error, len(s.sources))
 	var wg sync.WaitGroup
 	for i, source := range s.sources {
-		wg.Go(func() { errs[i] = s.list(source, exec(source)) })
+		wg.Go(func() { errs[i] = s.list(ctx, source) })
 	}
 	wg.Wait()
 	if ctx.Err() != nil {
@@ -205,7 +210,11 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 
 // list fills in a source's listing. If its code can't even be loaded with a UUID
 // in CUDA_VISIBLE_DEVICES, it gets numbers there from then on.
-func (s *session) list(source *plan.Source, exec suites.Exec) (err error) {
+func (s *session) list(ctx context.Context, source *plan.Source) (err error) {
+	exec := s.exec(ctx, source, source.Launcher)
+	if suites.TraitsOf(source.Kind).BuildTree { // only its programs run on ranks
+		exec = s.exec(ctx, source, ranks.Launcher{})
+	}
 	began, gpu0 := time.Now(), s.firstGPUs(1)
 	source.Listing, err = source.Adapter.List(exec)
 	source.Startup = time.Since(began)
@@ -214,10 +223,7 @@ func (s *session) list(source *plan.Source, exec suites.Exec) (err error) {
 			return c.Settled != nil && gpu.WantsNumberIn(c.Settled.Message, gpu0)
 		})
 	if source.GPUNumbers {
-		source.Listing, err = source.Adapter.List(func(c isolate.Command) (isolate.Exit, string, error) {
-			c.Env = s.executor.Mask(c.Env, gpu0, true)
-			return exec(c)
-		})
+		source.Listing, err = source.Adapter.List(exec)
 	}
 	return err
 }

@@ -1,22 +1,19 @@
 package worker
 
-import (
-	"context"
-	"io"
+import "context"
 
-	"github.com/cordon-ci/cordon/isolate"
-)
-
-// freshLauncher starts a new process for a job.
-type freshLauncher struct {
+// freshStarter starts a new process for a job.
+type freshStarter struct {
 	slot   *Slot
 	keeper *keeper
 }
 
-func (l freshLauncher) launch(ctx context.Context, c isolate.Command, output io.Writer) (isolate.Exit, error) {
-	return l.slot.exec(ctx, c, output)
+func (s freshStarter) run(ctx context.Context, p *process) (err error) {
+	only := p.ranks[0]
+	only.result.Exit, err = s.slot.exec(ctx, only.command, only.output)
+	return err
 }
 
-func (l freshLauncher) processes() []int { return l.keeper.Processes() }
+func (s freshStarter) processes() []int { return s.keeper.Processes() }
 
-func (freshLauncher) sharedWatches() []sharedWatch { return nil }
+func (freshStarter) sharedWatches() []sharedWatch { return nil }

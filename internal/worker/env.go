@@ -50,7 +50,7 @@ func (x *Executor) launch(j Job, scratch string) suites.Launch {
 
 // place gives a command its GPUs, its slot, its TMPDIR and its suite's prefix.
 func (x *Executor) place(j Job, c isolate.Command, slot int, scratch string) isolate.Command {
-	c.Args = slices.Concat(j.Tests[0].Source.Group.Wrap, c.Args)
+	c.Args = slices.Concat(j.Tests[0].Wrap(), c.Args)
 	tmp := filepath.Join(scratch, tmpName)
 	// gtest's TempDir reads the second, and callers append names to it.
 	c.Env = append(x.Mask(c.Env, j.GPUs, j.GPUNumbers), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/", SlotVariable(slot))

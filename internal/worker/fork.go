@@ -28,6 +28,8 @@ func (x *Executor) forbidsFork(source *plan.Source) string {
 		return "--no-fork says so"
 	case c.Repeating():
 		return "repeats need random seeds of their own"
+	case source.Launcher.Used():
+		return "a launcher starts its ranks"
 	case len(source.Group.Wrap) > 0:
 		return "the suite has a wrap prefix"
 	}
@@ -61,7 +63,7 @@ func (s *Slot) parentFor(j Job) *parent {
 	t := j.Tests[0]
 	forker, ok := t.Case.Program.(suites.Forker)
 	// A parent's tools have their options already, and it collected with one GPU in sight.
-	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || s.executor.forbidsFork(t.Source) != "" {
+	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || j.launcher().Used() || s.executor.forbidsFork(t.Source) != "" {
 		return nil
 	}
 	if j.OneStream {

@@ -24,7 +24,7 @@ type outputLog struct {
 	clipped *clip.Writer
 	echo    io.Writer
 	size    int64
-	short   []byte // the output so far, while there is little of it
+	recent  []byte // the output so far, or at least the last shortLog bytes of it
 }
 
 func newOutputLog(path string, echo io.Writer) *outputLog {
@@ -41,8 +41,9 @@ func (l *outputLog) Write(p []byte) (int, error) {
 	if l.echo != nil {
 		_, _ = l.echo.Write(p) // a closed terminal must not cost the log
 	}
-	if l.size += int64(len(p)); l.size <= shortLog {
-		l.short = append(l.short, p...)
+	l.size += int64(len(p))
+	if l.recent = append(l.recent, p...); len(l.recent) > 4*shortLog {
+		l.recent = append(l.recent[:0], l.recent[len(l.recent)-shortLog:]...)
 	}
 	return l.clipped.Write(p)
 }
@@ -56,17 +57,26 @@ func (l *outputLog) store(p []byte) (n int, err error) {
 	return l.file.Write(p)
 }
 
-// close finishes the file and returns what it holds.
-func (l *outputLog) close() (suites.ProcessResult, error) {
+// close finishes the file and puts what it holds in r.
+func (l *outputLog) close(r *suites.ProcessResult) error {
 	err := l.clipped.Flush()
-	output := l.short
+	output := l.recent
 	if l.file != nil {
 		if err = errors.Join(err, l.file.Close()); err == nil && l.size > shortLog {
 			output, err = os.ReadFile(l.path)
 		}
 	}
 	if err != nil {
-		return suites.ProcessResult{}, fmt.Errorf("keep a test's output: %w", err)
+		return fmt.Errorf("keep a test's output: %w", err)
 	}
-	return suites.ProcessResult{Output: string(output), Cut: l.size > maxLog}, nil
+	r.Output, r.Cut = string(output), l.size > maxLog
+	return nil
+}
+
+// keptLog returns the name of a process's log, or "" if it printed nothing.
+func keptLog(name string, r suites.ProcessResult) string {
+	if r.Output == "" {
+		return ""
+	}
+	return name
 }

@@ -19,59 +19,92 @@ import (
 type observation struct {
 	result.Attempt // what holds for all of them
 	outcomes       []suites.Outcome
-	suspect        int  // as in Report
-	orderly        bool // as in Report
+	ranks          [][]result.Rank // for each test, if they had a launcher
+	suspect        int             // as in Report
+	orderly        bool            // as in Report
 }
 
-func everyTest(j Job, status result.Status, message string) []suites.Outcome {
-	return slices.Repeat([]suites.Outcome{{Status: status, Message: message}}, len(j.Tests))
+func everyTest(tests int, status result.Status, message string) []suites.Outcome {
+	return slices.Repeat([]suites.Outcome{{Status: status, Message: message}}, tests)
 }
 
 // judge asks the framework how the tests went. What the tools saw is there already.
 func (seen *observation) judge(j Job, p *process) {
-	seen.Signal = int(p.result.Exit.Signal)
-	if p.result.Output != "" {
-		seen.Log = j.Log
+	lead, log := p.lead(j)
+	seen.Signal, seen.Log = int(lead.Exit.Signal), keptLog(log, lead)
+	if p.launcher != nil {
+		seen.LauncherLog = keptLog(j.Log, p.launcher.ProcessResult)
+		for _, outcomes := range p.outcomesByTest((*rank).outcomes) {
+			seen.ranks = append(seen.ranks, describeRanks(outcomes, errors.Is(p.cause, errTimeout)))
+		}
 	}
 	lost := errors.Is(p.cause, isolate.ErrLost) || errors.Is(p.cause, errParentLost)
 	lost = lost && !errors.Is(p.cause, errTimeout) && !errors.Is(p.cause, errBatchFailed)
 	if (lost || errors.Is(p.cause, errSeveralStreams)) && len(result.Open(seen.Findings)) == 0 {
 		seen.Void = p.cause.Error()
-		seen.outcomes = everyTest(j, result.NotRun, seen.Void)
+		seen.outcomes = everyTest(len(j.Tests), result.NotRun, seen.Void)
 		return
 	}
 	seen.outcomes = p.outcomes(j)
 	if len(j.Tests) > 1 {
 		seen.separate(j, p)
 	}
-	seen.OwnFailure = len(seen.Findings) > 0 && slices.ContainsFunc(p.recorded(j), isFailure)
+	seen.OwnFailure = len(seen.Findings) > 0 && slices.ContainsFunc(p.recorded(), isFailure)
 	telling := seen.suspect
 	if seen.orderly {
 		telling = slices.IndexFunc(seen.outcomes, isRed)
 	}
 	if o := seen.outcomes[max(telling, 0)]; isRed(o) {
-		text := o.Message + "\n" + p.result.Output
+		text := o.Message + "\n" + p.output()
 		seen.Fault, seen.OutOfMemory = cmp.Or(gpu.FaultIn(text), seen.Fault), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
 		seen.WantsGPUNumber = !j.GPUNumbers && gpu.WantsNumberIn(text, j.GPUs)
 	}
+}
+
+// lead returns what was left by the process that best tells how the job went,
+// and the name of its log.
+func (p *process) lead(j Job) (_ suites.ProcessResult, log string) {
+	if _, found := p.launcherFailure(); found && p.cause == nil {
+		return p.launcher.ProcessResult, j.Log
+	}
+	if len(p.ranks) == 0 {
+		return suites.ProcessResult{}, ""
+	}
+	r := p.byBlame()[0]
+	return r.result, r.logName
+}
+
+// output returns what all the ranks printed.
+func (p *process) output() string {
+	var outputs []string
+	for _, r := range p.byBlame() {
+		outputs = append(outputs, r.result.Output)
+	}
+	return strings.Join(outputs, "\n")
 }
 
 // outcomes returns the framework's word on each test, if the process got to give it.
 func (p *process) outcomes(j Job) []suites.Outcome {
 	switch {
 	case p.cause == nil:
-		return j.Tests[0].Case.Program.Judge(p.launch, p.result)
+		if o, found := p.launcherFailure(); found {
+			return everyTest(len(j.Tests), o.Status, o.Message)
+		}
+		return p.combine(p.outcomesByTest((*rank).outcomes))
 	case errors.Is(p.cause, errTimeout):
-		return everyTest(j, result.Timeout, p.timeoutMessage)
+		return everyTest(len(j.Tests), result.Timeout, p.onRanks(p.unfinished(), p.timeoutMessage))
 	case errors.Is(p.cause, errBatchFailed):
-		return everyTest(j, result.Failed, p.cause.Error())
+		return everyTest(len(j.Tests), result.Failed, p.cause.Error())
 	}
-	return everyTest(j, result.Error, p.cause.Error())
+	return everyTest(len(j.Tests), result.Error, p.cause.Error())
 }
 
 // recorded returns the framework's word on each test, whatever became of the process.
-func (p *process) recorded(j Job) []suites.Outcome {
-	return j.Tests[0].Case.Program.Judge(p.launch, suites.ProcessResult{Output: p.result.Output, Cut: p.result.Cut})
+func (p *process) recorded() []suites.Outcome {
+	if p.launcher == nil {
+		return p.combine(p.outcomesByTest((*rank).recorded))
+	}
+	return p.combine(p.outcomesByTest((*rank).soFar))
 }
 
 // signalSpread is ample for a scheduler to signal each process of a job, on a
@@ -87,7 +120,7 @@ func (x *Executor) outsideCause(ctx context.Context, p *process, seen *observati
 	unexplained := (red || seen.Unchecked != "") && !faulted
 	switch {
 	case errors.Is(p.cause, errTimeout):
-	case !faulted && p.cause == nil && toldToStop(p.result.Exit), unexplained && x.Preemptible:
+	case !faulted && p.cause == nil && p.toldToStop(), unexplained && x.Preemptible:
 		if err := pause(ctx, signalSpread); err != nil {
 			return err
 		}
@@ -95,7 +128,7 @@ func (x *Executor) outsideCause(ctx context.Context, p *process, seen *observati
 		return context.Cause(ctx)
 	}
 	if unexplained && seen.Void == "" {
-		return checkRoom(p.launch.Scratch)
+		return checkRoom(p.scratch)
 	}
 	return nil
 }
@@ -103,9 +136,14 @@ func (x *Executor) outsideCause(ctx context.Context, p *process, seen *observati
 // A shell tells of a signal by an exit code of signalBase plus its number.
 const signalBase = 128
 
-// toldToStop reports whether a process ended as it would if the whole job, and
-// cordon with it, were being cancelled.
-func toldToStop(exit isolate.Exit) bool {
+// toldToStop reports whether a rank or the launcher ended as it would if the whole
+// job, and cordon with it, were being cancelled.
+func (p *process) toldToStop() bool {
+	_, unexplained := p.launcherFailure()
+	return unexplained || slices.ContainsFunc(p.ranks, func(r *rank) bool { return isStop(r.result.Exit) })
+}
+
+func isStop(exit isolate.Exit) bool {
 	return slices.ContainsFunc([]syscall.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP}, func(s syscall.Signal) bool {
 		return exit.Signal == s || exit.Code == signalBase+int(s)
 	})
@@ -113,14 +151,17 @@ func toldToStop(exit isolate.Exit) bool {
 
 // markNotRun leaves the tests not run, and of the evidence only the findings.
 func (seen *observation) markNotRun(j Job, why error) {
-	seen.outcomes, seen.suspect, seen.orderly = everyTest(j, result.NotRun, why.Error()), -1, false
+	seen.outcomes, seen.suspect, seen.orderly = everyTest(len(j.Tests), result.NotRun, why.Error()), -1, false
 	seen.Unchecked, seen.Void, seen.Fault, seen.OutOfMemory = "", "", "", false
 }
 
 // attempts returns an attempt for each test.
 func (seen *observation) attempts() (attempts []result.Attempt) {
-	for _, o := range seen.outcomes {
+	for i, o := range seen.outcomes {
 		a := seen.Attempt
+		if seen.ranks != nil {
+			a.Ranks = seen.ranks[i]
+		}
 		a.Status, a.Message, a.Findings = o.Status, o.Message, slices.Clone(seen.Findings)
 		if len(seen.outcomes) > 1 {
 			a.Duration = result.SecondsOf(o.Duration)

@@ -27,7 +27,7 @@ const (
 	exitWait   = 30 * time.Second // to exit, with its tools' reports complete
 )
 
-// parent launches jobs by forking, as [suites.Forker] describes.
+// parent starts jobs by forking, as [suites.Forker] describes.
 type parent struct {
 	slot     *Slot
 	key      parentKey
@@ -132,7 +132,13 @@ func (p *parent) processes() []int { return p.keeper.Processes() }
 
 func (p *parent) sharedWatches() []sharedWatch { return p.shared }
 
-func (p *parent) launch(ctx context.Context, c isolate.Command, output io.Writer) (isolate.Exit, error) {
+func (p *parent) run(ctx context.Context, child *process) (err error) {
+	only := child.ranks[0]
+	only.result.Exit, err = p.fork(ctx, only.command, only.output)
+	return err
+}
+
+func (p *parent) fork(ctx context.Context, c isolate.Command, output io.Writer) (isolate.Exit, error) {
 	p.keeper.Capture(output)
 	defer p.keeper.Capture(io.Discard)
 	if err := json.NewEncoder(p.requests).Encode(c); err != nil {

@@ -1,34 +1,37 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"path/filepath"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites"
 )
 
-// launcher runs a job's command to its end, in a new process or a forked one.
-type launcher interface {
-	// launch returns ctx's cause if that ended the process.
-	launch(ctx context.Context, c isolate.Command, output io.Writer) (isolate.Exit, error)
+// starter runs the commands of a job's ranks to their end: in a new process, in a
+// forked one, or through a launcher.
+type starter interface {
+	// run gives each rank its exit. It returns ctx's cause if that ended them.
+	run(ctx context.Context, p *process) error
 	// processes lists what is running, parents first.
 	processes() []int
 	// sharedWatches returns the watches that the process inherits.
 	sharedWatches() []sharedWatch
 }
 
-// process is how a job's process ran and ended.
+// process is how a job's tests ran and ended, on all their ranks.
 type process struct {
 	progress
-	launch suites.Launch
-	result suites.ProcessResult
-	cause  error // why it did not end by itself
+	scratch  string
+	env      []string        // that the ranks have in common, before any watch changes it
+	ranks    []*rank         // by number; none if the job has no command
+	launcher *launcherResult // nil unless one was run
+	cause    error           // why it did not end by itself
+	err      error           // in keeping its logs
 }
 
 // execute runs the job's process, and puts in the attempt when it ran and what
@@ -39,8 +42,8 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	if err != nil {
 		return nil, err
 	}
-	p := &process{launch: x.launch(j, scratch)}
-	command, err := j.Tests[0].Case.Program.Command(p.launch)
+	p := &process{scratch: scratch}
+	p.ranks, err = x.newRanks(j, scratch)
 	if errors.Is(err, suites.ErrUnrunnable) {
 		a.Start, p.current, p.cause = time.Now(), -1, err
 		return p, nil
@@ -48,39 +51,45 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	if err != nil {
 		return nil, err
 	}
-	launcher, err := s.launcher(ctx, j)
+	starter, err := s.starter(ctx, j)
 	if err != nil {
 		return nil, err
 	}
-	watches := x.newWatches(j, scratch, launcher.sharedWatches())
-	if command, err = watches.prepare(x.place(j, command, s.index, scratch)); err != nil {
-		return nil, err
+	var all watches
+	for _, r := range p.ranks {
+		placed := x.place(j, r.command, s.index, scratch)
+		p.env, r.watches = placed.Env, x.newWatches(j, r.launch.Scratch, starter.sharedWatches())
+		if r.command, err = r.watches.prepare(placed); err != nil {
+			return nil, err
+		}
+		all = append(all, r.watches...)
 	}
 
-	log := newOutputLog(filepath.Join(x.Logs, j.Log), x.Echo)
 	start := time.Now()
-	supervisor := x.supervise(ctx, j, launcher)
+	supervisor := x.supervise(ctx, j, starter)
 	s.setSupervisor(supervisor)
 	defer s.setSupervisor(nil)
 	if j.OneStream {
-		go supervisor.endAtSecondStream(watches)
+		go supervisor.endAtSecondStream(all)
 	}
-	exit, cause := launcher.launch(supervisor.ctx, command, io.MultiWriter(supervisor, log))
+	for _, r := range p.ranks {
+		r.log = newOutputLog(filepath.Join(x.Logs, r.logName), x.echo(j, r.number))
+		r.output = io.MultiWriter(supervisor.reader(r.number), r.log)
+	}
+	cause := starter.run(supervisor.ctx, p)
 	p.progress, p.cause = supervisor.stop(), cause
-	if cause == nil && p.timeoutMessage != "" {
-		p.cause = errTimeout // it ended while a debugger looked at it, and perhaps because of that
-	}
 	a.Start, a.Duration = start, result.SecondsOf(time.Since(start))
 
-	p.result, err = log.close()
-	evidence := check.Evidence{Exit: exit, Output: p.result.Output, Attempt: a}
-	watches.read(&evidence)
-	p.result.Exit, a.Findings = evidence.Exit, x.excuse(j, a.Findings)
-	return p, err
+	for _, r := range p.ranks {
+		p.err = cmp.Or(p.err, r.log.close(&r.result))
+	}
+	p.readWatches(a)
+	a.Findings = x.excuse(j, a.Findings)
+	return p, p.err
 }
 
-// launcher forks where it can, and otherwise starts afresh.
-func (s *Slot) launcher(ctx context.Context, j Job) (launcher, error) {
+// starter forks where it can, and otherwise starts afresh.
+func (s *Slot) starter(ctx context.Context, j Job) (starter, error) {
 	if p := s.readyParent(ctx, j); p != nil {
 		return p, nil
 	}
@@ -88,5 +97,9 @@ func (s *Slot) launcher(ctx context.Context, j Job) (launcher, error) {
 		return nil, context.Cause(ctx)
 	}
 	k, err := s.keeper()
-	return freshLauncher{slot: s, keeper: k}, err
+	fresh := freshStarter{slot: s, keeper: k}
+	if j.launcher().Used() {
+		return launcherStarter{fresh, j}, err
+	}
+	return fresh, err
 }

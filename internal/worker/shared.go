@@ -38,13 +38,19 @@ func showsFault(o suites.Outcome) bool {
 // separate tells apart the tests of a shared process. It finds that the process
 // was orderly, or else looks for its suspect.
 func (seen *observation) separate(j Job, p *process) {
+	if len(p.ranks) == 0 {
+		return
+	}
+	lead, _ := p.lead(j)
 	recorded := seen.outcomes
-	if p.cause != nil || !p.result.Exit.OK() {
-		recorded = p.recorded(j)
+	if p.cause != nil || !lead.Exit.OK() || p.launcher != nil {
+		recorded = p.recorded()
 	}
 	fault := slices.IndexFunc(recorded, showsFault)
 	failure := slices.IndexFunc(recorded, isFailure)
 	switch {
+	case failure >= 0 && len(p.ranks) > 1 && (fault < 0 || failure < fault): // after which the ranks may be out of step
+		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
 	case fault >= 0 && (!p.failed || fault <= p.current):
 		seen.suspect, seen.outcomes[fault] = fault, recorded[fault]
 	case p.failed:
@@ -53,7 +59,7 @@ func (seen *observation) separate(j Job, p *process) {
 		}
 	case p.current >= 0 && !seen.outcomes[p.current].Finished:
 		seen.suspect = p.current
-	case seen.Fault == "" && p.endedInOrder(j, recorded):
+	case seen.Fault == "" && p.endedInOrder(j, lead, recorded):
 		seen.outcomes, seen.orderly = recorded, true
 	case failure >= 0 && j.goesOn():
 		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
@@ -74,16 +80,16 @@ func (seen *observation) separate(j Job, p *process) {
 
 // endedInOrder reports whether the process recorded every test, and then ended
 // with no sign of anything but the failures in that record.
-func (p *process) endedInOrder(j Job, recorded []suites.Outcome) bool {
+func (p *process) endedInOrder(j Job, lead suites.ProcessResult, recorded []suites.Outcome) bool {
 	if p.cause != nil || slices.ContainsFunc(recorded, func(o suites.Outcome) bool { return !o.Finished }) {
 		return false
 	}
 	if !slices.ContainsFunc(recorded, isRed) {
-		return p.result.Exit.OK()
+		return lead.Exit.OK() && !slices.ContainsFunc(p.ranks, func(r *rank) bool { return r.stopped })
 	}
 	var expected isolate.Exit
 	if !suites.TraitsOf(j.Tests[0].Kind).OutlastsFailures {
 		expected.Code = 1
 	}
-	return j.goesOn() && p.result.Exit == expected && gpu.FaultIn(p.result.Output) == ""
+	return j.goesOn() && lead.Exit == expected && gpu.FaultIn(lead.Output) == ""
 }

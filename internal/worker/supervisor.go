@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"math"
 	"slices"
 	"sync"
@@ -25,7 +26,7 @@ var (
 const maxLine = 64 << 10
 
 // supervisor ends a process when a test's time is up or, in a batch, when one
-// fails in a way that may harm the rest. It is a writer for the process's output.
+// fails in a way that may harm the rest.
 type supervisor struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
@@ -33,17 +34,16 @@ type supervisor struct {
 	slowdown float64
 	batcher  suites.Batcher // nil for a single test
 	timer    *time.Timer
-	line     []byte
-	faulted  bool // the current test of a file has printed of a GPU fault
 
 	mu sync.Mutex
 	progress
-	since time.Time // when the current test started
+	since   time.Time // when the current test started
+	reached []int     // for each rank, the last test that it is known to have started, or -1
 }
 
 // progress is how far a process got.
 type progress struct {
-	current        int   // the last test known to have started, or -1
+	current        int   // the last test known to have started, on every rank that tells, or -1
 	failed         bool  // and it is known to have failed
 	outlasted      []int // the tests that failed, and that the process went on after
 	timeoutMessage string
@@ -58,8 +58,8 @@ func (x *Executor) slowdown(j Job) float64 {
 	return factor
 }
 
-func (x *Executor) supervise(ctx context.Context, j Job, l launcher) *supervisor {
-	s := &supervisor{slowdown: x.slowdown(j), job: j, progress: progress{current: -1}}
+func (x *Executor) supervise(ctx context.Context, j Job, l starter) *supervisor {
+	s := &supervisor{slowdown: x.slowdown(j), job: j, progress: progress{current: -1}, reached: slices.Repeat([]int{-1}, j.launcher().Processes())}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	if len(j.Tests) > 1 {
 		s.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
@@ -83,21 +83,34 @@ func (s *supervisor) limit(t *plan.Test) time.Duration {
 	return math.MaxInt64
 }
 
-func (s *supervisor) Write(p []byte) (int, error) {
+// progressReader follows one rank's output for its supervisor.
+type progressReader struct {
+	*supervisor
+	rank    int
+	line    []byte
+	faulted bool // the current test of a file has printed of a GPU fault
+}
+
+// reader returns a writer for a rank's output.
+func (s *supervisor) reader(rank int) io.Writer {
 	if s.batcher == nil {
-		return len(p), nil
+		return io.Discard
 	}
+	return &progressReader{supervisor: s, rank: rank}
+}
+
+func (r *progressReader) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
-		if s.line = append(s.line, piece...); len(s.line) > maxLine {
-			s.line = append(s.line[:0], s.line[len(s.line)-maxLine/2:]...)
+		if r.line = append(r.line, piece...); len(r.line) > maxLine {
+			r.line = append(r.line[:0], r.line[len(r.line)-maxLine/2:]...)
 		}
-		if line, whole := bytes.CutSuffix(s.line, []byte("\n")); whole {
-			if name, failed, ok := s.batcher.Progress(string(line)); ok {
-				s.advance(name, failed)
-			} else if s.job.File && !s.faulted {
-				s.faulted = gpu.FaultIn(string(line)) != ""
+		if line, whole := bytes.CutSuffix(r.line, []byte("\n")); whole {
+			if name, failed, ok := r.batcher.Progress(string(line)); ok {
+				r.advance(name, failed)
+			} else if r.job.File && !r.faulted {
+				r.faulted = gpu.FaultIn(string(line)) != ""
 			}
-			s.line = s.line[:0]
+			r.line = r.line[:0]
 		}
 	}
 	return len(p), nil
@@ -105,21 +118,25 @@ func (s *supervisor) Write(p []byte) (int, error) {
 
 // advance believes only news that moves forward, so no output can keep a
 // batch alive beyond the sum of its timeouts.
-func (s *supervisor) advance(name string, failed bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	from := max(s.current, 0)
-	i := slices.IndexFunc(s.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
+func (r *progressReader) advance(name string, failed bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	from := max(r.reached[r.rank], 0)
+	i := slices.IndexFunc(r.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
 	switch {
-	case i < 0 || s.ctx.Err() != nil:
-	case failed && s.job.File && !s.faulted && !suites.TraitsOf(s.job.Tests[0].Kind).OutlastsFailures:
-		s.outlasted = append(s.outlasted, from+i)
+	case i < 0 || r.ctx.Err() != nil:
+	case failed && r.job.File && !r.faulted && len(r.reached) == 1 && !suites.TraitsOf(r.job.Tests[0].Kind).OutlastsFailures:
+		r.outlasted = append(r.outlasted, from+i)
 	case failed:
-		s.current, s.failed = from+i, true
-		s.cancel(errBatchFailed)
-	case from+i > s.current:
-		s.current, s.since, s.faulted = from+i, time.Now(), false
-		s.timer.Reset(s.limit(s.job.Tests[s.current]))
+		r.current, r.failed = from+i, true
+		r.cancel(errBatchFailed)
+	case from+i > r.reached[r.rank]:
+		r.reached[r.rank], r.faulted = from+i, false
+		// The rank that is furthest behind holds up the others.
+		if slowest := slices.Min(slices.DeleteFunc(slices.Clone(r.reached), func(test int) bool { return test < 0 })); slowest != r.current {
+			r.current, r.since = slowest, time.Now()
+			r.timer.Reset(r.limit(r.job.Tests[r.current]))
+		}
 	}
 }
 

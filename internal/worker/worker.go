@@ -5,11 +5,15 @@
 // one job at a time, and returns a report with an attempt for each test. The
 // executor holds what all slots share.
 //
-// A launcher gets the process going. It either starts it afresh, or has it forked
+// A starter gets the process going. It either starts it afresh, or has it forked
 // by a parent: a long-lived process that has already imported or collected the
 // suite. Either way the process is under a keeper, from package isolate, which
 // ends whatever it leaves behind. It has a scratch folder of its own, for the
 // framework's record, the tools' files and its TMPDIR.
+//
+// A third starter has a launcher, such as mpirun, start the process several times
+// over. Each copy is a rank, with its own record, log and watches, and what they
+// did is combined into one attempt. A job with no launcher has one rank.
 //
 // While the process runs, a supervisor ends it if a test's time is up, and the
 // watches of package check look for bugs. A stray is something that a parent's
@@ -29,6 +33,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
 )
@@ -77,6 +82,9 @@ type Job struct {
 
 // tool returns the sanitizer tool that the job runs under, if any.
 func (j Job) tool() string { return j.ToolFor(j.Tests[0].Test) }
+
+// launcher returns what starts the job's ranks.
+func (j Job) launcher() ranks.Launcher { return j.Tests[0].Launcher }
 
 // Sanitized reports whether the job runs under a tool that was chosen by name.
 func (j Job) Sanitized() bool { return j.tool() != "" }
@@ -159,7 +167,7 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 		err = s.executor.outsideCause(ctx, p, &seen)
 	}
 	if err == nil {
-		s.executor.keepTempFiles(j, p.launch.Scratch, seen.outcomes)
+		s.executor.keepTempFiles(j, p.scratch, seen.outcomes)
 	}
 	r := Report{Strays: s.takeStrays(), Warning: s.warning}
 	if s.warning = ""; err != nil {

@@ -100,7 +100,8 @@ func (s *splitter) split(e *entry) part {
 	case len(e.command) == 0:
 		return settled(result.Error, "ctest can't find its program; build it first")
 	}
-	path, args, extra := e.command[0], e.command[1:], s.Args
+	launcher, launched := s.launcherOf(e)
+	path, args, extra := launched[0], launched[1:], s.Args
 	if len(e.SetsUp)+len(e.CleansUp) > 0 {
 		extra = nil // a fixture is no test program, and may not take arguments
 	}
@@ -115,18 +116,19 @@ func (s *splitter) split(e *entry) part {
 	if e.WillFail || len(e.Pass) > 0 || slices.ContainsFunc(args, runsNoTests.MatchString) {
 		return whole
 	}
-	return s.splitProgram(e, framework.Suite{Name: e.name, Paths: []string{resolve(e.Dir, path)}, Args: extra, Env: env, Dir: e.Dir}, whole)
+	suite := framework.Suite{Name: e.name, Paths: []string{resolve(e.Dir, path)}, Args: extra, Env: env, Dir: e.Dir, Launcher: launcher}
+	return s.splitProgram(e, args, suite, whole)
 }
 
-// splitProgram returns the cases that the entry selects from the suite's
-// program, or whole if it can't tell them.
-func (s *splitter) splitProgram(e *entry, suite framework.Suite, whole part) part {
+// splitProgram returns the cases that the entry's arguments select from the
+// suite's program, or whole if it can't tell them.
+func (s *splitter) splitProgram(e *entry, args []string, suite framework.Suite, whole part) part {
 	path := suite.Paths[0]
 	b := s.identify(path)
 	if b.Library == nil {
 		return whole
 	}
-	sel, ok := b.Select(framework.Entry{Name: e.name, Args: e.command[1:], UserArgs: suite.Args, Env: suite.Env})
+	sel, ok := b.Select(framework.Entry{Name: e.name, Args: args, UserArgs: suite.Args, Env: suite.Env})
 	if !ok {
 		return whole
 	}
@@ -136,25 +138,26 @@ func (s *splitter) splitProgram(e *entry, suite framework.Suite, whole part) par
 	if sel.Only == "" {
 		key = fmt.Sprintf("%q", []any{path, sel.Args, e.Dir, e.Env, e.EnvChanges})
 	}
-	if sel.Narrowed {
+	if key += "\x00" + suite.Launcher.Key(); sel.Narrowed {
 		key += "\x00narrowed"
 	}
 	l := s.listings.get(key, func() programCases { return s.list(suite, b) })
-	cases := l.chosenBy(sel)
+	cases, launched := l.chosenBy(sel), len(args) < len(e.command)-1
 	switch {
 	case sel.Only == "" && errors.Is(l.err, framework.ErrUsage):
 		return settled(result.Error, "%v", l.err) // run whole, it would print its help and exit with 0
-	case sel.Only == "" && l.err != nil:
+	case l.err != nil && (sel.Only == "" || launched):
 		whole.caveat.warning = "it ran whole, since cordon " + l.err.Error()
 		return whole
 	case len(cases) == 0 && !sel.Narrowed:
 		whole.caveat.empty = true
 		return whole
 	}
+	e.needs.Launcher = suite.Launcher
 	p := part{program: b.New(suite, b.major, l.cases), library: b.Library, split: sel.Only == "", name: sel.Name}
 	p.cases = slices.DeleteFunc(cases, func(c framework.Case) bool { return !sel.Wanted(c.Name) })
 	if !p.split {
-		sharing, _ := json.Marshal([]any{path, sel.Args, e.wrapped, e.properties}) // all of it was read from JSON
+		sharing, _ := json.Marshal([]any{path, sel.Args, e.wrapped, e.properties, suite.Launcher}) // all of it was read from JSON
 		p.sharing = string(sharing)
 	}
 	return p
@@ -179,7 +182,7 @@ func (s *splitter) list(suite framework.Suite, b build) programCases {
 	if suite.Scratch, err = os.MkdirTemp(s.Scratch, "list"); err != nil {
 		return programCases{err: err}
 	}
-	all, err := b.New(suite, b.major, nil).List(s.exec)
+	all, err := b.New(suite, b.major, nil).List(s.execOn(suite.Launcher))
 	switch {
 	case err != nil:
 		return programCases{err: err}

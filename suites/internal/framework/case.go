@@ -3,6 +3,7 @@ package framework
 import (
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -31,12 +32,13 @@ type Needs struct {
 	Entry      string // the name that other tests know it by, if any; cases split from one entry share it
 	Timeout    time.Duration
 	Processors int
-	Serial     bool      // nothing may run beside it
-	Locks      []string  // no two holders of one run at once
-	GPUs       []float64 // the share that it takes of each GPU that it asks for, up to 1
-	After      []string  // entries that end before it starts, if they are selected
-	Requires   []string  // entries that must also have passed; selected along with it
-	Cleanup    []string  // entries selected along with it, whose After names it
+	Launcher   ranks.Launcher // that starts its Program's command on each rank
+	Serial     bool           // nothing may run beside it
+	Locks      []string       // no two holders of one run at once
+	GPUs       []float64      // the share that it takes of each GPU that it asks for, up to 1
+	After      []string       // entries that end before it starts, if they are selected
+	Requires   []string       // entries that must also have passed; selected along with it
+	Cleanup    []string       // entries selected along with it, whose After names it
 }
 
 // Unlisted reports whether c stands for tests that could not be listed.

@@ -41,6 +41,9 @@ type Outcome struct {
 	Finished bool          // the framework recorded its end, whatever happened afterwards
 	Fault    int           // the CUDA error that synchronising after the test returned
 
+	// Failing is what had gone wrong in a test that is not Finished, if the framework
+	// has told of that already. The test is then sure to fail, if it ever ends.
+	Failing string
 	// UnstableID is set if the case's name may stand for another test, or for none,
 	// in the next process. That could hide a failure, so Warning tells of it.
 	UnstableID bool

@@ -3,6 +3,7 @@ package framework
 import (
 	"errors"
 
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -19,6 +20,13 @@ type Suite struct {
 	Marker  string   // an expression as for -m
 	Whole   []string // globs for the ctest entries whose cases must not be split up
 	Scratch string   // a folder of the suite's own that lasts for the whole run
+
+	// Launcher starts the suite's tests, if they are several processes each. Only a
+	// BuildTree need heed it: any other suite is given an Exec that does.
+	Launcher ranks.Launcher
+	// ExecOn returns an Exec that runs a command on each of a launcher's ranks. If it
+	// is nil, the caller can't run ranks, and no case has a launcher in its Needs.
+	ExecOn func(ranks.Launcher) Exec
 
 	// NoTarget is set if Paths is the current folder only because the user named
 	// nothing, so that a framework which has a default of its own may use that.

@@ -38,6 +38,10 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 	if !cutShort { // or else a forked child may have written the record
 		recorded = parseRecord(data, r.Output)
 	}
+	var failing map[string]string
+	if cutShort {
+		failing = printedFailures(r.Output, l.Cases[0].Name)
+	}
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	stopped := false
 	for i, c := range l.Cases {
@@ -47,6 +51,7 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		}
 		stopped = stopped || failsFast(l) && record != nil && record.Status.Red()
 		outcomes[i] = framework.Reconcile("gtest", record, cutShort, r.Exit)
+		outcomes[i].Failing = failing[c.Name]
 	}
 	return outcomes
 }

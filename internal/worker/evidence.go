@@ -1,0 +1,67 @@
+package worker
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/finding"
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// readWatches puts in the attempt what the tools saw on each rank.
+func (p *process) readWatches(a *result.Attempt) {
+	for _, r := range p.byBlame() {
+		seen := result.Attempt{Conditions: a.Conditions}
+		evidence := check.Evidence{Exit: r.result.Exit, Output: r.result.Output, Attempt: &seen}
+		if r.watches.read(&evidence); r.stopped {
+			seen.Unchecked = "" // its test can't pass anyway, and this is not why
+		} else {
+			r.result.Exit = evidence.Exit
+		}
+		if p.launcher != nil {
+			p.nameRank(&seen, r.number)
+			// Only now are its whole output and its true exit known.
+			if r.noteFailure(time.Now()); !r.hasFailure() {
+				r.failedAt = time.Time{}
+			}
+		}
+		a.Findings, a.GuardRecord = append(a.Findings, seen.Findings...), joinGuardRecords(a.GuardRecord, seen.GuardRecord)
+		a.Unchecked, a.Overflow, a.Fault = cmp.Or(a.Unchecked, seen.Unchecked), a.Overflow || seen.Overflow, cmp.Or(a.Fault, seen.Fault)
+	}
+	if len(p.ranks) > 1 {
+		a.Findings = finding.JoinRanks(a.Findings)
+	}
+}
+
+// nameRank marks all that the tools saw as one rank's.
+func (p *process) nameRank(seen *result.Attempt, rank int) {
+	ranks := []int{rank}
+	for i := range seen.Findings {
+		seen.Findings[i].Ranks = ranks
+	}
+	for i := range seen.Trips() {
+		seen.GuardRecord.Trips[i].Text += " on " + result.NameRanks(ranks)
+	}
+	if seen.Unchecked != "" {
+		seen.Unchecked = p.onRanks(ranks, seen.Unchecked)
+	}
+}
+
+// joinGuardRecords adds b to a. Either may be nil. The guard vouches only for what
+// holds on every rank.
+func joinGuardRecords(a, b *result.GuardRecord) *result.GuardRecord {
+	if a == nil || b == nil {
+		return cmp.Or(a, b)
+	}
+	a.Loaded, a.Synchronised = a.Loaded && b.Loaded, a.Synchronised && b.Synchronised
+	a.SeveralStreams, a.Hindered = a.SeveralStreams || b.SeveralStreams, a.Hindered || b.Hindered
+	a.Allocations, a.Trips = a.Allocations+b.Allocations, append(a.Trips, b.Trips...)
+	for reason, n := range b.Unguarded {
+		if a.Unguarded == nil {
+			a.Unguarded = map[string]int{}
+		}
+		a.Unguarded[reason] += n
+	}
+	return a
+}
