@@ -65,6 +65,8 @@ type Attempt struct {
 	GPUs     []string  `json:"gpus,omitempty"`  // UUIDs
 	Log      string    `json:"log,omitempty"`   // of ranks, that of the one which decided Status
 	Ranks    []Rank    `json:"ranks,omitempty"` // in order, if a launcher started it
+	// LauncherLog is what that launcher printed itself. It is Log too, if no rank is at fault.
+	LauncherLog string `json:"launcher_log,omitempty"`
 	Details
 
 	Findings  []Finding `json:"findings,omitempty"`
