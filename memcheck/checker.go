@@ -104,7 +104,7 @@ func (s installed) Watch(tool string, c result.Conditions, scratch string) check
 func (s installed) Prove(canary check.Canary) error {
 	e, err := canary.Under(newWatch(s.Sanitizer, canary.Scratch, Options{Tool: "memcheck", PrintLimit: firstLimit}))
 	if err != nil {
-		return fmt.Errorf("run the canary under %s: %w", s.Path, err)
+		return fmt.Errorf("run the self-test under %s: %w", s.Path, err)
 	}
 	caught := slices.ContainsFunc(e.Attempt.Findings, func(f result.Finding) bool {
 		return f.Kind == "invalid-write" && f.Kernel == canary.Kernel

@@ -32,7 +32,11 @@ func (a *app) commands() []*cli.Command {
 		{
 			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
 			Description: "A TARGET is a gtest or Catch2 program, a pytest file, folder or node id, a CMake build\n" +
-				"folder, or a suite in cordon.yaml. ARGS go to each test program. CORDON_JOBS sets --jobs, and so on.",
+				"folder, or a suite in cordon.yaml. ARGS go to each test program.\n\n" +
+				"  cordon run build/ --guard --junit report.xml   check a pull request\n" +
+				"  cordon run build/ --filter Graph.Color -s      run one test, and watch its output\n" +
+				"  cordon run build/ --memcheck                   check thoroughly with compute-sanitizer\n\n" +
+				"Each flag can also be set in a profile of cordon.yaml, or by a variable: CORDON_JOBS sets --jobs.",
 			Flags: flags(config.Select, config.Run, config.Check, config.Report, config.Config),
 		},
 		{
@@ -40,32 +44,32 @@ func (a *app) commands() []*cli.Command {
 			Flags: flags(selecting...),
 		},
 		{
-			Name: "report", Usage: "show or merge runs, also unfinished ones", ArgsUsage: "[RUN_DIR...]", Action: a.report,
+			Name: "report", Usage: "show the last run's results again, or merge the results of several runs", ArgsUsage: "[RUN_DIR...]", Action: a.report,
 			Flags: flags("junit", "junit-strict", "json", "html", "verbose", "quiet", "durations", "color"),
 		},
 		{
-			Name: "findings", Usage: "judge saved sanitizer output, text or XML", ArgsUsage: "LOG...", Action: a.findings,
+			Name: "findings", Usage: "list the bugs in a saved sanitizer log, text or XML", ArgsUsage: "LOG...", Action: a.findings,
 			Flags: flags(config.Config, "suppressions", "tool", "baseline", "only-new", "json", "verbose", "color"),
 		},
-		{Name: "suppress", Usage: "work with suppression rules", Subcommands: []*cli.Command{
-			{Name: "check", Usage: "lint rules", ArgsUsage: "[FILE...]", Action: a.checkRules, Flags: flags(config.Config, "suppressions")},
-			{Name: "draft", Usage: "print rules for findings, by default the last run's", ArgsUsage: "[LOG|JSON|RUN_DIR...]", Action: a.draftRules},
-			{Name: "import", Usage: "print NVIDIA's XML suppressions as rules", ArgsUsage: "XML", Action: a.importRules},
+		{Name: "suppress", Usage: "draft, check and import rules that suppress findings", Subcommands: []*cli.Command{
+			{Name: "check", Usage: "report rules that are expired, duplicated or too broad", ArgsUsage: "[FILE...]", Action: a.checkRules, Flags: flags(config.Config, "suppressions")},
+			{Name: "draft", Usage: "print a rule for each finding of the last run, or of the logs and runs that you name", ArgsUsage: "[LOG|JSON|RUN_DIR...]", Action: a.draftRules},
+			{Name: "import", Usage: "convert compute-sanitizer's XML suppressions to rules, and print them", ArgsUsage: "XML", Action: a.importRules},
 		}},
-		{Name: "xfail", Usage: "work with known failures", ArgsUsage: "draft [JSON|RUN_DIR...]", Action: needsSubcommand, Subcommands: []*cli.Command{
-			{Name: "draft", Usage: "print overrides that mark failures xfail, by default the last run's", ArgsUsage: "[JSON|RUN_DIR...]", Action: a.draftKnownFailures},
+		{Name: "xfail", Usage: "draft a list of tests that are known to fail", ArgsUsage: "draft [JSON|RUN_DIR...]", Action: needsSubcommand, Subcommands: []*cli.Command{
+			{Name: "draft", Usage: "print a file for --overrides that marks the last run's failures as known", ArgsUsage: "[JSON|RUN_DIR...]", Action: a.draftKnownFailures},
 		}},
 		{
 			Name: "debug", Usage: "open cuda-gdb or gdb on one test", ArgsUsage: "ID [TARGET...] [-- ARGS]", Action: a.debug,
-			Description: "Without a TARGET, the test is looked for where the last run found it.",
+			Description: "ID is a test's name or id. Without a TARGET, cordon looks among the last run's targets.",
 			Flags:       flags(config.Config, "python", "gpus", "no-build", "overrides"),
 		},
 		{
-			Name: "doctor", Usage: "check driver, GPUs, sanitizer, interpreter and config", Action: a.doctor,
+			Name: "doctor", Usage: "check that the driver, GPUs, sanitizer, Python and config are ready", Action: a.doctor,
 			Flags: flags(config.Config, "python", "sanitizer", "gpus", "require-gpu", "guard", "memcheck", "suppressions"),
 		},
 		{Name: "init", Usage: "write a cordon.yaml for the tests in this tree", Action: a.initConfig},
-		{Name: "schema", Usage: "print a JSON Schema", ArgsUsage: "config|suppressions", Action: needsSubcommand, Subcommands: []*cli.Command{
+		{Name: "schema", Usage: "print a JSON Schema, for your editor to check YAML files with", ArgsUsage: "config|suppressions", Action: needsSubcommand, Subcommands: []*cli.Command{
 			a.printer("config", "of cordon.yaml", schema.Config),
 			a.printer("suppressions", "of a suppressions file", schema.Suppressions),
 		}},

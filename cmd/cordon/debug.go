@@ -38,7 +38,7 @@ func (a *app) debug(*cli.Context) error {
 
 // runAtTerminal takes the place of a run whose framework is to open a prompt.
 func (a *app) runAtTerminal(cfg *config.Resolved, flag string) error {
-	a.withdraw(&cfg.Settings, result.Problemf(result.ExitInterrupted, "the run had %s, and so wrote no report", flag))
+	a.withdraw(&cfg.Settings, result.Problemf(result.ExitInterrupted, "no report was written, since the run had %s", flag))
 	s := newStopper() // from here on, Ctrl-C is the debugger's
 	passed, err := run.AtTerminal(s.ctx, a.request(cfg, s, a.console(a.stderr, a.stderr, &cfg.Settings)), a.stdin, a.stdout, a.stderr)
 	switch {

@@ -24,7 +24,7 @@ func (a *app) initConfig(*cli.Context) error {
 	}
 	draft := scaffold.New(here)
 	if err := create(config.FileName, draft.Text()); errors.Is(err, fs.ErrExist) {
-		return result.Usage(fmt.Errorf("%s is here already; move it away to have a new one written", config.FileName))
+		return result.Usage(fmt.Errorf("%s already exists; move it away if you want a new one", config.FileName))
 	} else if err != nil {
 		return err
 	}
@@ -36,7 +36,7 @@ func (a *app) initConfig(*cli.Context) error {
 		a.warn("the tree is too large or deep to look at all of it; add any suite that is missing")
 	}
 	if len(draft.Suites) == 0 {
-		a.warn("found no tests; C++ ones must be built to be found. Add a suite like the file's example")
+		a.warn("found no tests; build any C++ tests first, or add a suite like the example in the file")
 		return nil
 	}
 	fmt.Fprintln(a.stdout, "next: cordon list, then cordon run --profile pr")

@@ -55,7 +55,7 @@ func (a *app) draftRules(*cli.Context) error {
 		findings = append(findings, more...)
 	}
 	if !slices.ContainsFunc(findings, func(f result.Finding) bool { return f.SuppressedBy == "" }) {
-		a.warn("no finding there lacks a rule")
+		a.warn("there is nothing to draft: no finding is left unsuppressed")
 	}
 	return rules.Draft(checkers.All, a.stdout, findings, time.Now())
 }

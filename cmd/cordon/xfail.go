@@ -22,7 +22,7 @@ func (a *app) draftKnownFailures(*cli.Context) error {
 	for _, path := range paths {
 		run, inFull, err := saved.Run(path)
 		if err == nil && !inFull {
-			err = fmt.Errorf("%s: a JUnit report does not tell a GPU fault from another failure; name the run's JSON or its folder", path)
+			err = fmt.Errorf("%s: a JUnit report does not say which failures were GPU faults; name the run's JSON or its folder", path)
 		}
 		if err != nil {
 			return result.Usage(err)
@@ -31,7 +31,7 @@ func (a *app) draftKnownFailures(*cli.Context) error {
 			a.warn("%s: %d of its %d tests did not run, so the draft may lack failures", path, n, len(run.Tests))
 		}
 		if known := explain.ByKnownFailure(run); slices.ContainsFunc(known, func(m *explain.Marked) bool { return len(m.XFailed) > 0 }) {
-			a.warn("%s: the draft leaves out the tests that were xfailed there, so keep their list too", path)
+			a.warn("%s: the draft leaves out the tests that were already marked xfail, so keep your existing list too", path)
 		}
 		draft.Add(run)
 	}

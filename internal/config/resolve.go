@@ -75,7 +75,7 @@ func (o Option) set(values []string) error {
 		}
 		switch *target, err = strconv.Atoi(v); {
 		case o.Name == "jobs" && *target > maxJobs:
-			err = fmt.Errorf("%s is over the limit of %d; auto goes by cores and GPUs", v, maxJobs)
+			err = fmt.Errorf("%s is over the limit of %d; auto chooses from the number of cores and GPUs", v, maxJobs)
 		case err != nil || *target < 0:
 			err = fmt.Errorf("%q is not a whole number from 0 up", v)
 		}

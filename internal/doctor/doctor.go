@@ -152,9 +152,9 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	executor := &worker.Executor{Config: d.cfg, Machine: m, HasGPUs: true, Scratch: scratch, Hurry: ctx}
 	for i, device := range m.Devices {
 		if err := executor.Canary(ctx, prover, device.UUID); err != nil {
-			d.lack(needed, "canary", "%v", err)
+			d.lack(needed, "self-test", "%v", err)
 		} else {
-			d.ok("canary", "the %s caught a planted overrun on GPU %d", c.Name, i)
+			d.ok("self-test", "the %s caught a planted overrun on GPU %d", c.Name, i)
 		}
 	}
 }

@@ -218,11 +218,11 @@ func (h *History) Collapse(selection string, now Size) string {
 	}
 	slices.SortFunc(earlier, func(a, b Size) int { return a.Tests - b.Tests })
 	if usual := earlier[len(earlier)/2].Tests; 2*now.Tests < usual {
-		return fmt.Sprintf("only %d tests ran, where %d is usual here", now.Tests, usual)
+		return fmt.Sprintf("only %d tests ran, but this command usually runs %d", now.Tests, usual)
 	}
 	slices.SortFunc(earlier, func(a, b Size) int { return int(a.Duration - b.Duration) })
 	if usual := earlier[len(earlier)/2].Duration; usual > noticeable && 10*now.Duration < usual {
-		return fmt.Sprintf("the tests took %.1fs in all, where %.0fs is usual here: are they still doing their work?", now.Duration, usual)
+		return fmt.Sprintf("the tests took %.1fs in all, but usually take %.0fs: are they still doing their work?", now.Duration, usual)
 	}
 	return ""
 }

@@ -113,8 +113,8 @@ func TestCollapse(t *testing.T) {
 		want      string
 	}{
 		{"all", Size{50, 60}, ""},
-		{"all", Size{49, 600}, "only 49 tests ran, where 100 is usual here"},
-		{"all", Size{100, 10}, "the tests took 10.0s in all, where 600s is usual here: are they still doing their work?"},
+		{"all", Size{49, 600}, "only 49 tests ran, but this command usually runs 100"},
+		{"all", Size{100, 10}, "the tests took 10.0s in all, but usually take 600s: are they still doing their work?"},
 		{"quick", Size{100, 0.1}, ""},
 		{"new", Size{}, ""},
 	} {

@@ -73,7 +73,7 @@ func arrange(planned, results []result.Result, allListed bool) []result.Result {
 		case !allListed:
 			all = append(all, result.Result{Test: t.Test, Status: result.NotRun, Message: "its task on Slurm never began"})
 		case t.Status == "":
-			all = append(all, result.Result{Test: t.Test, Status: result.NotRun, Message: "it was listed at submission, and not on the nodes"})
+			all = append(all, result.Result{Test: t.Test, Status: result.NotRun, Message: "the test exists where the job was submitted, but the compute nodes did not list it"})
 		}
 	}
 	for _, t := range results {

@@ -159,7 +159,7 @@ func (r *Record) Apply(e Event) {
 		r.index[e.Test.ID] = len(r.Results)
 		r.Results = append(r.Results, result.Result{Test: *e.Test})
 	case e.Started && t != nil:
-		t.Message, r.Running[e.ID] = "it was running when the journal ends", true
+		t.Message, r.Running[e.ID] = "it was still running when the run's journal was last written", true
 	case e.Attempt != nil && t != nil:
 		t.Attempts = append(t.Attempts, *e.Attempt)
 	case e.Result != nil && t != nil:

@@ -55,7 +55,7 @@ func TestReportedFailures(t *testing.T) {
 		{"s::a", "a"},
 		{"s::b", "b[1]; b[2]"},
 		{"elsewhere::a", "a"},
-		{"other::a s::b[1]", "b[1]; --lf-from: these failed there, and this run does not list them: other::a"},
+		{"other::a s::b[1]", "b[1]; --lf-from: these tests failed in that report, but this run does not have them: other::a"},
 		{"", "--lf-from: no test failed in r.json"},
 	} {
 		p, _ := request{flags: "lf-from=r.json", cases: named("a b[1] b[2]"), failed: strings.Fields(c.failed)}.build(t)

@@ -31,10 +31,10 @@ func (p *Plan) chooseReported(cfg *config.Resolved, l *listing, tests []*Test, f
 		if len(ids) > named {
 			ids = append(ids[:named], fmt.Sprintf("and %d more", len(ids)-named))
 		}
-		p.Warnings = append(p.Warnings, "--lf-from: these failed there, and this run does not list them: "+strings.Join(ids, ", "))
+		p.Warnings = append(p.Warnings, "--lf-from: these tests failed in that report, but this run does not have them: "+strings.Join(ids, ", "))
 	}
 	// What can't be run or listed now may be where a failure was.
-	return p.narrow(tests, "--lf-from: none of these %d tests failed there", func(t *Test) bool { return failures.include(t) || t.broken() })
+	return p.narrow(tests, "--lf-from: none of these %d tests failed in that report", func(t *Test) bool { return failures.include(t) || t.broken() })
 }
 
 // inOwnSuites moves another machine's failures to the suites that list them here,

@@ -111,7 +111,7 @@ func (a *array) watch(ctx context.Context) error {
 				a.resubmit()
 			}
 		case time.Since(a.heard) > outage:
-			return fmt.Errorf("no word of the tasks for %s: %w; --resume goes on when Slurm is back", outage, err)
+			return fmt.Errorf("no news from the Slurm tasks for %s: %w; --resume goes on when Slurm is back", outage, err)
 		case ctx.Err() == nil:
 			a.sayOnce("squeue", fmt.Sprintf("%v; still following the tasks' journals", err))
 		}

@@ -62,7 +62,7 @@ func (h history) markAdvisories(r *result.Result) {
 		case f.Warns():
 			warnOf(r, f)
 		case f.Advisory && !f.Warning && !f.SetsExit && r.Status.Red():
-			r.Warnings = append(r.Warnings, f.String()+" is excused, but no rule or baseline can keep "+f.Tool+" from ending the process there")
+			r.Warnings = append(r.Warnings, f.String()+" is suppressed or known, but nothing can keep "+f.Tool+" from ending the process there")
 		}
 	}
 }

@@ -96,7 +96,7 @@ func shortfall(run *result.Run, g Gates) (result.Problem, bool) {
 	case notRun > 0:
 		p = result.Problem{Code: result.ExitInterrupted, Message: fmt.Sprintf("%d of %d tests did not run", notRun, len(run.Tests))}
 	case testsRan == 0 && len(run.Tests) > 0 && !g.AllowSkipped:
-		p.Message = "every test was skipped; pass --allow-skipped if that is as it should be"
+		p.Message = "every test was skipped; pass --allow-skipped if you expect that"
 	case run.Shard != nil: // the other gates are for all the shards together
 	case len(run.Tests) == 0:
 		p.Message = "no tests were found"

@@ -74,7 +74,7 @@ func (h history) failsOtherwiseGuarded() bool {
 
 // Undiagnosed says of a result that the diagnosis which it asked for was not made.
 func Undiagnosed(r result.Result, diagnosis result.Conditions) result.Result {
-	r.Diagnosis = "not run again under " + means(diagnosis) + ", as enough tests that failed in this way were"
+	r.Diagnosis = "not run again under " + means(diagnosis) + ", since other tests that failed in the same way already were"
 	return r
 }
 
@@ -108,11 +108,11 @@ func (h history) applyDiagnosis(r *result.Result) {
 		r.Findings = append(r.Findings, culprits...)
 	case a.Void != "", a.Status == result.NotRun:
 	case !a.Status.Red() && a.Fault == "" && a.FaultXid() == 0:
-		r.Diagnosis = "the fault did not recur when it was run again under " + how
+		r.Diagnosis = "the fault did not happen again when the test was rerun under " + how
 	case a.Blocking:
 		r.Diagnosis = "under " + how + ", where a fault shows at its own launch, it ended with: " + headline(a.Message)
 		if a.Message == "" {
-			r.Diagnosis = "the fault recurred under " + how + "; install compute-sanitizer to have its kernel named"
+			r.Diagnosis = "the fault happened again under " + how + "; install compute-sanitizer to find its kernel"
 		}
 	case a.Status == result.Crashed:
 		r.Diagnosis = "it crashed again under " + how + ", which saw no kernel fault: look in the host code"

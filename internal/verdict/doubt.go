@@ -43,7 +43,7 @@ var changes = []change{
 	{ // UUIDs in CUDA_VISIBLE_DEVICES.
 		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.WantsGPUNumber },
 		undo:      func(_ result.Attempt, next *result.Conditions) { next.GPUNumbers = true },
-		doubt:     "it took its GPU's UUID for a number",
+		doubt:     "it expected numbers in CUDA_VISIBLE_DEVICES, and got UUIDs",
 		account: func(history, result.Attempt) explanation {
 			return explanation{warning: "it reads CUDA_VISIBLE_DEVICES as numbers, and passed when given those in place of UUIDs"}
 		},
@@ -51,7 +51,7 @@ var changes = []change{
 	{ // Neighbours under MPS, whose faults reach it.
 		suspected: hitUnderMPS,
 		undo:      alone,
-		doubt:     "a fault under MPS may have been a neighbour's",
+		doubt:     "under MPS, its fault may have come from another test on the GPU",
 		account: func(history, result.Attempt) explanation {
 			return explanation{warning: "under MPS another test's fault reached it, and it passed alone"}
 		},
@@ -59,7 +59,7 @@ var changes = []change{
 	{ // Neighbours that take its GPU's memory.
 		suspected: func(a result.Attempt) bool { return a.Status.Red() && a.OutOfMemory && a.Crowded },
 		undo:      alone,
-		doubt:     "it ran out of memory beside other tests",
+		doubt:     "it ran out of GPU memory beside other tests",
 		account: func(history, result.Attempt) explanation {
 			return explanation{warning: "it ran out of GPU memory beside other tests, and passed alone"}
 		},
@@ -92,16 +92,16 @@ var changes = []change{
 	{ // The rules and the baseline, which excuse a finding but can't take back its exit code.
 		suspected: ExitIsExcused,
 		undo:      func(_ result.Attempt, next *result.Conditions) { Mute(next) },
-		doubt:     "an excused finding had replaced its exit code",
+		doubt:     "a host sanitizer changed its exit code, for a suppressed or known finding",
 		account: func(history, result.Attempt) explanation {
-			return explanation{warning: "an excused finding replaced its exit code, and it passed when run again without that check"}
+			return explanation{warning: "a host sanitizer changed its exit code, for a suppressed or known finding; it passed with that check off"}
 		},
 	},
 	{ // One device connection, for a test that turned out to use several streams.
 		suspected: result.Attempt.NeedsMoreConnections,
-		doubt:     "it had one device connection, and used several streams",
+		doubt:     "it uses several streams, which the guard's fast start made wait for each other",
 		account: func(history, result.Attempt) explanation {
-			return explanation{warning: "its streams need more than one device connection, and it passed with those"}
+			return explanation{warning: "it uses several streams, so it was run again without the guard's fast start, and passed"}
 		},
 	},
 	{ // One device connection, as the user asked.
@@ -150,7 +150,7 @@ func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
 // inDoubt is the verdict on a test if the run ends before a doubt about this
 // attempt is settled.
 func inDoubt(a result.Attempt, doubt string) result.Result {
-	return from(a, result.NotRun, "the run ended before it was tried again: "+doubt)
+	return from(a, result.NotRun, "the run ended before it could be tried again: "+doubt)
 }
 
 // maxSkipKernels bounds the reruns that skip-kernel rules can cause.
@@ -189,7 +189,7 @@ func (h history) seeMore(last result.Attempt, next *result.Conditions) string {
 		return "a rule skips one of its kernels"
 	case last.Overflow && !last.AllReports:
 		next.AllReports = true
-		return "the sanitizer left reports out"
+		return "the sanitizer reached its print limit"
 	}
 	return ""
 }

@@ -85,9 +85,9 @@ func (h history) judgeTrip() (r result.Result, next *result.Conditions, decided 
 	case len(result.Open(again.Findings)) > 0 && h.FaultTool != "" && judgement.Unchecked == "":
 		return convict(a, again.Findings, "the line is not known, since the test did not pass under "+h.FaultTool), nil, true
 	case len(result.Open(again.Findings)) > 0:
-		return convict(a, again.Findings, "a working sanitizer would also name the line"), nil, true
+		return convict(a, again.Findings, "the line is not known: that needs a working compute-sanitizer"), nil, true
 	case !brokeMemory(again):
-		rare := saw + ", which did not recur: look for a race, or for data that differs between runs"
+		rare := saw + ", but not when the test was run again: look for a race, or for data that differs between runs"
 		return from(a, failureOf(a), lines(rare, redMessage(a))), nil, true
 	}
 	return r, nil, false
@@ -171,14 +171,14 @@ func convict(guarded result.Attempt, findings []result.Finding, remark string) r
 func accountForGuard(h history, a result.Attempt) explanation {
 	if a, tripped := h.firstTrip(); tripped && brokeMemory(a) {
 		if excused := h.excusedBugs(); len(excused) > 0 {
-			return excusedBy("it trips the guard", excused[0])
+			return excusedBy("the guard catches it", excused[0])
 		}
 		trip, _ := tripOf(a)
-		return leftAlone("it trips the guard, by " + trip.Text + ", but no bug was found")
+		return leftAlone("the guard saw " + trip.Text + ", but no bug was found")
 	}
 	switch {
 	case a.GuardRecord != nil && a.GuardRecord.Hindered:
-		return leftAlone("it shares GPU memory between processes or needs all of it, which the guard hinders")
+		return leftAlone("it shares GPU memory between processes or needs all of it, which does not work under the guard")
 	case len(h.recurrences) == 0:
 		return explanation{undecided: true, next: &result.Conditions{Purpose: result.Recur, Guard: true, GPUNumbers: a.GPUNumbers}}
 	case !h.recurrences[0].Status.Red():
@@ -203,7 +203,7 @@ func accountForGuard(h history, a result.Attempt) explanation {
 }
 
 func excusedBy(what string, bug result.Finding) explanation {
-	return explanation{unguarded: result.GuardExcused, warning: fmt.Sprintf("%s by %s, which is excused; it passed unguarded", what, bug)}
+	return explanation{unguarded: result.GuardExcused, warning: fmt.Sprintf("%s because of %s, which is suppressed or known; it passed without the guard", what, bug)}
 }
 
 func leftAlone(why string) explanation {
@@ -231,7 +231,7 @@ func (h history) markGuarded(r *result.Result) {
 		r.Guard = result.GuardOn
 	}
 	if a, tripped := h.firstTrip(); tripped && !brokeMemory(a) && h.FaultTool == "" && !r.Status.Red() {
-		r.Warnings = append(r.Warnings, "a kernel's launch failed; with a sanitizer, cordon could tell whether the test noticed")
+		r.Warnings = append(r.Warnings, "a kernel's launch failed; install compute-sanitizer to learn whether the test noticed")
 	}
 }
 

@@ -31,24 +31,24 @@ func Inexcusable(r result.Result) string {
 }
 
 func (h history) inexcusable(r result.Result) string {
-	const fault = "xfail excuses no GPU fault; use expect-fault if the test means to fault"
+	const fault = "xfail does not cover a GPU fault; use expect-fault if the test means to fault"
 	if len(h.trials) == 0 {
-		return "xfail excuses only a test that ran"
+		return "xfail covers only a test that ran"
 	}
 	last := h.trials[len(h.trials)-1]
 	_, proven := h.evidence()
 	trip, tripped := h.firstTrip()
 	switch {
 	case len(result.Open(r.Findings)) > 0:
-		return "xfail excuses no finding; a suppression rule does"
+		return "xfail does not cover a finding; write a suppression rule for it"
 	case proven, excusedFatal(last) != nil && !h.ExpectFault:
 		return fault
 	case tripped && brokeMemory(trip) && r.Status.Red() && len(h.excusedBugs()) == 0:
 		return fault
 	case last.Unchecked != "" && (last.Status != result.Timeout || last.Overflow):
-		return "xfail excuses no test that went unchecked, as that could hide a finding"
+		return "xfail does not cover a test that the sanitizer could not check, since that could hide a finding"
 	case h.Fixture:
-		return "xfail excuses no fixture, as other tests need it"
+		return "xfail does not cover a fixture, since other tests need it"
 	}
 	return ""
 }

@@ -110,7 +110,7 @@ func (h history) judge() (result.Result, *result.Conditions) {
 	r, next := h.weigh()
 	if n := len(h.unjudged); next != nil && n >= maxUnjudged {
 		if !r.Status.Red() {
-			r.Status, r.Message = result.Error, fmt.Sprintf("%d attempts came to nothing; the last: %s", n, h.unjudged[n-1].Void)
+			r.Status, r.Message = result.Error, fmt.Sprintf("it could not be judged in %d attempts; the last one ended with: %s", n, h.unjudged[n-1].Void)
 		}
 		return r, nil
 	}
@@ -147,7 +147,7 @@ func (h history) weigh() (result.Result, *result.Conditions) {
 	if failure, failed := h.batchFailure(); failed && r.Status == result.Skipped {
 		// A test that needs another to have run before it, say, proves nothing alone.
 		r = h.own(failure)
-		r.Warnings = append(r.Warnings, "alone it was skipped, so its failure in a batch stands: "+last.Message)
+		r.Warnings = append(r.Warnings, "it failed in a batch, and that failure counts because it skipped itself when run alone: "+last.Message)
 		return r, nil
 	}
 	if !r.Status.Red() {

@@ -110,16 +110,16 @@ func TestDecide(t *testing.T) {
 		{Policy{}, "first: failed oom, confirm: passed", result.Passed, "beside other tests"},
 		{Policy{}, "first: timeout fast, confirm: passed", result.Flaky, "--fast-start"},
 		{Policy{}, "first: failed void, confirm: passed", result.Passed, ""},
-		{Policy{}, "first: failed void, confirm: failed void, confirm: failed void", result.Error, "3 attempts came to nothing"},
+		{Policy{}, "first: failed void, confirm: failed void, confirm: failed void", result.Error, "could not be judged in 3 attempts"},
 		{Policy{}, "first: failed batch, confirm: failed", result.Failed, ""},
-		{Policy{}, "first: failed batch, confirm: skipped", result.Failed, "its failure in a batch stands"},
+		{Policy{}, "first: failed batch, confirm: skipped", result.Failed, "it failed in a batch, and that failure counts"},
 		{Policy{}, "first: failed batch oom, confirm: skipped", result.Skipped, ""},
 		{Policy{}, "first: failed batch, confirm: passed, probe: failed, probe: passed, probe: failed", result.Passed, "in one process after b"},
 		{Policy{}, "first: failed batch, confirm: passed, probe: passed, probe: passed, probe: passed", result.Flaky, "in a batch"},
 		{diagnose, "first: failed", result.Failed, ""},
 		{diagnose, "first: crashed, diagnose: failed overrun", result.Crashed, "invalid-write in k, found by"},
 		{diagnose, "first: crashed, diagnose: crashed leak", result.Crashed, "look in the host code"},
-		{diagnose, "first: failed fault, diagnose: error unchecked, diagnose: passed", result.Failed, "did not recur"},
+		{diagnose, "first: failed fault, diagnose: error unchecked, diagnose: passed", result.Failed, "did not happen again"},
 	} {
 		t.Run(c.story, func(t *testing.T) {
 			tell(t, c.policy, c.story, c.status, c.says)

@@ -74,7 +74,7 @@ func (d *Draft) Add(run *result.Run) {
 	}
 	for _, in := range run.Incidents {
 		if !in.Warning {
-			d.LeftOut = append(d.LeftOut, "an incident is left out, as it is no one test's: "+explain.FirstLine(in.Message))
+			d.LeftOut = append(d.LeftOut, "an incident is left out, since no single test is to blame for it: "+explain.FirstLine(in.Message))
 		}
 	}
 }

@@ -60,7 +60,7 @@ func (g installed) Prove(canary check.Canary) error {
 	w := g.watch(canary.Scratch, CanaryOptions)
 	e, err := canary.Under(w)
 	if err != nil {
-		return fmt.Errorf("run the canary under the guard: %w", err)
+		return fmt.Errorf("run the guard's self-test: %w", err)
 	}
 	record, err := Read(w.records)
 	if err == nil {
@@ -69,7 +69,7 @@ func (g installed) Prove(canary check.Canary) error {
 	if err != nil {
 		err = fmt.Errorf("the guard does not work on %s, so it would pass any test: %w; run without --guard", canary.GPU, err)
 		if output := strings.TrimSpace(e.Output); output != "" {
-			err = fmt.Errorf("%w. The canary said: %s", err, output)
+			err = fmt.Errorf("%w. Its self-test printed: %s", err, output)
 		}
 	}
 	return err

@@ -67,11 +67,11 @@ func CheckCanary(r Record) error {
 	case !r.Loaded:
 		return errors.New("its library was not loaded")
 	case r.Guarded == 0 && len(r.Unguarded) > 0:
-		return fmt.Errorf("it left the canary's buffer unguarded: %v", r.Unguarded)
+		return fmt.Errorf("it left the self-test's buffer unguarded: %v", r.Unguarded)
 	case r.Guarded == 0:
 		return errors.New("it saw no allocation")
 	case !slices.ContainsFunc(r.Trips, func(t Trip) bool { _, ok := t.(Damage); return ok }):
-		return errors.New("it missed the canary's overrun")
+		return errors.New("it missed the self-test's planted overrun")
 	}
 	return nil
 }

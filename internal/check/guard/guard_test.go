@@ -370,8 +370,8 @@ func TestCheckCanary(t *testing.T) {
 	b := built(t, "none")
 	for steps, want := range map[string]string{
 		"device alloc=1000 write=1000 kill": "<nil>",
-		"device alloc=1000 write=999":       "it missed the canary's overrun",
-		"device managed=1000 write=1000":    "it left the canary's buffer unguarded: map[managed:1]",
+		"device alloc=1000 write=999":       "it missed the self-test's planted overrun",
+		"device managed=1000 write=1000":    "it left the self-test's buffer unguarded: map[managed:1]",
 		"device":                            "it saw no allocation",
 	} {
 		records := t.TempDir()

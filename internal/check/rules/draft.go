@@ -37,7 +37,7 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 		}
 		r := draftRule(&f)
 		if len(r.places()) == 0 || !r.wouldHide(table, f) {
-			notes = append(notes, "No rule for "+f.String()+": its report names no code to tie one to.")
+			notes = append(notes, "No rule for "+f.String()+": its report names no code that a rule could match.")
 			continue
 		}
 		// Findings that differ only in size share a rule.

@@ -38,7 +38,7 @@ func (r *Rule) faults(table check.Table) []string {
 	}
 	switch places := r.places(); {
 	case len(places) == 0:
-		faults = append(faults, "is too broad: it holds in anyone's code; add a kernel, file, api, origin or stack")
+		faults = append(faults, "is too broad: it also matches bugs in your own code; add a kernel, file, api, origin or stack")
 	case r.Kind.Items == nil && slices.Equal(places, []string{"origin"}):
 		faults = append(faults, "is too broad: it hides every kind of bug in a module; add a kind")
 	case r.Template.Items == nil && r.namesWrapper():

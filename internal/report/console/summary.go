@@ -137,14 +137,14 @@ func (c *Console) incidentSection(incidents []result.Incident) {
 	for _, in := range incidents {
 		text := explain.Incident(in, c.detail())
 		if in.Warning {
-			c.banner(boldYellow, "=", "WARNING: incident with no one test to blame")
+			c.banner(boldYellow, "=", "WARNING: incident with no single test to blame")
 			for i := range text {
 				if text[i].Role == explain.Fault {
 					text[i].Role = explain.Warning
 				}
 			}
 		} else {
-			c.banner(boldRed, "=", "INCIDENT: no one test to blame")
+			c.banner(boldRed, "=", "INCIDENT: no single test to blame")
 		}
 		c.text(text)
 		c.blank()

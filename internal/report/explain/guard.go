@@ -15,7 +15,7 @@ var guardGaps = []struct {
 	words string
 }{
 	{result.GuardLeftAlone, "passed only without it"},
-	{result.GuardExcused, "tripped it by an excused bug"},
+	{result.GuardExcused, "hit a suppressed or known bug under it"},
 	{result.GuardNotLoaded, "did not load it"},
 	{result.GuardOff, "ran without it"},
 }

@@ -69,7 +69,7 @@ func listV3(ask asker, file string) ([]framework.Case, error) {
 	data, err := framework.ReadBounded("Catch2's listing", file, framework.MaxListing)
 	switch {
 	case errors.Is(err, os.ErrNotExist) || !r.Exit.OK():
-		return nil, fmt.Errorf("%s, and no listing", r.Exit)
+		return nil, fmt.Errorf("the program did not list its tests (%s)", r.Exit)
 	case err != nil:
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func listV2(ask asker) ([]framework.Case, error) {
 	}
 	text := textListing.FindStringSubmatch(r.Output)
 	if text == nil {
-		return nil, fmt.Errorf("%s, and no listing", r.Exit)
+		return nil, fmt.Errorf("the program did not list its tests (%s)", r.Exit)
 	}
 	entries := textEntry.FindAllStringSubmatch(text[1], -1)
 	r, err = ask("--list-test-names-only", "--order", "decl", "--verbosity", "high")

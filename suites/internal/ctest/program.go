@@ -95,7 +95,7 @@ func (p *entryProgram) Judge(l framework.Launch, r framework.ProcessResult) []fr
 	if p.library == nil {
 		o := rules.whole(outcomes[0], r)
 		if o.Warning = cmp.Or(o.Warning, p.caveat.warning); p.caveat.empty && o.Status == result.Passed {
-			o = framework.NewOutcome(result.Skipped, "its program has no test case that it selects")
+			o = framework.NewOutcome(result.Skipped, "the entry's arguments select none of its program's test cases")
 		}
 		return []framework.Outcome{o}
 	}

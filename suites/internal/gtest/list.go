@@ -110,7 +110,7 @@ func parseTextListing(output string) ([]framework.Case, error) {
 		}
 	}
 	if len(cases) == 0 {
-		return nil, errors.New("the program exited with 0 and gave no listing")
+		return nil, errors.New("the program exited with 0 without listing its tests")
 	}
 	return cases, nil
 }

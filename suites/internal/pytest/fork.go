@@ -78,7 +78,7 @@ func (p *tree) Forking() (how string, forks bool) {
 	const named = 4 // modules that fit in a header line
 	switch {
 	case p.unsafe == "":
-		return "each test is forked from a parent that has collected", true
+		return "each test is forked from a parent that has collected the tests", true
 	case len(p.preload) == 0:
 		return "each test starts afresh, since " + p.unsafe, false
 	}
@@ -86,5 +86,5 @@ func (p *tree) Forking() (how string, forks bool) {
 	if len(p.preload) > named {
 		modules += fmt.Sprintf(" and %d more", len(p.preload)-named)
 	}
-	return fmt.Sprintf("each test is forked after importing %s and collects for itself, since %s", modules, p.unsafe), true
+	return fmt.Sprintf("each test is forked after importing %s and then collects its own file, since %s", modules, p.unsafe), true
 }

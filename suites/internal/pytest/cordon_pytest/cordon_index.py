@@ -102,7 +102,7 @@ class Index:
         if self.functions[_function_of(item.path, item.nodeid)].ambiguous:
             return "its parameters come from a set and look alike, so one may run twice and another never: use a list"
         if item.nodeid != test.nodeid:
-            return "its id differs between processes, which --lf and shards can't follow: give it a stable one"
+            return "its id differs between processes, so --lf and shards can't track it: give it a stable id"
         return ""
 
 
