@@ -1,9 +1,11 @@
 package suites
 
 import (
+	"github.com/cordon-ci/cordon/suites/internal/boost"
 	"github.com/cordon-ci/cordon/suites/internal/catch2"
 	"github.com/cordon-ci/cordon/suites/internal/command"
 	"github.com/cordon-ci/cordon/suites/internal/ctest"
+	"github.com/cordon-ci/cordon/suites/internal/doctest"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 	"github.com/cordon-ci/cordon/suites/internal/gtest"
 	"github.com/cordon-ci/cordon/suites/internal/pytest"
@@ -23,6 +25,8 @@ const (
 // another may link it for gMock's sake.
 var libraries = []*framework.Framework{
 	catch2.Framework,
+	doctest.Framework,
+	boost.Framework,
 	gtest.Framework,
 }
 
