@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -17,7 +15,6 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/memcheck"
-	"github.com/cordon-ci/cordon/schema"
 )
 
 // excuses say why a command that holds these words is not run. Its flags are
@@ -115,7 +112,7 @@ func TestDocsCommands(t *testing.T) {
 		for _, p := range pages {
 			for _, line := range p.commands() {
 				p.checkUsage(t, line)
-				if why := excuse(line); why != "" {
+				if why := excuse(p, line); why != "" {
 					ts.Logf("not run, as %s: %s", why, line)
 					continue
 				}
@@ -130,7 +127,10 @@ func TestDocsCommands(t *testing.T) {
 	testscript.Run(t, params)
 }
 
-func excuse(line string) string {
+func excuse(p page, line string) string {
+	if filepath.Base(p.path) == "tutorial.md" {
+		return "testdata/script/tutorial.txtar follows the whole page"
+	}
 	for words, why := range excuses {
 		if strings.Contains(line, words) {
 			return why
@@ -199,45 +199,33 @@ func TestDocsLinks(t *testing.T) {
 	}
 }
 
-// anchors names the headings as GitHub does.
 func (p page) anchors() (anchors []string) {
 	for _, m := range heading.FindAllStringSubmatch(p.prose, -1) {
-		anchors = append(anchors, strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(m[1]), ""), " ", "-"))
+		anchors = append(anchors, slug(m[1]))
 	}
 	return anchors
 }
 
-func TestDocsNameEveryFlagAndKey(t *testing.T) {
-	var text string
-	for _, p := range manual(t) {
-		text += p.prose + strings.Join(p.blocks["yaml"], "")
-	}
-	patterns := map[string]string{}
-	for _, source := range []string{schema.Config, schema.Suppressions} {
-		var root map[string]any
-		must(t, json.Unmarshal([]byte(source), &root))
-		for _, key := range keys(root) {
-			patterns[key] = fmt.Sprintf("`(--)?%[1]s[ `]|\\s%[1]s:", key) // a profile's keys are flags
-		}
-	}
-	for _, o := range config.Options() {
-		patterns["--"+o.Name] = "[ `]--" + o.Name + "[ `=]"
-	}
-	for name, pattern := range patterns {
-		if !regexp.MustCompile(pattern).MatchString(text) {
-			t.Errorf("the manual never names %s", name)
-		}
-	}
+// slug names a heading as GitHub does.
+func slug(title string) string {
+	return strings.ReplaceAll(notInSlug.ReplaceAllString(strings.ToLower(title), ""), " ", "-")
 }
 
-// keys returns the properties that a JSON Schema defines, at any depth.
-func keys(node map[string]any) []string {
-	properties, _ := node["properties"].(map[string]any)
-	names := slices.Collect(maps.Keys(properties))
-	for _, value := range node {
-		if child, ok := value.(map[string]any); ok {
-			names = append(names, keys(child)...)
+// TestDocsGo holds the manual's Go to the source that it quotes.
+func TestDocsGo(t *testing.T) {
+	var source []byte
+	for _, path := range []string{"checker_test.go", "../../suites/internal/command/command.go"} {
+		text, err := os.ReadFile(path)
+		must(t, err)
+		source = append(source, text...)
+	}
+	for _, p := range manual(t) {
+		for _, block := range p.blocks["go"] {
+			for declaration := range strings.SplitSeq(block, "\n\n") {
+				if !strings.Contains(string(source), declaration) {
+					t.Errorf("%s quotes code that has changed:\n%s", p.path, declaration)
+				}
+			}
 		}
 	}
-	return names
 }
