@@ -34,6 +34,9 @@ type Checker struct {
 	Find func(context.Context, Settings) (Installed, error)
 	// CheckArgs refuses arguments for a tool that would keep cordon from seeing a bug.
 	CheckArgs func(args []string) error
+	// Mute returns the environment for a command that only lists tests, in which a
+	// tool that is part of the program leaves its exit code alone.
+	Mute func(env []string) []string
 	// ReadLog reads saved output, which may hold any other text too. The tool
 	// that wrote it is empty if it is not known. An error is one of reading.
 	ReadLog func(log io.Reader, tool string) (Report, error)

@@ -75,6 +75,16 @@ func (t Table) CheckArgs(tool string, args []string) error {
 	return nil
 }
 
+// Mute returns the environment for a command that only lists tests.
+func (t Table) Mute(env []string) []string {
+	for _, c := range t {
+		if c.Mute != nil {
+			env = c.Mute(env)
+		}
+	}
+	return env
+}
+
 // ImportRules converts suppressions from the one foreign format that cordon reads.
 func (t Table) ImportRules(w io.Writer, theirs io.Reader) (skipped []string, err error) {
 	for _, c := range t {

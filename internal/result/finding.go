@@ -44,6 +44,7 @@ type Finding struct {
 	// the test. It is only a warning, unless a verdict lays the test's failure to it.
 	Advisory bool `json:"advisory,omitempty"`
 	SetsExit bool `json:"sets_exit,omitempty"` // the program goes on to its end, where the tool replaces its exit code
+	Outlived bool `json:"outlived,omitempty"`  // the program went on, and the tool leaves its exit code alone
 
 	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline
 	Tolerated bool   `json:"tolerated,omitempty"` // Known, in a run that fails only on new findings

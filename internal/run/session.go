@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/history"
 	"github.com/cordon-ci/cordon/internal/journal"
@@ -172,6 +173,7 @@ func (s *session) exec(ctx context.Context, source *plan.Source, launcher ranks.
 		if c.Args = slices.Concat(source.RankWrap, c.Args); source.GPUNumbers {
 			c.Env = s.executor.Mask(c.Env, s.firstGPUs(1), true)
 		}
+		c.Env = checkers.All.Mute(c.Env)
 		return slot.ExecOn(ctx, launcher, c, s.executor.ListLimit())
 	}
 }

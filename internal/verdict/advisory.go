@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"syscall"
 
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -16,7 +17,7 @@ func blameAdvisories(a result.Attempt) result.Attempt {
 	}
 	causes := []func(result.Finding) bool{func(f result.Finding) bool { return !f.Warning }}
 	if !a.OwnFailure && a.Fault == "" && a.FaultXid() == 0 && a.Status != result.Timeout && suspectedChange(a) == nil {
-		causes = append(causes, func(f result.Finding) bool { return f.SetsExit }, func(result.Finding) bool { return true })
+		causes = append(causes, func(f result.Finding) bool { return f.SetsExit }, func(f result.Finding) bool { return !f.Outlived })
 	}
 	a.Findings = slices.Clone(a.Findings)
 	for _, isCause := range causes {
@@ -41,7 +42,9 @@ func ExitIsExcused(a result.Attempt) bool {
 	explained := slices.ContainsFunc(a.Findings, func(f result.Finding) bool {
 		return f.SetsExit && !f.Excused() || f.Advisory && !f.SetsExit && !f.Warning
 	})
-	return replaced && !explained && a.Status == result.Failed && !a.OwnFailure && !a.Muted && a.Unchecked == "" && a.Fault == ""
+	// A tool may be told to abort in place of exiting.
+	ended := a.Status == result.Failed || a.Status == result.Crashed && a.Signal == int(syscall.SIGABRT)
+	return replaced && !explained && ended && !a.OwnFailure && !a.Muted && a.Unchecked == "" && a.Fault == ""
 }
 
 // Mute sets the conditions for that attempt. A forked test would keep its parent's.

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -14,6 +15,8 @@ func TestAdvisoryFindings(t *testing.T) {
 	race := result.Finding{Kind: "race", Signature: "r", Advisory: true, SetsExit: true}
 	excused := leak
 	excused.SuppressedBy = "rule"
+	outlived := undefined
+	outlived.Outlived = true
 	failed := result.Failed
 
 	for name, c := range map[string]struct {
@@ -23,6 +26,9 @@ func TestAdvisoryFindings(t *testing.T) {
 	}{
 		"a pass":                        {attempt: result.Attempt{Status: result.Passed, Findings: findings{race}}},
 		"the only sign":                 {attempt: result.Attempt{Status: failed, Findings: findings{undefined}}, blamed: "undefined"},
+		"one that the test outlived":    {attempt: result.Attempt{Status: failed, Findings: findings{outlived}}},
+		"an excused abort":              {attempt: result.Attempt{Status: result.Crashed, Signal: int(syscall.SIGABRT), Findings: findings{excused}}, again: true},
+		"and another crash":             {attempt: result.Attempt{Status: result.Crashed, Signal: int(syscall.SIGSEGV), Findings: findings{excused}}},
 		"what set the exit code":        {attempt: result.Attempt{Status: failed, Findings: findings{undefined, leak}}, blamed: "leak"},
 		"an error beside an assertion":  {attempt: result.Attempt{Status: failed, OwnFailure: true, Findings: findings{leak, race}}, blamed: "race"},
 		"a leak after a fault":          {attempt: result.Attempt{Status: failed, Fault: "cudaErrorIllegalAddress", Findings: findings{leak}}},

@@ -6,8 +6,11 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -59,6 +62,9 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	for _, r := range p.ranks {
 		placed := x.place(j, r.command, s.index, scratch)
 		p.env, r.watches = placed.Env, x.newWatches(j, r.launch.Scratch, starter.sharedWatches())
+		if j.launcher().Used() {
+			placed.Env = append(slices.Clip(placed.Env), ranks.Variable+"="+strconv.Itoa(r.number))
+		}
 		if r.command, err = r.watches.prepare(placed); err != nil {
 			return nil, err
 		}

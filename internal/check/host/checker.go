@@ -36,6 +36,7 @@ func Checker() check.Checker {
 		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {
 			return installed{filepath.Join(s.Scratch, name)}, nil
 		},
+		Mute:    mute,
 		ReadLog: func(log io.Reader, _ string) (check.Report, error) { return read(log) },
 	}
 	for _, tool := range []string{asan, lsan, ubsan, tsan} {
@@ -58,5 +59,5 @@ func (installed) Describe(*result.Info) {}
 func (installed) ForbidsFork() string   { return "" }
 
 func (i installed) Watch(_ string, c result.Conditions, _ string) check.Watch {
-	return &watch{folder: i.folder, muted: c.Muted}
+	return &watch{folder: i.folder, muted: c.Muted, shared: c.Batch}
 }

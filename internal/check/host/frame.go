@@ -49,17 +49,26 @@ func parseFrame(line string) (f result.Frame, first, ok bool) {
 	if text != unknown {
 		f.Func = symbol.WithoutParameters(text)
 	}
-	f.System = inRuntime(f) || systemModule.MatchString(symbol.BaseName(f.Module)) ||
-		systemFunc.MatchString(symbol.Bare(f.Func)) || systemFile.MatchString(f.File)
+	f.System = inRuntime(f) || inStandardLibrary(f) || systemModule.MatchString(symbol.BaseName(f.Module)) || pythonFunc.MatchString(f.Func)
 	return f, m[1] == "0", true
 }
 
-// What is not the user's code.
+// What is not the user's code, though it may have bugs of its own.
 var (
-	systemModule = regexp.MustCompile(`^(?:lib(?:c|m|dl|pthread|stdc\+\+|c\+\+|gcc_s|gomp|ffi|python[\d.]*\w?|gtest\w*|gmock\w*|cuda|cudart)[.-]|ld-|_ctypes\.|python[\d.]*$)`)
-	systemFunc   = regexp.MustCompile(`^(?:testing::|Catch::|std::|__gnu_cxx::|__libc_|_?Py[A-Z_]|_start$|RUN_ALL_TESTS$)`)
-	systemFile   = regexp.MustCompile(`^/usr/include/|/include/c\+\+/|(?:^|/)(?:sysdeps|csu|nptl)/|(?:^|/)g(?:test|mock)(?:_main)?\.(?:cc|h)$`)
+	systemModule = regexp.MustCompile(`^(?:lib(?:gomp|ffi|python[\d.]*\w?|cuda|cudart)[.-]|ld-|_ctypes\.|python[\d.]*$)`)
+	pythonFunc   = regexp.MustCompile(`^_?Py[A-Z_]`)
 )
+
+// What only does as it is told: the C and C++ libraries, and test frameworks.
+var (
+	standardModule = regexp.MustCompile(`^lib(?:c|m|dl|pthread|stdc\+\+|c\+\+|gcc_s|gtest\w*|gmock\w*)[.-]`)
+	standardFunc   = regexp.MustCompile(`^(?:testing::|Catch::|doctest::|boost::(?:unit_test|test_tools)::|std::|__gnu_cxx::|__libc_|_start$|RUN_ALL_TESTS$)`)
+	standardFile   = regexp.MustCompile(`^/usr/include/|/include/c\+\+/|(?:^|/)(?:sysdeps|csu|nptl|libio|stdio-common)/|(?:^|/)g(?:test|mock)(?:_main)?\.(?:cc|h)$`)
+)
+
+func inStandardLibrary(f result.Frame) bool {
+	return standardModule.MatchString(symbol.BaseName(f.Module)) || standardFunc.MatchString(symbol.Bare(f.Func)) || standardFile.MatchString(f.File)
+}
 
 // What is the sanitizer's own code.
 var (
@@ -68,7 +77,7 @@ var (
 	runtimeFunc   = regexp.MustCompile(`^_+(?:interceptor|asan|lsan|tsan|ubsan|sanitizer)(?:_|::)`)
 	// Clang links its replacements for these into the program, without source lines.
 	replacedFunc = regexp.MustCompile(`^(?:operator (?:new|delete)(?:\[\])?|(?:m|c|re|aligned_)alloc|posix_memalign|free|` +
-		`mem(?:cpy|move|set|cmp)|strn?(?:cpy|cat|cmp|len|dup)|pthread_\w+)$`)
+		`mem(?:cpy|move|set|cmp)|strn?(?:cpy|cat|cmp|len|dup)|v?(?:f|s|sn|as)?printf|pthread_\w+)$`)
 )
 
 func inRuntime(f result.Frame) bool {

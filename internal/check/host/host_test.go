@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cordon-ci/cordon/internal/check"
@@ -66,7 +67,7 @@ func sketch(findings []result.Finding) string {
 func TestRealReports(t *testing.T) {
 	signatures := map[string]string{}
 	for _, compiler := range []string{"g++", "clang++"} {
-		address := build(t, compiler, "-g", "-fsanitize=address,signed-integer-overflow,shift")
+		address := build(t, compiler, "-g", "-fsanitize=address,signed-integer-overflow,shift,alignment")
 		thread := build(t, compiler, "-g", "-fsanitize=thread")
 		for _, c := range []struct{ program, bugs, want, detail string }{
 			{address, "", "", ""},
@@ -76,6 +77,7 @@ func TestRealReports(t *testing.T) {
 			{address, "twice", "asan double-free twice", ""},
 			{address, "null", "asan deadly-signal fill", "address points to the zero page"},
 			{address, "sum shift leak", "ubsan integer-overflow next, ubsan invalid-shift shift, lsan direct-leak make", ""},
+			{address, "load", "ubsan misaligned-pointer load", "note: pointer points here"},
 			{thread, "race", "tsan data-race count", "by main thread: Race at "},
 		} {
 			e := plant(t, c.program, c.bugs, "ASAN_OPTIONS=color=always")
@@ -84,6 +86,9 @@ func TestRealReports(t *testing.T) {
 				t.Errorf("%s %s: got %q, want %q with %q\n%+v\n%s", compiler, c.bugs, got, c.want, c.detail, e.Attempt, e.Output)
 			}
 			for _, f := range findings {
+				if len(f.Host) == 0 {
+					t.Errorf("%s %s: %s has lost its stack\n%s", compiler, c.bugs, f, e.Output)
+				}
 				bug := c.bugs + f.Kind
 				if other, seen := signatures[bug]; seen && other != f.Signature {
 					t.Errorf("%s has a signature for each compiler: %+v", f, f)
@@ -129,6 +134,43 @@ func testOptions(t *testing.T, address, thread string) {
 			plant(t, thread, "race", "TSAN_OPTIONS=symbolize=0").Attempt.Findings)
 		if got := fmt.Sprint(findings); got != "[heap-buffer-overflow from bugs data-race from bugs]" || !strings.Contains(findings[0].Detail, "build with -g") {
 			t.Errorf("got %s", got)
+		}
+	})
+	t.Run("leaks through the standard library", func(t *testing.T) {
+		// The usual stack, of frame pointers, ends in a library that has none.
+		e, callers := plant(t, address, "library", "ASAN_OPTIONS=fast_unwind_on_malloc=0"), map[string]bool{}
+		for _, f := range e.Attempt.Findings {
+			callers[f.Host[0].Func+" "+filepath.Base(f.File)] = true
+		}
+		if got := fmt.Sprint(callers); got != "map[Grow bugs.cc:true Name bugs.cc:true Print bugs.cc:true]" {
+			t.Errorf("got %s\n%s", got, e.Output)
+		}
+	})
+	t.Run("what a process outlives", func(t *testing.T) {
+		for bugs, want := range map[string]string{"load": "false", "sum say": "true", "sum shift": "true false"} {
+			var got []string
+			for _, f := range plant(t, address, bugs).Attempt.Findings {
+				got = append(got, fmt.Sprint(f.Outlived))
+			}
+			if strings.Join(got, " ") != want {
+				t.Errorf("%s: got %s, want %s", bugs, got, want)
+			}
+		}
+		if f := plant(t, address, "sum say", "UBSAN_OPTIONS=halt_on_error=1").Attempt.Findings; len(f) != 1 || f[0].Outlived {
+			t.Errorf("UBSan ended the process: %+v", f)
+		}
+		if f := plant(t, thread, "race", "TSAN_OPTIONS=halt_on_error=1").Attempt.Findings; len(f) != 1 || f[0].SetsExit {
+			t.Errorf("TSan ended the process: %+v", f)
+		}
+	})
+	t.Run("a batch that is ended in the middle of a report", func(t *testing.T) {
+		whole := plant(t, address, "overflow").Output
+		half, _, _ := strings.Cut(whole, "#0")
+		for output, want := range map[string]int{whole: 1, half: 0} {
+			e := check.Evidence{Exit: isolate.Exit{Signal: syscall.SIGTERM}, Output: output, Attempt: &result.Attempt{}}
+			if (installed{}).Watch(asan, result.Conditions{Batch: true}, "").Read(&e); len(e.Attempt.Findings) != want {
+				t.Errorf("got %v for:\n%s", e.Attempt.Findings, output)
+			}
 		}
 	})
 	t.Run("muted", func(t *testing.T) {

@@ -5,9 +5,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strings"
 
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -16,25 +15,12 @@ import (
 // those of other tests there would be no telling whose it is.
 type logFolder struct{ ours, users string }
 
-var logPathOption = regexp.MustCompile(`(?:^|[\s,:])log_path=(?:'([^']*)'|"([^"]*)"|([^\s,:]*))`)
-
-// logPath returns the prefix of the files that the options send reports to, or "".
-func logPath(options string) (prefix string) {
-	for _, m := range logPathOption.FindAllStringSubmatch(options, -1) {
-		prefix = m[1] + m[2] + m[3]
-	}
-	if prefix == "stderr" || prefix == "stdout" {
-		return ""
-	}
-	return prefix
-}
-
 // divertLogs returns the command's environment with each log_path moved into the folder.
 func divertLogs(c isolate.Command, folder string) (env []string, logs []logFolder, err error) {
 	env = c.Env
 	for _, variable := range []string{asanOptions, lsanOptions, ubsanOptions, tsanOptions} {
-		prefix := logPath(lookup(env, variable))
-		if prefix == "" {
+		prefix := option(lookup(env, variable), "log_path")
+		if prefix == "" || prefix == "stderr" || prefix == "stdout" {
 			continue
 		}
 		users, name := filepath.Split(prefix)
@@ -42,21 +28,13 @@ func divertLogs(c isolate.Command, folder string) (env []string, logs []logFolde
 			users = filepath.Join(c.Dir, users, ".")
 		}
 		// A forked test keeps its parent's options, so the folder is the slot's and not its own.
-		ours := filepath.Join(folder, lookup(env, "CORDON_SLOT"), variable)
+		ours := filepath.Join(folder, lookup(env, "CORDON_SLOT"), lookup(env, ranks.Variable), variable)
 		if err := os.MkdirAll(ours, 0o700); err != nil {
 			return nil, nil, err
 		}
 		env, logs = addOption(env, variable, "log_path="+quote(ours+"/"+name)), append(logs, logFolder{ours, users})
 	}
 	return env, logs, nil
-}
-
-// quote keeps a value whole. The options have two kinds of quote, and no escapes.
-func quote(value string) string {
-	if strings.Contains(value, `"`) {
-		return `'` + value + `'`
-	}
-	return `"` + value + `"`
 }
 
 // deliver has each log read, and moves it to where the user asked for it.

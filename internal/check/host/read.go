@@ -39,10 +39,17 @@ func mayHaveReports(text string) bool {
 
 // reader finds the reports in any text.
 type reader struct {
+	// killed is set if cordon may have cut the last report short, and will run its
+	// test again. Half a report would pass for a bug that no test has alone.
+	killed bool
+
 	findings finding.Folder
 	report   *report // the one that is being read, or nil
 	prefix   string  // what came before its first line, and may come before each
 	leaks    bool    // LSan has begun its list
+	// last is the finding of a report from UBSan that no other text has followed,
+	// so that the report may have ended the process.
+	last *result.Finding
 }
 
 func read(log io.Reader) (check.Report, error) {
@@ -52,7 +59,7 @@ func read(log io.Reader) (check.Report, error) {
 }
 
 func (r *reader) read(log io.Reader) error {
-	defer r.end()
+	defer r.endLog()
 	for lines := bufio.NewReaderSize(log, maxLine); ; {
 		line, _, err := lines.ReadLine()
 		if errors.Is(err, io.EOF) {
@@ -60,7 +67,7 @@ func (r *reader) read(log io.Reader) error {
 		} else if err != nil {
 			return err
 		}
-		if text := string(line); r.report != nil || r.leaks || mayHaveReports(text) {
+		if text := string(line); r.report != nil || r.last != nil || r.leaks || mayHaveReports(text) {
 			r.line(strings.TrimRight(colour.ReplaceAllString(text, ""), " \r"))
 		}
 	}
@@ -80,18 +87,26 @@ func (r *reader) line(line string) {
 		r.end()
 		return
 	}
-	if r.start(line) || r.report == nil {
-		return
+	if r.start(line) || !r.extend(line) && strings.TrimPrefix(line, r.prefix) != "" {
+		r.last = nil
+	}
+}
+
+// extend adds a line to the report that is being read, or else ends that report.
+func (r *reader) extend(line string) bool {
+	if r.report == nil {
+		return false
 	}
 	if f, first, ok := parseFrame(line); ok {
 		r.report.addFrame(f, first)
-		return
+		return true
 	}
-	text := processTag.ReplaceAllString(strings.TrimSpace(strings.TrimPrefix(line, r.prefix)), "")
-	// Nothing marks the end of a leak's report or of GCC's UBSan's, which have one stack.
-	if r.report.Warning || text != "" && !r.report.addText(text) {
+	line = strings.TrimPrefix(line, r.prefix)
+	text := processTag.ReplaceAllString(strings.TrimSpace(line), "")
+	if !r.report.takes(line) || text != "" && !r.report.addText(text) {
 		r.end()
 	}
+	return r.report != nil
 }
 
 // start begins a new report if the line is the first of one.
@@ -125,7 +140,8 @@ func (r *reader) start(line string) bool {
 	}
 	if m := undefinedLine.FindStringSubmatch(line); m != nil {
 		r.end()
-		r.report = newReport(result.Finding{Tool: ubsan, Kind: kindOf(undefinedKinds, m[3]), Summary: m[3], Warning: true})
+		r.report = newReport(result.Finding{Tool: ubsan, Kind: kindOf(undefinedKinds, m[3]), Summary: m[3], Warning: true, Outlived: true})
+		r.prefix = strings.TrimSpace(strings.TrimSuffix(line, m[0]))
 		if m[1] != "" {
 			r.report.File = path.Clean(m[1])
 			r.report.Line, _ = strconv.Atoi(m[2])
@@ -140,7 +156,19 @@ func (r *reader) end() {
 		return
 	}
 	if f := r.report.finding(); f != nil {
-		r.findings.Add(f, r.report.bytes)
+		if f = r.findings.Add(f, r.report.bytes); r.report.Tool == ubsan {
+			r.last = f
+		}
 	}
 	r.report = nil
+}
+
+// endLog takes in the end of one process's text.
+func (r *reader) endLog() {
+	if r.killed {
+		r.report = nil
+	}
+	if r.end(); r.last != nil {
+		r.last.Outlived, r.last = false, nil
+	}
 }

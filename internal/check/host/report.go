@@ -44,6 +44,18 @@ func (r *report) addText(text string) bool {
 	return len(r.sections) < maxSections
 }
 
+// takes reports whether a line of text is part of the report. Nothing marks the
+// end of a leak's report or of GCC's UBSan's, which end with their one stack.
+func (r *report) takes(line string) bool {
+	if !r.Warning {
+		return true
+	}
+	// Before its stack UBSan may have a note, and under that a picture of memory.
+	last := r.sections[len(r.sections)-1]
+	underNote := last.text != "" && (strings.HasPrefix(line, " ") || line == "<memory cannot be printed>")
+	return r.Tool == ubsan && last.stack == nil && (underNote || strings.Contains(line, ": note: "))
+}
+
 func (r *report) addFrame(f result.Frame, first bool) {
 	s := &r.sections[len(r.sections)-1]
 	if !first && s.stack == nil && len(r.sections) > 1 && r.sections[len(r.sections)-2].stack != nil {
@@ -97,6 +109,9 @@ func hasLine(f result.Frame) bool { return f.Line > 0 }
 func (r *report) detail() string {
 	var lines []string
 	for _, s := range r.sections[1:] {
+		if r.Tool == ubsan && !strings.Contains(s.text, ": note: ") {
+			continue
+		}
 		if at := s.culprit(); hasLine(at) && !at.System {
 			s.text = strings.TrimSuffix(s.text, ":") + ": " + symbol.Bare(at.Func) + " at " + at.File + ":" + strconv.Itoa(at.Line)
 		}
@@ -105,11 +120,16 @@ func (r *report) detail() string {
 	return strings.Join(lines, "\n")
 }
 
-// split parts the sanitizer's own frames from those that called them.
+// split parts the frames of the sanitizer and of the standard library from those
+// that called them. Every std::vector leaks in the same function, so a signature
+// or a rule that named that function would stand for all leaks.
 func (s section) split() (runtime, callers []result.Frame) {
-	n := 0
-	for n < len(s.stack) && inRuntime(s.stack[n]) {
-		n++
+	n := slices.IndexFunc(s.stack, func(f result.Frame) bool { return !inRuntime(f) && !inStandardLibrary(f) })
+	if n < 0 {
+		n = slices.IndexFunc(s.stack, func(f result.Frame) bool { return !inRuntime(f) })
+	}
+	if n < 0 {
+		n = len(s.stack)
 	}
 	return s.stack[:n:n], s.stack[n:]
 }

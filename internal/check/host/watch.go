@@ -4,26 +4,21 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
-// The variables that hold the sanitizers' options. Of two values for one option,
-// the later holds.
-const (
-	asanOptions  = "ASAN_OPTIONS"
-	lsanOptions  = "LSAN_OPTIONS"
-	ubsanOptions = "UBSAN_OPTIONS"
-	tsanOptions  = "TSAN_OPTIONS"
-)
-
 // watch reads the reports of one process, and of those that it starts.
 type watch struct {
 	folder string // for the logs of the whole run
 	muted  bool
-	logs   []logFolder
+	shared bool // the process runs several tests
+
+	halts bool // the user has TSan end the process at its first report
+	logs  []logFolder
 }
 
 func (w *watch) Prepare(c isolate.Command) (_ isolate.Command, err error) {
@@ -32,14 +27,20 @@ func (w *watch) Prepare(c isolate.Command) (_ isolate.Command, err error) {
 	// library's header has no line of the user's.
 	c.Env = setOptions(c.Env, ubsanOptions, "print_stacktrace=1", lookup(c.Env, ubsanOptions))
 	if w.muted {
-		c.Env = addOption(addOption(c.Env, lsanOptions, "detect_leaks=0"), tsanOptions, "report_bugs=0")
+		c.Env = mute(c.Env)
 	}
+	w.halts = slices.Contains([]string{"1", "true", "yes"}, option(lookup(c.Env, tsanOptions), "halt_on_error"))
 	c.Env, w.logs, err = divertLogs(c, w.folder)
 	return c, err
 }
 
+// mute switches off the checks that let a program finish and then replace its exit code.
+func mute(env []string) []string {
+	return addOption(addOption(slices.Clip(env), lsanOptions, "detect_leaks=0"), tsanOptions, "report_bugs=0")
+}
+
 func (w *watch) Read(e *check.Evidence) {
-	var r reader
+	r := reader{killed: w.shared && (e.Exit.Signal == syscall.SIGTERM || e.Exit.Signal == syscall.SIGKILL)}
 	var err error
 	if mayHaveReports(e.Output) {
 		err = r.read(strings.NewReader(e.Output))
@@ -49,7 +50,10 @@ func (w *watch) Read(e *check.Evidence) {
 	}
 	report := r.result()
 	for i := range report.Findings {
-		report.Findings[i].Advisory = true
+		f := &report.Findings[i]
+		if f.Advisory = true; f.Tool == tsan && w.halts {
+			f.SetsExit = false
+		}
 	}
 	switch {
 	case err != nil:
@@ -58,23 +62,4 @@ func (w *watch) Read(e *check.Evidence) {
 		report.Unchecked = "a host sanitizer's reports may have been cut from the output; give it a log_path"
 	}
 	e.Add(report)
-}
-
-// lookup returns a variable's last value, which is the one that holds.
-func lookup(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
-func setOptions(env []string, variable string, options ...string) []string {
-	return append(env, variable+"="+strings.Trim(strings.Join(options, ":"), ":"))
-}
-
-// addOption gives an option a value that wins over the user's.
-func addOption(env []string, variable, option string) []string {
-	return setOptions(env, variable, lookup(env, variable), option)
 }

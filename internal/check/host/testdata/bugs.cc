@@ -4,7 +4,10 @@
 #include <atomic>
 #include <climits>
 #include <cstdlib>
+#include <cstdio>
 #include <cstring>
+#include <string>
+#include <vector>
 
 int counter;
 std::atomic<bool> counted;
@@ -31,6 +34,14 @@ void Race() {
   pthread_join(thread, nullptr);
 }
 
+void Grow() { (new std::vector<int>)->resize(9); }  // grow
+
+void Name() { (new std::string)->assign(99, 'x'); }  // name
+
+void Print(char* text = nullptr) { asprintf(&text, "%d", counter); }  // print
+
+int Load(void* address) { return *static_cast<int*>(address); }  // load
+
 void Plant(const char* bug) {
   int* made = Make();
   delete[] made;
@@ -41,8 +52,11 @@ void Plant(const char* bug) {
   if (!strcmp(bug, "null")) Fill(nullptr, 1);
   if (!strcmp(bug, "sum")) Next(INT_MAX);
   if (!strcmp(bug, "shift")) counter = 1 << (strlen(bug) * 8);  // shift
+  if (!strcmp(bug, "load")) Load(std::vector<char>(8).data() + 1);
+  if (!strcmp(bug, "say")) puts("going on"), fflush(stdout);
   if (!strcmp(bug, "race")) Race();
   for (int i = 0; i < 10 && !strcmp(bug, "leak"); i++) Make();
+  for (int i = 0; i < 10 && !strcmp(bug, "library"); i++) Grow(), Name(), Print();
 }
 
 int main(int argc, char** argv) {
