@@ -75,6 +75,9 @@ func (o Override) check() error {
 	switch {
 	case len(o.Filter)+len(o.Tool)+len(o.GPUModel) == 0 && strings.TrimSpace(o.Marker) == "", slices.Contains(o.Filter, ""):
 		return errors.New(`it needs a filter, a marker, a tool or a gpu-model; the filter "*" matches every test`)
+	case isEmptied(o.Filter), isEmptied(o.Tool), isEmptied(o.GPUModel):
+		// Taking the last test off a list must not put all the others on it.
+		return errors.New("its filter, tool or gpu-model is an empty list; remove the override, or that key if it is to match more")
 	case slices.Contains(o.GPUModel, ""):
 		return errors.New("gpu-model takes a part of a GPU's name, such as H100")
 	case o.Skip != nil && !isReason(*o.Skip):
@@ -97,6 +100,9 @@ func (o Override) check() error {
 	}
 	return cmp.Or(checkTools(o.Tool...), checkTools(o.SkipTools...), checkLocks(o.Lock), o.Env.check())
 }
+
+// isEmptied reports whether a list's key is in the file, with nothing under it.
+func isEmptied(list []string) bool { return list != nil && len(list) == 0 }
 
 // isReason tells a reason from a mere "true".
 func isReason(text string) bool {

@@ -17,6 +17,9 @@ func TestMistakesInAFileOfOverrides(t *testing.T) {
 		"overrides: [{filter: a, env: {PATH: {}}}]":               "PATH needs a value, or prepend or append",
 		"overrides: [{filter: a, env: {PATH: {prefix: bin}}}]":    `unknown key "prefix"`,
 		"overrides: [{filter: a, env: {PATH: [a, b]}}]":           "PATH: expected a single value",
+		"overrides: [{filter: [], tool: memcheck, xfail: why}]":   "is an empty list",
+		"overrides: [{filter: , gpu-model: T4, xfail: why}]":      "is an empty list",
+		"overrides: [{filter: a, gpu-model: [], xfail: why}]":     "is an empty list",
 		"suites: {}":                `unknown key "suites"`,
 		"- {filter: a, xfail: why}": "not a list",
 	} {
