@@ -3,185 +3,140 @@ package html
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"encoding/json"
-	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"testing"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/coder/websocket"
+	"github.com/coder/websocket/wsjson"
 )
 
 // browserWait bounds a hang. It is no measure of speed.
-const browserWait = 2 * time.Minute
-
-// browser is a headless Chromium with one tab, driven through its DevTools pipe.
-type browser struct {
-	t       *testing.T
-	in      *os.File
-	out     *bufio.Reader
-	calls   int
-	session string
-	loaded  bool
-}
-
-func startBrowser(t *testing.T) *browser {
-	var path string
-	for _, name := range []string{"chromium", "chromium-browser", "google-chrome"} {
-		if path, _ = exec.LookPath(name); path != "" {
-			break
-		}
-	}
-	if path == "" && os.Getenv("CI") == "true" {
-		t.Fatal("chromium is not on PATH; install it")
-	} else if path == "" {
-		t.Skip("chromium is not on PATH")
-	}
-	// Not t.TempDir: Chromium's helpers may still write there as it is removed.
-	profile, err := os.MkdirTemp("", "chromium") //nolint:usetesting // See above.
-	must(t, err)
-	cmd := exec.Command(path, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
-		"--disable-background-networking", "--disable-component-update", "--disable-sync",
-		"--remote-debugging-pipe", "--window-size=1280,1000", "--user-data-dir="+profile)
-	if os.Geteuid() == 0 {
-		cmd.Args = append(cmd.Args, "--no-sandbox")
-	}
-	commands, in, err := os.Pipe()
-	must(t, err)
-	out, replies, err := os.Pipe()
-	must(t, err)
-	must(t, out.SetReadDeadline(time.Now().Add(browserWait)))
-	cmd.ExtraFiles = []*os.File{commands, replies}
-	must(t, cmd.Start())
-	commands.Close()
-	replies.Close()
-	t.Cleanup(func() {
-		in.Close() // Chromium exits when its pipe closes.
-		defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
-		_ = cmd.Wait()
-		out.Close()
-		os.RemoveAll(profile)
-	})
-
-	b := &browser{t: t, in: in, out: bufio.NewReader(out)}
-	target := b.call("Target.createTarget", object{"url": "about:blank"})["targetId"]
-	b.session = b.call("Target.attachToTarget", object{"targetId": target, "flatten": true})["sessionId"].(string)
-	for _, domain := range []string{"Page", "Runtime", "Log"} {
-		b.call(domain+".enable", object{})
-	}
-	return b
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+const browserWait = time.Minute
 
 type object = map[string]any
 
-type message struct {
-	ID     int
-	Method string
-	Result object
-	Error  object
+// browser is a headless browser with one tab. Chromium and Firefox both speak
+// WebDriver BiDi, https://w3c.github.io/webdriver-bidi/.
+type browser struct {
+	t     testing.TB
+	conn  *websocket.Conn
+	tab   string
+	calls int
 }
 
-// next reads one message. A script error, a dialog or a refused load fails the test.
-func (b *browser) next() message {
-	b.t.Helper()
-	data, err := b.out.ReadBytes(0)
-	must(b.t, err)
-	var m message
-	must(b.t, json.Unmarshal(data[:len(data)-1], &m))
-	switch {
-	case m.Error != nil, m.Method == "Runtime.exceptionThrown", m.Method == "Page.javascriptDialogOpening",
-		m.Method == "Log.entryAdded" && bytes.Contains(data, []byte(`"level":"error"`)):
-		b.t.Fatalf("browser: %s", data)
-	case m.Method == "Page.loadEventFired":
-		b.loaded = true
+// browsers has the function that starts each browser, with no way to the network.
+var browsers = map[string]func(testing.TB) *browser{"Chromium": startChromium, "Firefox": startFirefox}
+
+func startChromium(t testing.TB) *browser {
+	args := []string{
+		"--headless", "--disable-gpu", "--no-first-run", "--disable-background-networking", "--disable-component-update",
+		"--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + newProfile(t),
 	}
-	return m
+	if os.Geteuid() == 0 {
+		args = append(args, "--no-sandbox") // It won't start as root otherwise.
+	}
+	options := object{"binary": program(t, "chromium", "chromium-browser", "google-chrome"), "args": args}
+	driver := exec.Command(program(t, "chromedriver"), "--port=0")
+	return connect(t, driver, `successfully on port (\d+)`, object{"goog:chromeOptions": options})
 }
 
+func startFirefox(t testing.TB) *browser {
+	profile := newProfile(t)
+	must(t, os.WriteFile(filepath.Join(profile, "user.js"), []byte(`user_pref("network.dns.disabled", true);`), 0o600))
+	firefox := exec.Command(program(t, "firefox-esr", "firefox"), "--headless", "--profile", profile, "--remote-debugging-port=0")
+	firefox.Env = append(os.Environ(), "HOME="+profile)
+	return connect(t, firefox, `listening on ws://[^:]+:(\d+)`, object{})
+}
+
+// program returns the first of names that is on PATH. If none is, the test is skipped, except in CI.
+func program(t testing.TB, names ...string) string {
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is not on PATH; install it", names[0])
+	}
+	t.Skipf("%s is not on PATH", names[0])
+	return ""
+}
+
+// newProfile is not t.TempDir, which fails a test if a browser's helpers still write there as it is removed.
+func newProfile(t testing.TB) string {
+	dir, err := os.MkdirTemp("", "browser") //nolint:usetesting // See above.
+	must(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return dir
+}
+
+// connect starts a server, reads its port from what it prints, and opens a session there.
+func connect(t testing.TB, server *exec.Cmd, portPattern string, capabilities object) *browser {
+	output, err := server.StdoutPipe()
+	must(t, err)
+	server.Stderr = server.Stdout
+	must(t, server.Start())
+	kill := func() { _ = server.Process.Kill() }
+	t.Cleanup(func() { kill(); _ = server.Wait() })
+	defer time.AfterFunc(browserWait, kill).Stop()
+
+	var printed bytes.Buffer
+	var port []string
+	for lines := bufio.NewScanner(io.TeeReader(output, &printed)); port == nil; {
+		if !lines.Scan() {
+			t.Fatalf("%s named no port:\n%s", server.Path, &printed)
+		}
+		port = regexp.MustCompile(portPattern).FindStringSubmatch(lines.Text())
+	}
+	go func() { _, _ = io.Copy(io.Discard, output) }()
+
+	b := &browser{t: t}
+	b.conn, _, err = websocket.Dial(t.Context(), "ws://127.0.0.1:"+port[1]+"/session", nil)
+	must(t, err)
+	b.conn.SetReadLimit(-1)
+	b.call("session.new", object{"capabilities": object{"alwaysMatch": capabilities}})
+	t.Cleanup(func() { b.t = t; b.call("browser.close", object{}) })
+	b.tab = b.call("browsingContext.getTree", object{})["contexts"].([]any)[0].(object)["context"].(string)
+	b.call("session.subscribe", object{"events": []string{"log.entryAdded", "browsingContext.userPromptOpened"}})
+	return b
+}
+
+// call returns the result of a command. Any event fails the test, as the only
+// ones asked for are a script's errors and dialogs.
 func (b *browser) call(method string, params object) object {
 	b.t.Helper()
+	ctx, cancel := context.WithTimeout(context.Background(), browserWait)
+	defer cancel()
 	b.calls++
-	request := object{"id": b.calls, "method": method, "params": params}
-	if b.session != "" {
-		request["sessionId"] = b.session
-	}
-	data, err := json.Marshal(request)
-	must(b.t, err)
-	_, err = b.in.Write(append(data, 0))
-	must(b.t, err)
+	must(b.t, wsjson.Write(ctx, b.conn, object{"id": b.calls, "method": method, "params": params}))
 	for {
-		if m := b.next(); m.ID == b.calls {
-			return m.Result
+		var reply struct {
+			Type, Message string
+			Result        object
+			Params        json.RawMessage
+		}
+		must(b.t, wsjson.Read(ctx, b.conn, &reply))
+		switch reply.Type {
+		case "success":
+			return reply.Result
+		case "event":
+			b.t.Errorf("in the page: %s", reply.Params)
+		default:
+			b.t.Fatalf("%s: %s", method, reply.Message)
 		}
 	}
 }
 
-// open shows run's report, and returns its size in bytes.
-func (b *browser) open(t *testing.T, run *result.Run) int {
+func must(t testing.TB, err error) {
 	t.Helper()
-	b.t = t
-	var page bytes.Buffer
-	must(t, Write(&page, run))
-	path := filepath.Join(t.TempDir(), "report.html")
-	must(t, os.WriteFile(path, page.Bytes(), 0o600))
-	b.call("Page.navigate", object{"url": "file://" + path})
-	for b.loaded = false; b.eval(`document.readyState + location.pathname`) != "complete"+path; b.loaded = false {
-		for !b.loaded {
-			b.next()
-		}
-	}
-	return page.Len()
-}
-
-// eval returns the value of a script, awaited and as text.
-func (b *browser) eval(script string) string {
-	b.t.Helper()
-	reply := b.call("Runtime.evaluate", object{"expression": script, "returnByValue": true, "awaitPromise": true})
-	if reply["exceptionDetails"] != nil {
-		b.t.Fatalf("%s: %v", script, reply["exceptionDetails"])
-	}
-	return fmt.Sprint(reply["result"].(object)["value"])
-}
-
-// click presses the first element that matches selector and holds text.
-func (b *browser) click(selector, text string) {
-	b.t.Helper()
-	b.eval(fmt.Sprintf(`[...document.querySelectorAll(%q)].find(e => e.textContent.includes(%q)).click()`, selector, text))
-}
-
-// search types text over whatever is in the search box.
-func (b *browser) search(text string) {
-	b.t.Helper()
-	b.eval(`{ const box = document.getElementById("search"); box.focus(); box.select() }`)
-	b.call("Input.insertText", object{"text": text})
-}
-
-// shows checks that the visible text of an element holds each of want, in order.
-func (b *browser) shows(selector string, want ...string) {
-	b.t.Helper()
-	all := b.eval(fmt.Sprintf(`document.querySelector(%q).innerText`, selector))
-	rest := all
-	for _, w := range want {
-		var found bool
-		if _, rest, found = strings.Cut(rest, w); !found {
-			b.t.Fatalf("%s lacks %q, or has it too soon:\n%.3000s", selector, w, all)
-		}
-	}
-}
-
-func (b *browser) counts(selector string, want int) {
-	b.t.Helper()
-	if got := b.eval(fmt.Sprintf(`document.querySelectorAll(%q).length`, selector)); got != fmt.Sprint(want) {
-		b.t.Fatalf("the page has %s of %s, want %d", got, selector, want)
+	if err != nil {
+		t.Fatal(err)
 	}
 }

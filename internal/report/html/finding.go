@@ -8,18 +8,21 @@ import (
 )
 
 type finding struct {
-	Title  string  `json:"title"`
-	Mark   string  `json:"mark,omitempty"` // new, known or gone
-	Rule   string  `json:"rule,omitempty"`
-	Open   bool    `json:"open,omitempty"`
-	Count  int     `json:"count"`
-	File   string  `json:"file,omitempty"`
-	Line   int     `json:"line,omitempty"`
-	Source string  `json:"source,omitempty"`
-	Report string  `json:"report,omitempty"`
-	Advice string  `json:"advice,omitempty"`
-	Stacks []stack `json:"stacks,omitempty"`
-	Tests  []int   `json:"tests,omitempty"`
+	Bug     int      `json:"bug"` // its index in the overview
+	Title   string   `json:"title"`
+	Kernel  string   `json:"kernel,omitempty"`
+	Mark    string   `json:"mark"` // open, new, known, warning, suppressed or gone
+	Rule    string   `json:"rule,omitempty"`
+	Count   int      `json:"count"`
+	Tool    string   `json:"tool,omitempty"`
+	Ranks   string   `json:"ranks,omitempty"`
+	Place   string   `json:"place,omitempty"`
+	Source  string   `json:"source,omitempty"`
+	Overrun *overrun `json:"overrun,omitempty"`
+	Report  string   `json:"report,omitempty"`
+	Advice  string   `json:"advice,omitempty"`
+	Stacks  []stack  `json:"stacks,omitempty"`
+	Tests   []int    `json:"tests,omitempty"` // in the overview
 }
 
 type stack struct {
@@ -29,31 +32,65 @@ type stack struct {
 	System int      `json:"system,omitempty"`
 }
 
-func findingsOf(run *result.Run, findings []result.Finding) []finding {
+// allFindings returns a finding for each bug of the run, and then those that are gone.
+func (r *report) allFindings() []finding {
 	var all []finding
-	for _, f := range findings {
-		all = append(all, findingOf(run, f))
+	for _, bug := range r.bugs {
+		f := r.finding(bug.Finding)
+		f.Tests = r.indexes(bug.Tests)
+		all = append(all, f)
+	}
+	for _, gone := range r.Gone {
+		f := r.finding(gone)
+		f.Bug, f.Mark = len(all), "gone"
+		all = append(all, f)
 	}
 	return all
 }
 
-func findingOf(run *result.Run, f result.Finding) finding {
+// unexcused returns the findings that fail a test, and then those that only warn.
+func (r *report) unexcused(findings []result.Finding) []finding {
+	var open, warnings []finding
+	for _, f := range findings {
+		if f.Warns() {
+			warnings = append(warnings, r.finding(f))
+		} else if !f.Excused() {
+			open = append(open, r.finding(f))
+		}
+	}
+	return append(open, warnings...)
+}
+
+func (r *report) finding(f result.Finding) finding {
 	return finding{
-		Title: explain.Name(f.String()), Mark: f.Baseline, Rule: f.SuppressedBy, Open: !f.Excused(), Count: f.Count,
-		File: explain.Name(explain.Relative(run.Root, f.File)), Line: f.Line,
-		Source: strings.TrimSpace(explain.Plain(f.Source)),
-		Report: explain.Report(f),
-		Advice: explain.Advice(f),
-		Stacks: append(stackOf("Device", f.Device), stackOf("Host", f.Host)...),
+		Bug: r.bugIndex[explain.BugKeyOf(f)], Title: explain.Name(f.String()), Kernel: explain.Name(f.Kernel),
+		Mark: markOf(f), Rule: f.SuppressedBy,
+		Count: f.Count, Tool: f.Tool, Ranks: result.NameRanks(f.Ranks),
+		Place: r.place(f.File, f.Line), Source: strings.TrimSpace(explain.Plain(f.Source)),
+		Overrun: overrunOf(f), Report: explain.Report(f), Advice: explain.Advice(f),
+		Stacks: append(r.stack("Device", f.Device), r.stack("Host", f.Host)...),
 	}
 }
 
-func stackOf(side string, frames []result.Frame) []stack {
+func markOf(f result.Finding) string {
+	switch {
+	case f.SuppressedBy != "":
+		return "suppressed"
+	case f.Warns():
+		return "warning"
+	case f.Baseline != "":
+		return f.Baseline
+	}
+	return "open"
+}
+
+func (r *report) stack(side string, frames []result.Frame) []stack {
 	if len(frames) == 0 {
 		return nil
 	}
 	s := stack{Side: side}
 	for _, f := range frames {
+		f.File, f.Module = explain.Relative(r.Root, f.File), explain.Relative(r.Root, f.Module)
 		text := explain.Frame(f)
 		s.All = append(s.All, text)
 		if !f.System {

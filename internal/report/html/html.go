@@ -1,42 +1,29 @@
 // Package html writes a run as one page that needs no network. The page holds
 // the run as JSON, and its script makes elements only for what is in view.
+//
+// The Go files decide what the page says, in the words of package explain. The
+// folder page decides how that looks: its script begins at script/main.js, which
+// has the table of views, and script/data.js is where the two sides meet.
 package html
 
 import (
 	"bufio"
-	"crypto/sha256"
-	_ "embed" // for the page's parts
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-var (
-	//go:embed page.html
-	page string
-	//go:embed page.css
-	style string
-	//go:embed timeline.js
-	timelineScript string
-	//go:embed page.js
-	pageScript string
-)
-
 // Write writes run to w.
 func Write(w io.Writer, run *result.Run) error {
-	script := timelineScript + pageScript
-	digest := sha256.Sum256([]byte(script))
-	head, tail, _ := strings.Cut(page, "{{data}}")
-	parts := strings.NewReplacer("{{style}}", style, "{{script}}", script, "{{digest}}", base64.StdEncoding.EncodeToString(digest[:]))
-
+	head, tail, err := frame()
 	out := bufio.NewWriter(w) // It keeps the first error for Flush.
-	fmt.Fprint(out, parts.Replace(head))
-	err := writeData(out, run)
-	fmt.Fprint(out, parts.Replace(tail))
+	if err == nil {
+		fmt.Fprint(out, head)
+		err = writeData(out, run)
+		fmt.Fprint(out, tail)
+	}
 	if err == nil {
 		err = out.Flush()
 	}
@@ -49,13 +36,14 @@ func Write(w io.Writer, run *result.Run) error {
 // writeData encodes one test at a time, so that their logs are never all in
 // memory. JSON as Go writes it holds no "<", so nothing can end its element.
 func writeData(out *bufio.Writer, run *result.Run) error {
-	over := overviewOf(run)
+	r := newReport(run)
+	over := r.overview()
 	data, err := json.Marshal(over)
 	if err != nil {
 		return err
 	}
 	fmt.Fprintf(out, `{"run":%s,"tests":[`, data)
-	b := newBudget(run, over.Causes)
+	b := newBudget(r, over.Causes)
 	separator := ""
 	for i := range run.Tests {
 		if data, err = b.encode(i); err != nil {

@@ -2,6 +2,7 @@ package html
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -13,30 +14,52 @@ import (
 // by their index in the run.
 type overview struct {
 	OK        bool            `json:"ok"`
-	Verdict   string          `json:"verdict"`
 	Tally     string          `json:"tally"`
 	Statuses  []result.Status `json:"statuses"`
 	Facts     [][2]string     `json:"facts,omitempty"`
+	Problems  []string        `json:"problems,omitempty"`
 	Notices   [][2]string     `json:"notices,omitempty"` // level and text
 	Causes    []cause         `json:"causes,omitempty"`
 	Incidents []incident      `json:"incidents,omitempty"`
+	Flaky     []int           `json:"flaky,omitempty"` // those that have no cause, as they don't fail the run
+	Known     []knownFailure  `json:"known,omitempty"`
+	Guard     *coverage       `json:"guard,omitempty"`
 	Bugs      []finding       `json:"bugs,omitempty"`
 	Rules     []rule          `json:"rules,omitempty"`
 	Lanes     []*lane         `json:"lanes,omitempty"`
 }
 
 type cause struct {
-	Cause string `json:"cause"`
+	Title string `json:"title"`
 	Tests []int  `json:"tests"`
+	Bug   *int   `json:"bug,omitempty"` // if a finding is the cause
 }
 
 type incident struct {
-	Message  string    `json:"message"`
+	Title    string    `json:"title"`
 	Warning  bool      `json:"warning,omitempty"`
-	Suspects string    `json:"suspects,omitempty"`
+	Suspects []string  `json:"suspects,omitempty"`
 	Findings []finding `json:"findings,omitempty"`
 	Log      string    `json:"log,omitempty"`
 	Repro    string    `json:"repro,omitempty"`
+}
+
+// knownFailure is an override's xfail, and the tests that it matched.
+type knownFailure struct {
+	result.KnownFailure
+	Tally     string `json:"tally"`
+	Attention bool   `json:"attention,omitempty"`
+	Tests     []int  `json:"tests"`
+}
+
+// coverage is how much the guard checked, each time as a part and its whole.
+type coverage struct {
+	Line        string `json:"line"`
+	Attention   bool   `json:"attention,omitempty"`
+	Tests       [2]int `json:"tests"`
+	Allocations [2]int `json:"allocations"`
+	// Why has the reason for each mark that an unchecked test has.
+	Why map[result.Guarded]string `json:"why"`
 }
 
 type rule struct {
@@ -45,45 +68,75 @@ type rule struct {
 	Attention bool   `json:"attention,omitempty"`
 }
 
-func overviewOf(run *result.Run) overview {
+func (r *report) overview() overview {
 	o := overview{
-		OK: run.ExitCode == result.ExitOK, Verdict: explain.Exit(run.ExitCode), Tally: explain.Tally(run),
-		Statuses: result.Statuses, Facts: factsOf(run), Notices: noticesOf(run), Lanes: lanesOf(run),
+		OK: r.ExitCode == result.ExitOK, Tally: explain.Tally(r.Run), Statuses: result.Statuses,
+		Facts: factsOf(r.Run), Notices: noticesOf(r.Run), Causes: r.causes(), Flaky: r.indexes(explain.Flaky(r.Run)),
+		Known: r.knownFailures(), Guard: coverageOf(r.Guard), Bugs: r.allFindings(), Lanes: lanesOf(r.Run),
 	}
-	index := make(map[*result.Result]int, len(run.Tests))
-	for i := range run.Tests {
-		index[&run.Tests[i]] = i
+	for _, p := range explain.Problems(r.Run) {
+		o.Problems = append(o.Problems, explain.Plain(p.Message))
 	}
-	indexes := func(tests []*result.Result) []int {
-		all := make([]int, len(tests))
-		for i, r := range tests {
-			all[i] = index[r]
-		}
-		return all
+	for _, in := range r.Incidents {
+		o.Incidents = append(o.Incidents, r.incident(in))
 	}
-	for _, group := range explain.ByCause(run) {
-		o.Causes = append(o.Causes, cause{explain.Shorten(group.Cause, maxHeadline), indexes(group.Tests)})
-	}
-	for _, in := range run.Incidents {
-		o.Incidents = append(o.Incidents, incident{
-			explain.Readable(in.Message), in.Warning, explain.Plain(strings.Join(in.Suspects, "\n")),
-			findingsOf(run, result.Open(in.Findings)), explain.ReadLog(in.Log, maxFailure), explain.Name(in.Repro),
-		})
-	}
-	for _, bug := range explain.ByFinding(run) {
-		f := findingOf(run, bug.Finding)
-		f.Tests = indexes(bug.Tests)
-		o.Bugs = append(o.Bugs, f)
-	}
-	for _, f := range findingsOf(run, run.Gone) {
-		f.Mark, f.Open = "gone", false
-		o.Bugs = append(o.Bugs, f)
-	}
-	for _, r := range run.Rules {
-		use, attention := explain.RuleUse(r)
-		o.Rules = append(o.Rules, rule{r, use, attention})
+	for _, each := range r.Rules {
+		use, attention := explain.RuleUse(each)
+		o.Rules = append(o.Rules, rule{each, use, attention})
 	}
 	return o
+}
+
+func (r *report) causes() []cause {
+	var causes []cause
+	for _, group := range explain.ByCause(r.Run) {
+		c := cause{Title: explain.Shorten(group.Cause, maxHeadline), Tests: r.indexes(group.Tests)}
+		if open := result.Open(group.Tests[0].Findings); len(open) > 0 {
+			c.Bug = new(r.bugIndex[explain.BugKeyOf(open[0])])
+		}
+		causes = append(causes, c)
+	}
+	return causes
+}
+
+func (r *report) incident(in result.Incident) incident {
+	shown := incident{
+		Title: explain.Readable(in.Message), Warning: in.Warning, Findings: r.unexcused(in.Findings),
+		Log: explain.ReadLog(in.Log, maxFailure), Repro: explain.Name(in.Repro),
+	}
+	for _, id := range in.Suspects {
+		shown.Suspects = append(shown.Suspects, explain.Name(id))
+	}
+	return shown
+}
+
+func (r *report) knownFailures() []knownFailure {
+	var all []knownFailure
+	for _, marked := range explain.ByKnownFailure(r.Run) {
+		k := knownFailure{KnownFailure: marked.KnownFailure, Tests: r.indexes(slices.Concat(marked.Failed, marked.XFailed, marked.Passed))}
+		k.Tally, k.Attention = marked.Tally()
+		all = append(all, k)
+	}
+	return all
+}
+
+func coverageOf(guard *result.GuardCoverage) *coverage {
+	if guard == nil {
+		return nil
+	}
+	c := &coverage{
+		Tests: [2]int{guard.Tests[result.GuardOn], 0}, Allocations: [2]int{guard.Allocations, guard.Allocations},
+		Why: map[result.Guarded]string{},
+	}
+	c.Line, c.Attention = explain.Guard(guard)
+	for mark, n := range guard.Tests {
+		c.Tests[1] += n
+		c.Why[mark] = explain.Unguarded(mark)
+	}
+	for _, n := range guard.Unguarded {
+		c.Allocations[1] += n
+	}
+	return c
 }
 
 func factsOf(run *result.Run) [][2]string {
@@ -94,8 +147,6 @@ func factsOf(run *result.Run) [][2]string {
 		}
 	}
 	add("GPUs", explain.GPUs(run.GPUs))
-	guard, _ := explain.Guard(run.Guard)
-	add("Guard", guard)
 	add("Driver", run.Driver)
 	add("Sanitizer", run.Sanitizer)
 	add("Tools", strings.Join(run.Tools, ", "))
@@ -120,17 +171,7 @@ func noticesOf(run *result.Run) [][2]string {
 			notices = append(notices, [2]string{level, explain.Plain(text)})
 		}
 	}
-	for _, p := range explain.Problems(run) {
-		add("error", p.Message)
-	}
 	add("warning", run.Warnings...)
-	warned := 0
-	for i := range run.Tests {
-		warned += min(len(run.Tests[i].Warnings), 1)
-	}
-	if warned > 0 {
-		add("warning", fmt.Sprintf(`Warnings in %s: search for "warning:".`, explain.Count(warned, "test")))
-	}
 	add("hint", run.Hints...)
 	add("note", run.Notes...)
 	return notices

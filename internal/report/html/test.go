@@ -1,26 +1,14 @@
 package html
 
 import (
-	"encoding/json"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// The bytes of detail that a page holds, which decide how soon it opens.
 const (
-	failuresRoom = 16 << 20
-	othersRoom   = 4 << 20
-	maxFailure   = 128 << 10 // some 1,500 lines of output
-	maxOther     = 8 << 10
-	// minShare is the least room in which a log says anything. With less for
-	// each, the first tests get this much and the last get none.
-	minShare = 1 << 10
-	// examples is how many causes have one failure told in full whatever the
-	// room: the page opens on these.
-	examples = 32
 	// maxAttempts is enough for retries and reruns; repeats have their rate.
 	maxAttempts = 12
 	maxHeadline = 300
@@ -28,13 +16,16 @@ const (
 
 // test is a row of the page. Its short keys are repeated for every test.
 type test struct {
-	ID       string         `json:"id"`
-	Status   result.Status  `json:"s"`
-	Duration result.Seconds `json:"d"`
-	Headline string         `json:"h,omitempty"`
-	Repro    string         `json:"r,omitempty"`
-	Detail   *detail        `json:"more,omitempty"`
-	Cut      bool           `json:"cut,omitempty"` // there was no room for Detail
+	ID        string         `json:"id"`
+	Status    result.Status  `json:"s"`
+	Duration  result.Seconds `json:"d"`
+	Attempts  int            `json:"n,omitempty"` // if there were several
+	Headline  string         `json:"h,omitempty"`
+	Repro     string         `json:"r,omitempty"`
+	Unguarded result.Guarded `json:"g,omitempty"` // its mark, if the guard did not check it
+	Warned    bool           `json:"w,omitempty"`
+	Detail    *detail        `json:"more,omitempty"`
+	Cut       bool           `json:"cut,omitempty"` // there was no room for Detail
 }
 
 type detail struct {
@@ -43,88 +34,89 @@ type detail struct {
 	Place     string        `json:"place,omitempty"`
 	Findings  []finding     `json:"findings,omitempty"`
 	Remarks   string        `json:"remarks,omitempty"`
-	Attempts  []string      `json:"attempts,omitempty"`
+	Attempts  []attempt     `json:"attempts,omitempty"`
+	Ranks     []rank        `json:"ranks,omitempty"`
 	Logs      []explain.Log `json:"logs,omitempty"`
 }
 
-type pool struct{ bytes, takers, most int }
-
-// budget shares the page's room among the tests that have details to show.
-type budget struct {
-	run              *result.Run
-	failures, others pool
-	isExample        map[int]bool
+type attempt struct {
+	How      string         `json:"how"`
+	Status   result.Status  `json:"status"`
+	Duration result.Seconds `json:"duration"`
+	Note     string         `json:"note,omitempty"`
 }
 
-func newBudget(run *result.Run, causes []cause) *budget {
-	b := &budget{run, pool{failuresRoom, 0, maxFailure}, pool{othersRoom, 0, maxOther}, map[int]bool{}}
-	for _, c := range causes[:min(len(causes), examples)] {
-		b.isExample[c.Tests[0]] = true
-	}
-	for i := range run.Tests {
-		if p := b.pool(&run.Tests[i]); p != nil {
-			p.takers++
-		}
-	}
-	return b
+type rank struct {
+	Rank    int           `json:"rank"`
+	Status  result.Status `json:"status"`
+	Stopped bool          `json:"stopped,omitempty"`
+	Message string        `json:"message,omitempty"`
+	Log     string        `json:"log,omitempty"` // unless it is the test's own
 }
 
-// pool returns the pool that pays for r's details, or nil if it has none.
-func (b *budget) pool(r *result.Result) *pool {
-	switch {
-	case r.Status.Red() || r.Status == result.Flaky:
-		return &b.failures
-	case r.Log != "" || len(r.Findings) > 0 || len(r.Warnings)+len(r.Raised) > 0 || len(r.Attempts) > 1:
-		return &b.others
-	}
-	return nil
-}
-
-// encode returns the run's ith test, with details if there is room.
-func (b *budget) encode(i int) ([]byte, error) {
-	r := &b.run.Tests[i]
+func testOf(r *result.Result) test {
 	t := test{
-		ID: explain.Name(r.ID), Status: r.Status, Duration: r.Duration,
+		ID: explain.Name(r.ID), Status: r.Status, Duration: r.Duration, Warned: len(r.Warnings) > 0,
 		Headline: explain.Shorten(explain.Headline(r), maxHeadline), Repro: explain.Name(r.Repro),
 	}
-	p := b.pool(r)
-	if p == nil {
-		return json.Marshal(t)
+	if len(r.Attempts) > 1 {
+		t.Attempts = len(r.Attempts)
 	}
-	share := min(max(p.bytes/p.takers, minShare), p.most)
-	p.takers--
-	switch {
-	case b.isExample[i]:
-		share = p.most
-	case p.bytes <= 0:
-		t.Cut = true
-		return json.Marshal(t)
+	if r.Guard != result.GuardOn {
+		t.Unguarded = r.Guard
 	}
-	t.Detail = detailOf(b.run, r, share)
-	data, err := json.Marshal(t)
-	p.bytes -= len(data)
-	return data, err
+	return t
 }
 
-func detailOf(run *result.Run, r *result.Result, limit int) *detail {
-	logs := explain.Logs(r, limit)
+// detail returns all else that is known of t, with about limit bytes of output.
+func (r *report) detail(t *result.Result, limit int) *detail {
 	d := &detail{
-		Diagnosis: explain.Readable(r.Diagnosis),
-		Message:   explain.Message(r, logs, limit),
-		Place:     explain.Place(explain.Relative(run.Root, r.File), r.Line),
-		Findings:  findingsOf(run, result.Open(r.Findings)),
-		Remarks:   explain.Remarks(r).String(),
-		Logs:      logs,
+		Diagnosis: explain.Readable(t.Diagnosis),
+		Place:     r.place(t.File, t.Line),
+		Findings:  r.unexcused(t.Findings),
+		Remarks:   remarksOf(*t),
 	}
-	if len(r.Attempts) > 1 && len(r.Attempts) <= maxAttempts {
-		for _, a := range r.Attempts {
-			d.Attempts = append(d.Attempts, attemptOf(a))
+	if ranks := ranksOf(t); len(ranks) > 0 {
+		limit /= 2
+		for _, each := range ranks {
+			shown := rank{Rank: each.Rank, Status: each.Status, Stopped: each.Stopped}
+			shown.Message = explain.Shorten(explain.FirstLine(each.Message), maxHeadline)
+			if each.Log != t.Log {
+				shown.Log = explain.ReadLog(each.Log, limit/len(ranks))
+			}
+			d.Ranks = append(d.Ranks, shown)
+		}
+	}
+	d.Logs = explain.Logs(t, limit)
+	d.Message = explain.Message(t, d.Logs, limit)
+	if len(t.Attempts) > 1 && len(t.Attempts) <= maxAttempts {
+		decisive := decisiveAttempt(t)
+		for i := range t.Attempts {
+			d.Attempts = append(d.Attempts, attemptOf(t.Attempts[i], i == decisive))
 		}
 	}
 	return d
 }
 
-func attemptOf(a result.Attempt) string {
+// remarksOf leaves out excused findings, to which the page has links.
+func remarksOf(t result.Result) string {
+	t.Findings = nil
+	return explain.Remarks(&t).String()
+}
+
+// decisiveAttempt returns the index of the attempt whose time and output are t's, or -1.
+func decisiveAttempt(t *result.Result) int {
+	return slices.IndexFunc(t.Attempts, func(a result.Attempt) bool { return a.Duration == t.Duration && a.Log == t.Log })
+}
+
+func ranksOf(t *result.Result) []result.Rank {
+	if i := decisiveAttempt(t); i >= 0 {
+		return t.Attempts[i].Ranks
+	}
+	return nil
+}
+
+func attemptOf(a result.Attempt, decisive bool) attempt {
 	how := []string{string(a.Purpose)}
 	if a.Guard {
 		how = append(how, "under the guard")
@@ -138,12 +130,18 @@ func attemptOf(a result.Attempt) string {
 	if a.Solo {
 		how = append(how, "alone on its GPU")
 	}
-	s := fmt.Sprintf("%s: %s in %s", strings.Join(how, ", "), a.Status, explain.Duration(a.Duration))
+	var notes []string
+	if decisive {
+		notes = append(notes, "decided the verdict")
+	}
+	for _, trip := range a.Trips() {
+		notes = append(notes, "the guard saw "+explain.FirstLine(trip.Text))
+	}
 	if open := result.Open(a.Findings); len(open) > 0 {
-		s += ", with " + explain.Count(len(open), "finding")
+		notes = append(notes, explain.Count(len(open), "finding"))
 	}
 	if a.Void != "" {
-		s += " (not counted: " + explain.FirstLine(a.Void) + ")"
+		notes = append(notes, "not counted: "+explain.FirstLine(a.Void))
 	}
-	return s
+	return attempt{strings.Join(how, ", "), a.Status, a.Duration, strings.Join(notes, "; ")}
 }

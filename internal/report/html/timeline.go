@@ -18,12 +18,20 @@ type lane struct {
 	Name string `json:"name"`
 	UUID string `json:"uuid,omitempty"`
 	Rows int    `json:"rows"`
+	// Batches is set if it has the bars of tests that shared a process.
+	Batches bool `json:"batches,omitempty"`
 	// Each bar is a test's index, its row, its start and length in
 	// milliseconds, and an index into result.Statuses, or -1 for an attempt
 	// that only served to explain another.
 	Bars [][5]int64 `json:"bars"`
 
-	last []*result.Attempt // in each row
+	last []placed // in each row
+}
+
+// placed is an attempt, and where its bar ends.
+type placed struct {
+	*result.Attempt
+	end time.Time
 }
 
 func lanesOf(run *result.Run) []*lane {
@@ -63,9 +71,9 @@ func lanesOf(run *result.Run) []*lane {
 		}
 		for _, uuid := range gpus {
 			l := laneOf(uuid, "")
+			row, start := l.place(v.Attempt)
 			l.Bars = append(l.Bars, [5]int64{
-				int64(v.test), int64(l.place(v.Attempt)),
-				v.Start.Sub(visits[0].Start).Milliseconds(), v.Duration.Duration().Milliseconds(),
+				int64(v.test), int64(row), start.Sub(visits[0].Start).Milliseconds(), lengthOf(v.Attempt).Milliseconds(),
 				int64(slices.Index(result.Statuses, colorOf(&run.Tests[v.test], v.Attempt))),
 			})
 		}
@@ -73,26 +81,38 @@ func lanesOf(run *result.Run) []*lane {
 	return slices.DeleteFunc(lanes, func(l *lane) bool { return len(l.Bars) == 0 })
 }
 
-// place returns the row for a, which starts no sooner than any placed before.
-// Slots can't serve as rows: they move between GPUs, and repeat across hosts.
-func (l *lane) place(a *result.Attempt) int {
-	// The tests of a batch share a process, and may share its times.
-	row := slices.IndexFunc(l.last, func(last *result.Attempt) bool { return a.Batch && last.Batch && last.Slot == a.Slot })
-	if row < 0 {
-		row = slices.IndexFunc(l.last, func(last *result.Attempt) bool {
-			// Durations are kept to the millisecond.
-			return a.Start.Sub(last.Start) >= last.Duration.Duration()-time.Millisecond
-		})
+// place returns the row and start of the bar for a, which starts no sooner than any placed
+// before. Slots can't serve as rows: they move between GPUs, and repeat across hosts.
+func (l *lane) place(a *result.Attempt) (row int, start time.Time) {
+	// The tests of a batch all have the start of their process, so each is put after the last.
+	row = slices.IndexFunc(l.last, func(last placed) bool {
+		return a.Batch && last.Batch && last.Slot == a.Slot && last.Start.Equal(a.Start)
+	})
+	if row >= 0 {
+		start, l.Batches = l.last[row].end, true
+	} else {
+		row, start = l.freeRow(a.Start), a.Start
 	}
-	switch {
-	case row < 0 && l.Rows < maxRows:
-		row, l.last = l.Rows, append(l.last, nil)
-		l.Rows++
-	case row < 0:
-		row = len(l.Bars) % maxRows
+	l.last[row] = placed{a, start.Add(lengthOf(a))}
+	return row, start
+}
+
+func (l *lane) freeRow(start time.Time) int {
+	// Durations are kept to the millisecond.
+	if row := slices.IndexFunc(l.last, func(last placed) bool { return last.end.Sub(start) <= time.Millisecond }); row >= 0 {
+		return row
 	}
-	l.last[row] = a
-	return row
+	if l.Rows == maxRows {
+		return len(l.Bars) % maxRows
+	}
+	l.last = append(l.last, placed{})
+	l.Rows++
+	return l.Rows - 1
+}
+
+// lengthOf undoes the rounding error of seconds, which would make a bar 1 ms shorter than its test.
+func lengthOf(a *result.Attempt) time.Duration {
+	return a.Duration.Duration().Round(time.Millisecond)
 }
 
 // colorOf returns the status to draw an attempt as, or none.

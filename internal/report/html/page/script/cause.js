@@ -1,0 +1,90 @@
+// What made the run fail: causes that tests share, and incidents that no one test could be blamed for.
+
+import { addressOf } from "./address.js";
+import { bugs, causes, incidents, testIndex, tests } from "./data.js";
+import { el, link } from "./dom.js";
+import { findingCard, withKernel } from "./finding.js";
+import { overrunBar } from "./overrun.js";
+import { paged } from "./paged.js";
+import { markedName } from "./query.js";
+import { repro } from "./repro.js";
+import { row } from "./row.js";
+import { testEvidence } from "./test.js";
+import { testAddress, testRow, testsInCommon } from "./test-list.js";
+import { count, number } from "./text.js";
+import { badge, card, details, heading, logFold, pageHead, section } from "./widgets.js";
+
+const causeTitle = (cause) => withKernel(cause.title, bugs[cause.bug]?.kernel);
+
+function sourceLine({ place, source }) {
+  return place && el("p.where", el("span", markedName(place)), source && el("code", source));
+}
+
+export function causeRow(cause) {
+  const [first] = cause.tests;
+  const others = cause.tests.length - 1;
+  const bug = bugs[cause.bug];
+  return row({
+    href: others > 0 ? addressOf("cause", causes.indexOf(cause) + 1) : testAddress(first),
+    lead: badge("failed", count(cause.tests.length, "test")),
+    name: el("span.title", causeTitle(cause)),
+    below: [
+      sourceLine(bug ?? { place: tests[first].more?.place }),
+      el("p.why", tests[first].id, others > 0 && ` and ${number(others)} more`),
+    ],
+    end: bug?.overrun && el("div.wide", overrunBar(bug.overrun)),
+  });
+}
+
+// The first test stands for the rest.
+function causeEvidence(cause) {
+  const [first] = cause.tests;
+  return [testEvidence(first, cause.title), cause.tests.length > 1 && section("Tests", testsInCommon(cause.tests))];
+}
+
+function causeFacts({ tests: indexes }) {
+  const [first] = indexes;
+  const example = link(testAddress(first), markedName(tests[first].id));
+  return details(badge("failed", count(indexes.length, "test")), el("span", indexes.length > 1 && "such as ", example));
+}
+
+/** A run's only cause, which needs no list. */
+export const onlyCause = (cause) => [
+  el("div.head", heading(causeTitle(cause)), causeFacts(cause)),
+  causeEvidence(cause),
+];
+
+export function causeView({ id }) {
+  const cause = causes[id - 1];
+  return cause && [pageHead("#summary", causeTitle(cause), causeFacts(cause)), causeEvidence(cause)];
+}
+
+const incidentBadge = (incident) => badge(incident.warning ? "warning" : "failed", "incident");
+const suspectsOf = ({ suspects = [] }) => `No one test is to blame; ${count(suspects.length, "suspect")}`;
+
+export function incidentRow(incident, found) {
+  return row({
+    href: addressOf("incident", incidents.indexOf(incident) + 1),
+    lead: incidentBadge(incident),
+    name: el("span.title", markedName(incident.title)),
+    below: [sourceLine(incident.findings?.[0] ?? {}), el("p.why", suspectsOf(incident)), found],
+  });
+}
+
+// A suspect may be missing from the run, as when only some shards were merged.
+function suspectRow(id) {
+  const index = testIndex(id);
+  return index >= 0 ? testRow(index) : el("div.line", el("code", markedName(id)));
+}
+
+export function incidentView({ id }) {
+  const incident = incidents[id - 1];
+  if (!incident) return undefined;
+  return [
+    pageHead("#summary", markedName(incident.title), details(incidentBadge(incident), suspectsOf(incident))),
+    incident.repro && repro(incident.repro),
+    incident.findings?.map((finding) => findingCard(finding)),
+    incident.log && logFold("output", incident.log, !incident.findings),
+    incident.suspects && section("Suspects", card(paged(incident.suspects, 20, suspectRow))),
+  ];
+}

@@ -1,0 +1,86 @@
+// A finding, as a row and in full.
+
+import { addressOf } from "./address.js";
+import { bugs } from "./data.js";
+import { el, link } from "./dom.js";
+import { overrunFigure } from "./overrun.js";
+import { isSought, marked, markedName } from "./query.js";
+import { row } from "./row.js";
+import { capitalized, count } from "./text.js";
+import { badge, details, fold, notice } from "./widgets.js";
+
+export const findingAddress = (finding) => addressOf("finding", finding.bug + 1);
+
+export const ruleLink = (finding) =>
+  finding.rule && el("span", "by rule ", link(addressOf("rule", finding.rule), finding.rule));
+
+/** Returns a line that names a kernel, with the kernel set off. */
+export function withKernel(line, kernel) {
+  const at = kernel ? line.indexOf(` ${kernel}`) + 1 : 0;
+  if (at === 0) return markedName(line);
+  return [
+    markedName(line.slice(0, at)),
+    el("code.kernel", markedName(kernel)),
+    markedName(line.slice(at + kernel.length)),
+  ];
+}
+
+/** Returns [where, text] for each part of a finding that a search looks through. */
+export function findingTexts(finding) {
+  return [
+    ["finding", finding.title],
+    ["source", finding.source],
+    ["source", finding.place],
+    ["report", finding.report],
+    ...(finding.stacks ?? []).map((stack) => ["stack", (stack.all ?? stack.user).join("\n")]),
+  ];
+}
+
+export function findingRow(finding, found) {
+  return row({
+    href: findingAddress(finding),
+    lead: badge(finding.mark),
+    name: el("span.title", withKernel(finding.title, finding.kernel)),
+    below: [details(finding.place && markedName(finding.place), ruleLink(finding)), found],
+    end: finding.tests && count(finding.tests.length, "test"),
+  });
+}
+
+function stackLines({ side, user = [], all, system }) {
+  const lines = (frames) => frames.map((frame) => el("pre.frame", markedName(frame)));
+  const sought = all?.some((frame) => !user.includes(frame) && isSought(frame));
+  const folded = all && fold(`With ${count(system, "system frame")}`, lines(all), sought);
+  return [el("dt", side), el("dd", lines(user), folded)];
+}
+
+export function findingFacts({ count: reports, tool, ranks }) {
+  return [
+    ranks && el("b", capitalized(ranks)),
+    reports > 0 && count(reports, "report") + (tool ? ` from ${tool}` : ""),
+  ];
+}
+
+export function findingBody({ place, source, overrun, report, stacks = [], advice }) {
+  const reportLines = report && [el("dt", "Report"), el("dd", el("pre", marked(report)))];
+  return [
+    place && el("div.source", el("div.path", markedName(place)), source && el("pre", marked(source))),
+    overrun && overrunFigure(overrun),
+    el("dl.evidence", reportLines, stacks.map(stackLines)),
+    advice && notice(["hint", advice]),
+  ];
+}
+
+/** A finding within a test or an incident. Its title is left out if that was just said. */
+export function findingCard(finding, { said, note } = {}) {
+  const others = (bugs[finding.bug].tests?.length ?? 0) - 1;
+  const more = link(
+    findingAddress(finding),
+    others > 0 ? `Also in ${count(others, "other test")}` : "Open the finding",
+  );
+  return el(
+    "div.card.finding",
+    finding.title !== said && el("h3", withKernel(finding.title, finding.kernel)),
+    details(finding.mark !== "open" && badge(finding.mark), note && capitalized(note), ...findingFacts(finding), more),
+    findingBody(finding),
+  );
+}

@@ -1,0 +1,106 @@
+// One search through everything that the page holds. Each result says where it matched.
+
+import { address } from "./address.js";
+import { incidentRow } from "./cause.js";
+import { bugs, incidents, known, lanes, notices, problems, rules, tests } from "./data.js";
+import { el, link, withAttributes } from "./dom.js";
+import { findingRow, findingTexts } from "./finding.js";
+import { knownRow } from "./known.js";
+import { paged } from "./paged.js";
+import { excerpt, marked, matches, parseQuery } from "./query.js";
+import { ruleRow } from "./rules.js";
+import { testTexts } from "./test.js";
+import { filteredTests, testRow, worstFirst } from "./test-list.js";
+import { count } from "./text.js";
+import { card, details, empty, notice, section } from "./widgets.js";
+
+const textsOnly = (parts) => parts.map(([, text]) => text);
+
+// The titles of all of each test's findings: its details have only the open ones, and may be left out.
+let findingTitles;
+
+function searchedParts(index) {
+  if (!findingTitles) {
+    findingTitles = [];
+    for (const bug of bugs) {
+      for (const each of bug.tests ?? [])
+        findingTitles[each] = [...(findingTitles[each] ?? []), ["finding", bug.title]];
+    }
+  }
+  const test = tests[index];
+  return test.more || test.h || findingTitles[index]
+    ? [...testTexts(test), ...(findingTitles[index] ?? [])]
+    : undefined;
+}
+
+/** Returns the tests that match, best first: by the whole id, by the id, by the phrase as typed, by its words. */
+export function findTests(text) {
+  const query = parseQuery(text);
+  const [exact, byName, byPhrase, byWords] = [[], [], [], []];
+  tests.forEach(({ id }, index) => {
+    if (matches(query, [id])) {
+      (id === text.trim() ? exact : byName).push(index);
+      return;
+    }
+    const parts = searchedParts(index);
+    const texts = parts && [id, ...textsOnly(parts)];
+    if (texts && matches(query, texts))
+      (texts.some((each) => each && query.phrase.test(each)) ? byPhrase : byWords).push(index);
+  });
+  return [].concat(...[exact, byName, byPhrase, byWords].map(worstFirst));
+}
+
+// Shows where the words were found that a row's name lacks.
+function foundIn(query, name, parts = []) {
+  const lacking = query.words.find((word) => !word.test(name));
+  if (!lacking) return undefined;
+  for (const pattern of [query.phrase, lacking]) {
+    const [where, text] = parts.find(([, text]) => text && pattern.test(text)) ?? [];
+    if (text) return el("p.found", el("span", `In ${where}`), el("code", marked(excerpt(text, pattern))));
+  }
+  return undefined;
+}
+
+const incidentTexts = ({ suspects = [], findings = [], log }) => [
+  ["suspects", suspects.join("\n")],
+  ...findings.flatMap(findingTexts),
+  ["output", log],
+];
+
+// Each kind of thing other than a test: its noun, its items, an item's name, its other texts, and its row.
+const searchable = [
+  ["finding", bugs, (bug) => bug.title, (bug) => [...findingTexts(bug), ["rule", bug.rule]], findingRow],
+  ["incident", incidents, (incident) => incident.title, incidentTexts, incidentRow],
+  ["rule", rules, (rule) => [rule.id, rule.reason, rule.use, rule.where, rule.link].join("\n"), () => [], ruleRow],
+  ["known failure", known, (failure) => [failure.reason, failure.link, failure.where].join("\n"), () => [], knownRow],
+  ["message", [...problems.map((text) => ["error", text]), ...notices], ([, text]) => text, () => [], notice],
+];
+
+export function searchView({ q }) {
+  const query = parseQuery(q);
+  if (!query) return empty("Type what to search for.");
+  const groups = searchable.map(([noun, items, nameOf, partsOf, makeRow]) => {
+    const found = items.filter((item) => matches(query, [nameOf(item), ...textsOnly(partsOf(item))]));
+    const list = () => card(paged(found, 3, (item) => makeRow(item, foundIn(query, nameOf(item), partsOf(item)))));
+    return { noun, size: found.length, list };
+  });
+  const found = findTests(q);
+  const foundRow = (index) => testRow(index, foundIn(query, tests[index].id, searchedParts(index)));
+  const ofTests = { noun: "test", size: found.length, list: () => filteredTests(found, 50, foundRow) };
+  // Whoever types a test's name wants that test, and whoever types a kernel's wants its finding.
+  if (found.length > 0 && matches(query, [tests[found[0]].id])) groups.unshift(ofTests);
+  else groups.push(ofTests);
+
+  const shown = groups.filter(({ size }) => size > 0);
+  const sizes = shown.map(({ noun, size }) => count(size, noun));
+  if (shown.length === 0) {
+    return withAttributes(empty("Nothing matches. Long output is searched only as far as this page holds it."), {
+      role: "status",
+    });
+  }
+  const inTimeline = found.length > 0 && lanes.length > 0 && link(address("timeline", { q }), "Show in the timeline");
+  return [
+    withAttributes(details(`Found ${sizes.join(", ")}`, inTimeline), { role: "status" }),
+    shown.map(({ list }, i) => section(sizes[i], list())),
+  ];
+}

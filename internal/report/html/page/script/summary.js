@@ -1,0 +1,82 @@
+// The first view: what broke and where, then what else deserves a look, then what the run was made on.
+
+import { address } from "./address.js";
+import { causeRow, incidentRow, onlyCause } from "./cause.js";
+import { bugs, causes, facts, flaky, incidents, known, notices, problems, run, tests } from "./data.js";
+import { el, link } from "./dom.js";
+import { findingRow } from "./finding.js";
+import { knownRow } from "./known.js";
+import { paged } from "./paged.js";
+import { slowestFirst, testRow, testsInCommon } from "./test-list.js";
+import { capitalized, count, number } from "./text.js";
+import { card, notice, section } from "./widgets.js";
+
+const SLOWEST = 5;
+
+function failures() {
+  if (causes.length === 1 && incidents.length === 0) return onlyCause(causes[0]);
+  return [
+    causes.length > 0 && section(count(causes.length, "cause"), el("div.card.causes", paged(causes, 30, causeRow))),
+    incidents.length > 0 && section(count(incidents.length, "incident"), card(paged(incidents, 10, incidentRow))),
+  ];
+}
+
+function warningFindings() {
+  const found = bugs.filter((bug) => bug.mark === "warning");
+  const title = `${count(found.length, "finding")} that ${found.length === 1 ? "is only a warning" : "are only warnings"}`;
+  return found.length > 0 && section(title, card(paged(found, 5, findingRow)));
+}
+
+function remarks() {
+  const warned = tests.filter((test) => test.w).length;
+  const ofTests = link(address("tests", { show: "warned" }), count(warned, "test"));
+  if (warned + notices.length === 0) return undefined;
+  return section(
+    "Warnings and notes",
+    el(
+      "div.notices",
+      warned > 0 && el("p.notice.warning", el("b", "Warning"), " There are warnings in ", ofTests, "."),
+      notices.length > 0 && paged(notices, 8, notice),
+    ),
+  );
+}
+
+function meter(noun, [checked, all]) {
+  const filled = el("div");
+  filled.style.width = `${(100 * checked) / Math.max(all, 1)}%`;
+  return el("div.meter", el("p", el("b", number(checked)), ` of ${count(all, noun)}`), el("div.track", filled));
+}
+
+function guardCoverage({ line, attention, tests: checked, allocations }) {
+  const unchecked = checked[1] - checked[0];
+  // The meters show what the line begins with.
+  const gaps = line.split("; ").slice(1).join("; ");
+  const list =
+    unchecked > 0 && link(address("tests", { show: "unguarded" }), `List the ${count(unchecked, "unguarded test")}`);
+  return section(
+    "What the guard checked",
+    el(
+      `div.card.coverage.${attention ? "warning" : "passed"}`,
+      meter("test", checked),
+      meter("allocation", allocations),
+      gaps && el("p.gaps", `${capitalized(gaps)}. `, list),
+    ),
+  );
+}
+
+export function summaryView() {
+  const factList = facts.map(([name, value]) => el("div", el("dt", name), el("dd", value)));
+  return [
+    problems.map((problem) => notice(["error", problem])),
+    failures(),
+    flaky.length > 0 && section(count(flaky.length, "flaky test"), card(paged(flaky, 10, testRow))),
+    warningFindings(),
+    remarks(),
+    known.length > 0 && section(count(known.length, "known failure"), card(paged(known, 10, knownRow))),
+    run.guard && guardCoverage(run.guard),
+    run.ok &&
+      tests.length > 0 &&
+      section("Slowest tests", testsInCommon(slowestFirst([...tests.keys()]).slice(0, SLOWEST))),
+    section("This run", el("dl.card.facts", factList)),
+  ];
+}
