@@ -229,7 +229,7 @@ func (d *Dispatcher) concludeRest() {
 		case d.repeats.begun(t):
 			d.conclude(t, d.repeats.verdict(t))
 		case d.stopped == nil:
-			d.conclude(t, result.Result{Status: result.Error, Message: "it waits for tests that wait for it"})
+			d.conclude(t, result.Result{Status: result.Error, Message: "it depends on tests that in turn depend on it"})
 		default:
 			d.conclude(t, result.Result{Status: result.NotRun})
 		}

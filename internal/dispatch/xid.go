@@ -62,7 +62,7 @@ func (m *machine) excuse(e HardwareError, jobs []*job) (warning string) {
 // have been a neighbour's, is then shown by no test alone.
 func sharedFault(j *job, a result.Attempt) verdict.PossibleIncident {
 	return verdict.PossibleIncident{Fault: true, Assert: a.Fault == result.AssertFault, Incident: result.Incident{
-		Message:  "a test ended with " + a.Fault + " under MPS, and no test does alone",
+		Message:  "a test ended with " + a.Fault + " under MPS, but no test did when run alone",
 		Suspects: slices.Concat(j.testIDs(), j.faultSharers), Log: a.Log,
 	}}
 }

@@ -25,7 +25,7 @@ type parentKey struct {
 func (x *Executor) forbidsFork(source *plan.Source) string {
 	switch c := x.Config; {
 	case c.NoFork:
-		return "--no-fork says so"
+		return "--no-fork is set"
 	case c.Repeating():
 		return "repeats need random seeds of their own"
 	case source.Launcher.Used():
@@ -48,7 +48,7 @@ func (x *Executor) Starting(source *plan.Source) string {
 		return ""
 	}
 	if why := x.forbidsFork(source); why != "" {
-		return "each test starts afresh, since " + why
+		return "each test starts a new interpreter, since " + why
 	}
 	how, _ := forker.Forking()
 	return how
@@ -120,7 +120,7 @@ func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 		return nil
 	}
 	if _, known := s.executor.unforkable.LoadOrStore(p.key, true); !known {
-		s.warning = fmt.Sprintf("%s: tests started afresh after all, since %v", j.Tests[0].Suite, err)
+		s.warning = fmt.Sprintf("%s: tests could not be forked, and each started a new interpreter, since %v", j.Tests[0].Suite, err)
 	}
 	return nil
 }

@@ -179,7 +179,7 @@ func (p *parent) noteStrays(exited bool) {
 		if len(stray.Findings) == 0 && report.Unchecked == "" {
 			continue
 		}
-		stray.Message = "the " + w.checker + " left this outside any forked test; try --no-fork"
+		stray.Message = "the " + w.checker + " reported this outside any test, in the process that tests are forked from; try --no-fork"
 		if report.Unchecked != "" {
 			stray.Message = report.Unchecked + "; " + stray.Message
 		}

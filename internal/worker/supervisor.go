@@ -19,7 +19,7 @@ import (
 var (
 	errTimeout        = errors.New("timed out")
 	errBatchFailed    = errors.New("it failed in a batch")
-	errSeveralStreams = errors.New("it uses several streams, and had one device connection")
+	errSeveralStreams = errors.New("it uses several streams, which the guard's fast start made wait for each other")
 )
 
 // maxLine is longer than any line that tells of progress.

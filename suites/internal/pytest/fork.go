@@ -80,7 +80,7 @@ func (p *tree) Forking() (how string, forks bool) {
 	case p.unsafe == "":
 		return "each test is forked from a parent that has collected the tests", true
 	case len(p.preload) == 0:
-		return "each test starts afresh, since " + p.unsafe, false
+		return "each test starts a new interpreter, since " + p.unsafe, false
 	}
 	modules := strings.Join(p.largest[:min(named, len(p.largest))], ", ")
 	if len(p.preload) > named {
