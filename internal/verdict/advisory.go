@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"slices"
-	"syscall"
 
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -42,8 +41,8 @@ func ExitIsExcused(a result.Attempt) bool {
 	explained := slices.ContainsFunc(a.Findings, func(f result.Finding) bool {
 		return f.SetsExit && !f.Excused() || f.Advisory && !f.SetsExit && !f.Warning
 	})
-	// A tool may be told to abort in place of exiting.
-	ended := a.Status == result.Failed || a.Status == result.Crashed && a.Signal == int(syscall.SIGABRT)
+	const sigabrt = 6 // a tool may be told to abort in place of exiting
+	ended := a.Status == result.Failed || a.Status == result.Crashed && a.Signal == sigabrt
 	return replaced && !explained && ended && !a.OwnFailure && !a.Muted && a.Unchecked == "" && a.Fault == ""
 }
 

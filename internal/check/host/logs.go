@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -28,7 +27,7 @@ func divertLogs(c isolate.Command, folder string) (env []string, logs []logFolde
 			users = filepath.Join(c.Dir, users, ".")
 		}
 		// A forked test keeps its parent's options, so the folder is the slot's and not its own.
-		ours := filepath.Join(folder, lookup(env, "CORDON_SLOT"), lookup(env, ranks.Variable), variable)
+		ours := filepath.Join(folder, lookup(env, "CORDON_SLOT"), lookup(env, "CORDON_RANK"), variable)
 		if err := os.MkdirAll(ours, 0o700); err != nil {
 			return nil, nil, err
 		}
