@@ -85,14 +85,14 @@ func (b *batcher) review(j *job, e JobEnded) (o batchOutcome) {
 // framework itself ran again.
 func unsettledFailures(j *job, e JobEnded, first int) (kept []share) {
 	for i, in := range j.instances {
-		switch known := e.Orderly || i < e.Suspect; {
-		case !known || len(in.attempts) > 0:
-		case i == first:
-			kept = append(kept, share{in, failureAt(j, e, i)})
-		case e.Attempts[i].Status == result.Flaky:
+		switch rerun := e.Attempts[i].Rerun; {
+		case len(in.attempts) > 0 || i == e.Suspect:
+		case rerun != "":
 			a := failureAt(j, e, i)
-			a.Status, a.File, a.After = result.Failed, false, nil // its pass is dropped with the process
+			a.Status, a.Message, a.File, a.After = result.Failed, rerun, false, nil // its pass is dropped with the process
 			kept = append(kept, share{in, a})
+		case i == first && (e.Orderly || i < e.Suspect):
+			kept = append(kept, share{in, failureAt(j, e, i)})
 		}
 	}
 	return kept

@@ -1,13 +1,15 @@
 package result
 
-// Details is what a framework recorded of a test beside its status. None of it
-// has a say in the verdict.
+// Details is what a framework recorded of a test beside its status.
 type Details struct {
 	Properties      []Property `json:"properties,omitempty"`
 	SuiteProperties []Property `json:"suite_properties,omitempty"` // that the test recorded for its whole suite
 	// Raised holds the warnings that the test's own code raised, such as a
 	// deprecation. They are kept apart from cordon's, which they would drown.
 	Raised []string `json:"raised_warnings,omitempty"`
+	// Rerun is the failure after which the framework ran the test again, in a
+	// shared process. It becomes an attempt of its own if that process is dropped.
+	Rerun string `json:"-"`
 }
 
 // Property is a value that a test recorded for reports. A name may come twice.

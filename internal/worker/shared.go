@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -64,16 +65,21 @@ func (seen *observation) separate(j Job, p *process) {
 	case failure >= 0 && j.goesOn():
 		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
 	}
-	// Of the tests before a suspect, only failures are known for sure, and
-	// that includes those that passed when the framework ran them again.
+	// Of the tests before a suspect, only failures are known for sure.
 	for i := range max(seen.suspect, 0) {
 		switch {
-		case recorded[i].Finished && isRed(recorded[i]), recorded[i].Status == result.Flaky:
+		case recorded[i].Finished && isRed(recorded[i]):
 			seen.outcomes[i] = recorded[i]
 		case slices.Contains(p.outlasted, i):
 			seen.outcomes[i] = suites.Outcome{Status: result.Failed, Message: "it failed, and its process ended before recording why"}
 		default:
 			seen.outcomes[i] = suites.Outcome{Status: result.NotRun}
+		}
+	}
+	for i, o := range recorded {
+		if o.Status == result.Flaky {
+			details := *cmp.Or(o.Details, &result.Details{})
+			details.Rerun, seen.outcomes[i].Details = o.Message, &details
 		}
 	}
 }
