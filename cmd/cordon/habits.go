@@ -22,6 +22,7 @@ var counterparts = map[string]string{
 	"--collect-only": "`cordon list`", "--co": "`cordon list`",
 	"--stepwise": "-x, then --lf", "--sw": "-x, then --lf",
 	"--junit-xml": "--junit",
+	"--dist":      "--isolate file, or no flag", "--forked": "no flag, as each test has its own process",
 }
 
 // takesTests reports whether the command has targets, and arguments for them.
@@ -45,6 +46,8 @@ func (l *commandLine) borrow(word string, rest []string) ([]string, bool) {
 		case !l.takesTests():
 			return rest, false
 		case slices.Contains(flags, word):
+		case slices.Contains(flags, name) && len(name) == len("-l"): // as in -lx
+			words, rest = []string{name}, append([]string{"-" + word[len(name):]}, rest...)
 		case !slices.Contains(flags, name+"="):
 			continue
 		case !attached && len(rest) > 0 && !strings.HasPrefix(rest[0], "-"):

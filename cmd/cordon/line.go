@@ -119,11 +119,12 @@ func unknownFlag(known []cli.Flag, word string) error {
 		return fmt.Errorf("%s is another runner's flag; with cordon, use %s", word, counterparts[name])
 	}
 	// Most such flags are a test program's, so only a close likeness is worth a guess.
+	const longestSlip = len("--") + 2 // characters by which a typing mistake outgrows a name
 	flag, _, _ := strings.Cut(word, "=")
 	var alike []string
 	for _, f := range known {
-		if name := "--" + f.Names()[0]; filter.Resembles(flag, name) {
-			alike = append(alike, name)
+		if name := f.Names()[0]; filter.Resembles(strings.TrimLeft(flag, "-"), name) && len(flag) <= len(name)+longestSlip {
+			alike = append(alike, "--"+name)
 		}
 	}
 	return fmt.Errorf(`%w (a test program's own flags go after "--")`, yamlfile.Unknown("flag", flag, alike))

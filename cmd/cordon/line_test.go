@@ -1,6 +1,7 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -13,6 +14,24 @@ import (
 func TestXdistsFlagPointsToOurs(t *testing.T) {
 	if _, err := parse(new(app).commands(), []string{"run", "-n4"}); err == nil || !strings.HasSuffix(err.Error(), " -j") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyASlipGetsAGuess(t *testing.T) {
+	for flag, want := range map[string]bool{
+		"--memchek": true, "--retry": true, "--timeouts": true, "-guard": true,
+		"--snapshot-update": false, "--no-summary": false, "--log-file": false, "--hypothesis-seed": false,
+	} {
+		if _, err := parse(new(app).commands(), []string{"run", flag}); strings.Contains(err.Error(), "did you mean") != want {
+			t.Error(err)
+		}
+	}
+}
+
+func TestAFrameworksSwitchMayLeadABundle(t *testing.T) {
+	l, err := parse(new(app).commands(), []string{"run", "-lxra"})
+	if want := []string{"run", "--exitfirst=true", "--", "-l", "-ra"}; err != nil || !slices.Equal(l.words(), want) {
+		t.Errorf("got %q, %v", l.words(), err)
 	}
 }
 
