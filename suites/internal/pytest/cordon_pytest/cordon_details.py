@@ -69,6 +69,11 @@ class Details:
         """Takes the place of pytest's own, which does nothing without --junitxml."""
         return lambda name, value: self.record("suite property", key=str(name), value=str(value))
 
+    @pytest.fixture
+    def record_xml_attribute(self, record_property: Callable[[str, object], None]) -> Callable[[str, object], None]:
+        """Keeps as a property what pytest would write to its own JUnit file."""
+        return record_property
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:
         """Notes the files that are written anew from here on, which is when plugins write their reports."""

@@ -31,6 +31,14 @@ SESSION_FILES = [
 ]
 
 
+def _snapshot_rewriter(config: pytest.Config) -> str:
+    """Returns the option that would rewrite a file of snapshots, or "" if there is none."""
+    inline = getattr(config.option, "inline_snapshot", None) or ""
+    if {"create", "fix", "review", "trim", "update"} & set(inline.split(",")):
+        return "--inline-snapshot=" + inline
+    return "--snapshot-update" if config.getoption("--snapshot-update", None) else ""
+
+
 class Plugins:
     """Refuses what would damage a file, cancels what would write a wrong one, and has the listing say so."""
 
@@ -45,10 +53,10 @@ class Plugins:
     @pytest.hookimpl(tryfirst=True)
     def pytest_cmdline_main(self, config: pytest.Config) -> int | None:
         options = config.option
-        if config.getoption("--snapshot-update", None):
+        if flag := _snapshot_rewriter(config):
             self.tell(
                 "refused",
-                "--snapshot-update would have each test's process delete the other tests' snapshots; "
+                f"{flag} would have each test's process delete or overwrite the other tests' snapshots; "
                 "update them with plain pytest",
             )
             return pytest.ExitCode.USAGE_ERROR

@@ -6,7 +6,7 @@ import os
 import re
 import sys
 import textwrap
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
 import cordon_cuda
@@ -61,6 +61,7 @@ class Recorder:
     def __init__(self, request: Request, requested: dict[pytest.Item, Requested]) -> None:
         self.request = request
         self.requested = requested
+        self.shared = len(requested) > 1
         self.pid = os.getpid()
         self.item: pytest.Item | None = None  # reports have only a node id, which tests can share
         self.reports: list[pytest.TestReport] = []
@@ -70,7 +71,7 @@ class Recorder:
 
     def announce(self, news: str, name: str) -> None:
         """Lets cordon time and stop a batch."""
-        if len(self.requested) > 1:
+        if self.shared:
             os.write(cordon_serve.STDERR, f"\n[cordon] {news} {name}\n".encode(errors="replace"))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -99,6 +100,8 @@ class Recorder:
         if not outcomes:
             return
         status, message = min(outcomes, key=lambda outcome: WORST_FIRST.index(outcome[0]))
+        if self.shared and status in ("failed", "error"):
+            message = "\n\n".join([message, *self.rest_of_failure(reports, message)])
         fault = cordon_cuda.synchronize()
         self.request.record(
             "result",
@@ -111,8 +114,18 @@ class Recorder:
         if fault:
             self.announce("failed", test.name)
 
+    def rest_of_failure(self, reports: list[pytest.TestReport], message: str) -> Iterator[str]:
+        """Yields what else pytest's summary would say of a failed test: its other errors, and what it logged."""
+        yield from (text for report in reports if report.failed and (text := describe(report)[1]) != message)
+        shown = self.item.config.getoption("showcapture", "all") if self.item else "all"
+        for title, text in reports[-1].sections:
+            if shown == "all" or shown in title.split():
+                yield f"----- {title} -----\n{text}"
+
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self.shared:  # each failure has its own message, and the log is shown beside all of them
+            session.config.option.tbstyle = "no"
         # This plugin would take a second to import Hypothesis, for a summary with nothing in it.
         plugins = session.config.pluginmanager
         if "hypothesis" not in sys.modules and (plugin := plugins.getplugin("hypothesispytest")):

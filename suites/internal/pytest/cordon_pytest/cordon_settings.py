@@ -55,7 +55,8 @@ class Settings:
             "stepwise": False,
         }
         if self.request.mode != "list":
-            fixed["cacheclear"] = False  # once is enough, and other tests may be using the cache
+            # The listing has emptied these folders, and other tests' processes are filling them.
+            fixed.update(cacheclear=False, clean_alluredir=False)
         for name, value in fixed.items():
             if hasattr(options, name):
                 setattr(options, name, value)
