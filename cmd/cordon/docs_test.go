@@ -28,7 +28,7 @@ var excuses = map[string]string{
 var foreignFlags = map[string]string{
 	"Catch2":           "--reporter",
 	"GCC and Clang":    "-fsanitize -g",
-	"gtest":            "--gtest_filter --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
+	"gtest":            "--gtest_filter --gtest_list_tests --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
 	"gtest-parallel":   "-w4",
 	"nvcc and cmake":   "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
 	"pytest":           "-n --basetemp --collect-only --forked --log-file --log-file-mode --sw",

@@ -163,3 +163,13 @@ func TestDocsDefineEachKeyOnce(t *testing.T) {
 		t.Errorf("no section of the manual defines the keys of %s; see keySections", definition)
 	}
 }
+
+func TestDocsAreListedInTheREADME(t *testing.T) {
+	pages, err := filepath.Glob("../../docs/*.md")
+	must(t, err)
+	var listed []string
+	for _, row := range rows(readPage(t, "../../README.md").prose, "Page") {
+		listed = append(listed, "../../"+link.FindStringSubmatch(row[0])[1])
+	}
+	expectOnce(t, "README.md", listed, append(pages, "../../kernels/README.md"))
+}
