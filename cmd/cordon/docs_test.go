@@ -32,7 +32,7 @@ var foreignFlags = map[string]string{
 	"gtest-parallel":   "-w4",
 	"nvcc and cmake":   "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
 	"pytest":           "-n --basetemp --collect-only --forked --log-file --log-file-mode --sw",
-	"pytest's plugins": "--benchmark-autosave --benchmark-json --benchmark-save --json-report --report-log --session-timeout --snapshot-update --snapshot-warn-unused --store-durations",
+	"pytest's plugins": "--benchmark-autosave --benchmark-json --benchmark-save --clean-alluredir --inline-snapshot --json-report --report-log --session-timeout --snapshot-update --snapshot-warn-unused --store-durations",
 	"sbatch":           "--array --clusters --gres --job-name --output --partition --test-only --wait --wrap",
 }
 
