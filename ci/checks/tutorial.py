@@ -14,8 +14,8 @@ BUILD_CORDON = "make"
 
 END_OF_STEP = "@@ exit code "
 
-# What differs from run to run: a time, which the page may leave out, and the rule of a banner around it.
-VARYING = re.compile(r"(?<= in )(\d+\.\d+s|\.\.\.)|={3,}")
+# What differs from run to run: a time, which the page leaves out, the rule of the banner around it, and addresses.
+VARYING = re.compile(r"(?<= in )(\d+\.\d+s|\.\.\.)|={3,}|0x[0-9a-f]+")
 
 
 @dataclass

@@ -191,7 +191,7 @@ func advisoriesIn(j *job, a result.Attempt, findings []result.Finding) []journal
 }
 
 func foundIn(j *job, f result.Finding) string {
-	return fmt.Sprintf("%s was found in %s, and in none of its tests alone", f, processOf(j))
+	return fmt.Sprintf("%s was found in %s, but not when its tests ran one by one", f, processOf(j))
 }
 
 // processOf says in words what kind of shared process a job has.
@@ -213,18 +213,18 @@ func troubleIn(j *job, a result.Attempt, noSuspect, failFlaky bool) []journal.Ev
 		p.Message = foundIn(j, p.Findings[0])
 	case a.Fault != "" && len(a.Findings) == 0:
 		p.Fault, p.Assert = true, a.Fault == result.AssertFault
-		p.Message = fmt.Sprintf("%s ended with %s, and none of its tests does alone", process, a.Fault)
+		p.Message = fmt.Sprintf("%s ended with %s, but none of its tests did when run alone", process, a.Fault)
 	case len(a.Trips()) > 0:
 		p.Fault, p.Trip = true, true
 		p.Warning = !slices.ContainsFunc(a.Trips(), func(t result.Trip) bool { return t.Kind != result.TripFailedLaunch })
-		p.Message = fmt.Sprintf("the guard saw %s in %s, and in none of its tests alone", a.Trips()[0].Text, process)
+		p.Message = fmt.Sprintf("the guard saw %s in %s, but not when its tests ran one by one", a.Trips()[0].Text, process)
 		if j.File {
-			p.Message += "\nA test may come to the bug only after the earlier ones. To name the kernel, run the file under the sanitizer."
+			p.Message += "\nA test may reach the bug only after the earlier ones. To name the kernel, run the file under the sanitizer."
 		}
 	case noSuspect && a.Status.Red():
 		headline, _, _ := strings.Cut(a.Message, "\n")
 		p.Failure, p.Warning = true, !failFlaky
-		p.Message = process + " failed, and none of its tests does alone: " + headline
+		p.Message = process + " failed, but none of its tests did when run alone: " + headline
 	default:
 		return nil
 	}

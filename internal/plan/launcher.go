@@ -25,7 +25,7 @@ func (s *Source) LauncherWarning() string {
 	if suites.TraitsOf(s.Kind).Opaque || !slices.ContainsFunc(s.RankWrap, ranks.IsLauncher) {
 		return ""
 	}
-	return "suite " + s.Group.Name + ": if its wrap starts several ranks, they overwrite each other's record; use launcher and ranks instead"
+	return "suite " + s.Group.Name + ": if its wrap starts several ranks, they overwrite each other's results; use launcher and ranks instead"
 }
 
 // Wrap returns the words that go before the test's command, on each of its ranks.

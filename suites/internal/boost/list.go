@@ -109,14 +109,14 @@ func readListing(file string, exit isolate.Exit, errExec error) (*unit, error) {
 	}
 	data, err := framework.ReadBounded("Boost.Test's listing", file, framework.MaxListing)
 	if errors.Is(err, os.ErrNotExist) {
-		return nil, fmt.Errorf("%s, and no listing", exit)
+		return nil, fmt.Errorf("the program did not list its tests (%s)", exit)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if !exit.OK() || !strings.HasSuffix(string(data), "}\n}\n") {
 		headline, _, _ := strings.Cut(string(data), "\n") // Boost.Test reports a failed set-up here too
-		return nil, fmt.Errorf("%s, and no listing\n%s", exit, headline)
+		return nil, fmt.Errorf("the program did not list its tests (%s)\n%s", exit, headline)
 	}
 	return parseListing(string(data))
 }

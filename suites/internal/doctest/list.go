@@ -62,7 +62,7 @@ func readListing(file string, exit isolate.Exit) ([]*test, error) {
 	case !exit.OK():
 		return nil, errors.New(exit.String())
 	case errors.Is(err, os.ErrNotExist):
-		return nil, errors.New("the program gave no listing; its main must pass its arguments on to doctest")
+		return nil, errors.New("the program did not list its tests; its main must pass its arguments on to doctest")
 	case err != nil:
 		return nil, err
 	}
