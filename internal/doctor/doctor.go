@@ -14,6 +14,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/cudagdb"
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -38,6 +39,9 @@ func Check(ctx context.Context, w io.Writer, cfg *config.Resolved, cfgErr error)
 	d.gpus(machine, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Group.GPU.Count > 0 }))
 	for _, c := range checkers.All {
 		d.checker(ctx, c, machine)
+	}
+	if len(machine.Devices) > 0 {
+		d.debugger()
 	}
 	for _, kind := range suites.Kinds() {
 		d.interpreter(ctx, kind, slices.ContainsFunc(sources, func(s *plan.Source) bool { return s.Kind == kind }))
@@ -156,6 +160,15 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 		} else {
 			d.ok("self-test", "the %s caught a planted overrun on GPU %d", c.Name, i)
 		}
+	}
+}
+
+// debugger looks for what names the kernel of a test that times out.
+func (d *doctor) debugger() {
+	if path, err := cudagdb.Find(); err != nil {
+		d.lack(false, "cuda-gdb", "%v\nwithout it, a timeout does not name the kernel that was running", err)
+	} else {
+		d.ok("cuda-gdb", "%s", path)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/cudagdb"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/shell"
@@ -19,7 +20,7 @@ import (
 // Debug opens a debugger on the one test that the request selects, with the
 // environment and the folder that a run would give it.
 func Debug(ctx context.Context, req Request, stdin io.Reader, stdout, stderr io.Writer) error {
-	debugger, err := exec.LookPath("cuda-gdb")
+	debugger, err := cudagdb.Find()
 	if err != nil {
 		if debugger, err = exec.LookPath("gdb"); err != nil {
 			return errors.New("neither cuda-gdb nor gdb is on PATH; install one")

@@ -37,6 +37,7 @@ type parent struct {
 	requests *os.File
 	replies  chan string
 	ready    bool
+	own      []int // its processes, from before it had forked any test
 	killed   bool
 	kill     func()
 	gone     chan struct{}
@@ -105,7 +106,7 @@ func (p *parent) await(ctx context.Context) error {
 		if reply != "ready" {
 			return errors.New(reply)
 		}
-		p.ready = true
+		p.ready, p.own = true, p.keeper.Processes()
 		p.keeper.Spare()
 		return nil
 	case <-p.gone:
@@ -128,7 +129,9 @@ func (p *parent) usedUp() bool {
 	}
 }
 
-func (p *parent) processes() []int { return p.keeper.Processes() }
+func (p *parent) processes() []int {
+	return slices.DeleteFunc(p.keeper.Processes(), func(pid int) bool { return slices.Contains(p.own, pid) })
+}
 
 func (p *parent) sharedWatches() []sharedWatch { return p.shared }
 

@@ -72,7 +72,7 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	}
 
 	start := time.Now()
-	supervisor := x.supervise(ctx, j, starter)
+	supervisor := x.supervise(ctx, j, starter, scratch)
 	s.setSupervisor(supervisor)
 	defer s.setSupervisor(nil)
 	if j.OneStream {
@@ -84,6 +84,9 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	}
 	cause := starter.run(supervisor.ctx, p)
 	p.progress, p.cause = supervisor.stop(), cause
+	if cause == nil && p.timeoutMessage != "" {
+		p.cause = errTimeout // it ended while a debugger looked at it, and perhaps because of that
+	}
 	a.Start, a.Duration = start, result.SecondsOf(time.Since(start))
 
 	for _, r := range p.ranks {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -35,8 +36,11 @@ type supervisor struct {
 	batcher  suites.Batcher // nil for a single test
 	timer    *time.Timer
 
+	looking sync.Mutex // is held while debuggers look at a timeout, and guards its message
+
 	mu sync.Mutex
 	progress
+	expired bool      // a test's time is up
 	since   time.Time // when the current test started
 	reached []int     // for each rank, the last test that it is known to have started, or -1
 }
@@ -58,23 +62,34 @@ func (x *Executor) slowdown(j Job) float64 {
 	return factor
 }
 
-func (x *Executor) supervise(ctx context.Context, j Job, l starter) *supervisor {
+func (x *Executor) supervise(ctx context.Context, j Job, l starter, scratch string) *supervisor {
 	s := &supervisor{slowdown: x.slowdown(j), job: j, progress: progress{current: -1}, reached: slices.Repeat([]int{-1}, j.launcher().Processes())}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	if len(j.Tests) > 1 {
 		s.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
 	}
 	s.timer = time.AfterFunc(s.limit(j.Tests[0]), func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if s.ctx.Err() != nil {
-			return
-		}
-		s.timeoutMessage = x.describeTimeout(ctx, j, s.limit(j.Tests[max(s.current, 0)]), l.processes())
-		s.cancel(errTimeout)
+		s.timeOut(ctx, hang{executor: x, job: j, tmp: filepath.Join(scratch, tmpName), pids: l.processes()})
 	})
 	return s
 }
+
+// timeOut has debuggers look at the processes, and then ends them.
+func (s *supervisor) timeOut(ctx context.Context, h hang) {
+	s.looking.Lock()
+	defer s.looking.Unlock()
+	s.mu.Lock()
+	over, limit := s.ended(), s.limit(s.job.Tests[max(s.current, 0)])
+	s.expired = true
+	s.mu.Unlock()
+	if !over {
+		s.timeoutMessage = h.describe(ctx, limit)
+		s.cancel(errTimeout)
+	}
+}
+
+// ended reports whether the process's progress no longer matters. The caller holds mu.
+func (s *supervisor) ended() bool { return s.expired || s.ctx.Err() != nil }
 
 func (s *supervisor) limit(t *plan.Test) time.Duration {
 	if limit := float64(t.Timeout) * s.slowdown; limit > 0 && limit < math.MaxInt64 {
@@ -124,7 +139,7 @@ func (r *progressReader) advance(name string, failed bool) {
 	from := max(r.reached[r.rank], 0)
 	i := slices.IndexFunc(r.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
 	switch {
-	case i < 0 || r.ctx.Err() != nil:
+	case i < 0 || r.ended():
 	case failed && r.job.File && !r.faulted && len(r.reached) == 1 && !suites.TraitsOf(r.job.Tests[0].Kind).OutlastsFailures:
 		r.outlasted = append(r.outlasted, from+i)
 	case failed:
@@ -141,9 +156,6 @@ func (r *progressReader) advance(name string, failed bool) {
 }
 
 func (s *supervisor) position() (current int, since time.Time) {
-	if s.batcher == nil {
-		return -1, since // and mu may be held for as long as a stack takes
-	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.current, s.since
@@ -169,6 +181,8 @@ func (s *supervisor) endAtSecondStream(ws watches) {
 func (s *supervisor) stop() progress {
 	s.timer.Stop()
 	s.cancel(nil)
+	s.looking.Lock()
+	defer s.looking.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.progress

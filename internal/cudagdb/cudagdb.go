@@ -1,0 +1,51 @@
+// Package cudagdb asks cuda-gdb which kernels a living process is running. It
+// makes the command and reads the answer, and leaves the running to its caller.
+package cudagdb
+
+import (
+	"bytes"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"github.com/cordon-ci/cordon/isolate"
+)
+
+const program = "cuda-gdb"
+
+// maxKernels is how many of a process's kernels are asked for their lines. Only
+// work in several streams makes more than one run at a time.
+const maxKernels = 4
+
+// Find returns the path of cuda-gdb.
+func Find() (string, error) {
+	if path, err := exec.LookPath(program); err == nil {
+		return path, nil
+	}
+	for _, root := range []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda"} {
+		if path, err := exec.LookPath(filepath.Join(root, "bin", program)); root != "" && err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New(program + " is not on PATH, nor in $CUDA_HOME, $CUDA_PATH or /usr/local/cuda")
+}
+
+// HasDriver reports whether a process has loaded the CUDA driver. A shell or a
+// launcher has not, and has no kernels.
+func HasDriver(pid int) bool {
+	maps, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/maps")
+	return bytes.Contains(maps, []byte("/libcuda.so"))
+}
+
+// Command returns the command whose output [Read] takes. cuda-gdb talks to the
+// driver through files in TMPDIR, and can't attach unless it has the process's.
+func Command(path string, pid int, env []string, tmpdir string) isolate.Command {
+	args := []string{path, "-nx", "-batch", "-p", strconv.Itoa(pid), "-ex", "info cuda kernels"}
+	for id := range maxKernels {
+		args = append(args, "-ex", "cuda kernel "+strconv.Itoa(id), "-ex", "bt")
+	}
+	return isolate.Command{Args: args, Env: slices.Concat(env, []string{"TMPDIR=" + tmpdir, "DEBUGINFOD_URLS="})}
+}
