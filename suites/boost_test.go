@@ -24,7 +24,7 @@ func TestBoost(t *testing.T) {
 			"good/off": result.Skipped, "good/after_off": result.Skipped, "unmet": result.Skipped, "unmet_suite/inside": result.Skipped,
 			"sizes/_1": result.Failed, "fails": result.Failed, "throws": result.Failed, "own_arguments": result.Failed,
 			"segfaults": result.Crashed, "aborts": result.Crashed, "aborts_at_exit": result.Crashed,
-			"expected": result.XFailed, "slow": result.Timeout,
+			"expected": result.XFailed, "slow": result.Timeout, "stuck_teardown/inside": result.Error,
 			// Boost.Test's report calls most of these passed, and for the first two it exits with 0.
 			"bad_setup/inside": result.Failed, "bad_teardown/inside": result.Failed, "after_crash": result.Error, "after_failure": result.Error,
 		}
@@ -48,6 +48,11 @@ func TestBoost(t *testing.T) {
 			outcomes, _ := all.launch(t, nil, name)
 			wantEqual(t, name, outcomes[0].Message, want)
 		}
+	})
+
+	t.Run("a failure is known before the report is written", func(t *testing.T) {
+		outcomes, _ := all.launch(t, nil, "stuck_teardown/inside")
+		wantEqual(t, "failing", outcomes[0].Failing, "cases.cpp:55: critical check false has failed")
 	})
 
 	t.Run("labels are markers", func(t *testing.T) {
@@ -96,7 +101,8 @@ func TestBoost(t *testing.T) {
 			set_tests_properties(variable PROPERTIES ENVIRONMENT BOOST_TEST_RUN_FILTERS=@big)
 			add_test(lenient %[1]s -t fails --result_code=no)`, program))
 		wantEqual(t, "statuses", listTarget(t, tree, Suite{}).statuses(t), statuses{
-			"flag/sizes/_0": result.Passed, "flag/sizes/_1": result.Failed, "variable/good/sort_more": result.Passed, "lenient": result.Passed,
+			"flag/sizes/_0": result.Passed, "flag/sizes/_1": result.Failed, "variable/good/sort_more": result.Passed,
+			"lenient": result.Passed,
 		})
 	})
 }

@@ -52,6 +52,13 @@ func TestDoctest(t *testing.T) {
 		wantEqual(t, "message", outcomes[0].Message, "cases.cpp:41: CHECK(two == 3) with 2 == 3\n  adding up\n  in subcase sums")
 	})
 
+	t.Run("a failure is known before the test ends", func(t *testing.T) {
+		outcomes, _ := all.launch(t, nil, "never unwinds")
+		wantEqual(t, "failing", outcomes[0].Failing, "cases.cpp:71: REQUIRE(false) with false")
+		outcomes, _ = all.launch(t, nil, "is stopped")
+		wantEqual(t, "a test that was stopped", outcomes[0], Outcome{Status: result.Crashed, Message: "killed by SIGTERM (terminated)"})
+	})
+
 	t.Run("a suite is a marker", func(t *testing.T) {
 		got := listTarget(t, filepath.Join(build, "cases_shared"), Suite{Marker: "device"})
 		wantEqual(t, "statuses", got.statuses(t), statuses{"twin [device]": result.Failed})

@@ -80,6 +80,12 @@ func TestANamesakeThatPassesHidesNoFailure(t *testing.T) {
 	wantEqual(t, "Catch2", judged(t, programOf(t, Catch2), "b", catch2Record, catch2Fail+catch2Pass, isolate.Exit{}).Status, result.Failed)
 }
 
+func TestCatch2HasNotFinishedATestThatWasStopped(t *testing.T) {
+	record := strings.Replace(catch2Fail, "<Failure>no</Failure>", "<FatalErrorCondition>\n SIGTERM - Termination request signal\n</FatalErrorCondition>", 1)
+	got := judged(t, programOf(t, Catch2), "b", catch2Record, record, isolate.Exit{Signal: syscall.SIGTERM})
+	wantEqual(t, "outcome", got, Outcome{Status: result.Crashed, Message: "killed by SIGTERM (terminated)"})
+}
+
 func TestARecordOverTheLimitPassesNothing(t *testing.T) {
 	for file, p := range map[string]Program{gtestRecord: programOf(t, GTest), catch2Record: programOf(t, Catch2)} {
 		l := Launch{Cases: []Case{{Name: "b"}}, Scratch: t.TempDir()}

@@ -25,9 +25,10 @@ var Framework = &framework.Framework{
 			{Section: ".dynstr", Text: "_ZN5boost9unit_test9ut_detail24auto_test_unit_registrar"},
 			{Section: ".rodata", Text: "Boost.Test framework internal error: "},
 		},
-		Select:     selectCases,
-		New:        newProgram,
-		FilterEcho: regexp.MustCompile(`(?m)^.*Test (case|suite) ".*" is skipped because disabled\n`),
+		Select:        selectCases,
+		New:           newProgram,
+		CrashesOnExit: true,
+		FilterEcho:    regexp.MustCompile(`(?m)^.*Test (case|suite) ".*" is skipped because disabled\n`),
 	},
 }
 
@@ -100,7 +101,7 @@ func (p *program) follow(cases []framework.Case) {
 
 var (
 	startLine = regexp.MustCompile(`([^/]*\(\d+\): )Entering test case "(.*)"$`)
-	errorLine = regexp.MustCompile(`\(\d+\): (?:fatal )?error: in "(.*?)": `)
+	errorLine = regexp.MustCompile(`(.*?)\((\d+)\): (?:fatal )?error: in "(.*?)": (.*)`)
 )
 
 func (p *program) Progress(line string) (name string, failed, ok bool) {
@@ -108,8 +109,8 @@ func (p *program) Progress(line string) (name string, failed, ok bool) {
 		name = p.starts[m[1]+m[2]]
 		return name, false, name != ""
 	}
-	if m := errorLine.FindStringSubmatch(line); m != nil && !p.mayError[m[1]] {
-		return m[1], true, true
+	if m := errorLine.FindStringSubmatch(line); m != nil && !p.mayError[m[3]] {
+		return m[3], true, true
 	}
 	return "", false, false
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -97,9 +98,25 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		case o.Status.Red() && (recorded == nil || !recorded.Status.Red()):
 			o = explained(o, log.errorsAround(c.Name)...)
 		}
+		if recorded == nil && !p.mayError[c.Name] {
+			o.Failing = printedFailure(r.Output, c.Name)
+		}
 		outcomes[i] = o
 	}
 	return outcomes
+}
+
+// printedFailure returns the first error that Boost.Test printed for a case. It
+// writes its files out only after the global fixtures' tear-down, in which a rank
+// may wait for the others.
+func printedFailure(output, path string) string {
+	for _, m := range errorLine.FindAllStringSubmatch(output, -1) {
+		if m[3] == path {
+			line, _ := strconv.Atoi(m[2])
+			return framework.NewOutcome(result.Failed, "%s", entry{File: m[1], Line: line, Text: m[4]}).Message
+		}
+	}
+	return ""
 }
 
 // crashesOnExit is for a flaw of Boost.Test: when its report goes to a file, its

@@ -47,7 +47,7 @@ func parseRecord(data []byte) (ended []node, unfinished string) {
 		}
 		if start, ok := token.(xml.StartElement); ok && start.Name.Local == "TestCase" {
 			var test node
-			if decoder.DecodeElement(&test, &start) != nil {
+			if decoder.DecodeElement(&test, &start) != nil || test.stopped() {
 				return ended, test.Name
 			}
 			ended = append(ended, test)
@@ -103,6 +103,13 @@ func (p *program) Captured(l framework.Launch) (printed string, failed bool) {
 		failed = failed || test.outcome(p.major).Status.Red()
 	}
 	return printed, failed
+}
+
+// stopped reports whether the test was asked to end, as a rank is when another has
+// failed. Catch2 records that as a crash, but it is not the test's doing.
+func (n node) stopped() bool {
+	fatal := n.find("FatalErrorCondition")
+	return fatal != nil && strings.HasPrefix(strings.TrimSpace(fatal.Text), "SIGTERM")
 }
 
 func (n node) printed() (text string) {

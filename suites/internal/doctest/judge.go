@@ -28,8 +28,20 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 			continue
 		}
 		outcomes[i] = framework.Reconcile("doctest", recorded, started, r.Exit)
+		if started && recorded == nil {
+			outcomes[i].Failing = rec.runs[len(rec.runs)-1].failing()
+		}
 	}
 	return outcomes
+}
+
+// failing returns the failures of a test that has not ended, if it is sure to fail.
+// A failed CHECK may be one of its expected_failures, which only its end tells of.
+func (r *run) failing() string {
+	if !r.aborted || r.opening["may_fail"] != "" || r.opening["should_fail"] != "" {
+		return ""
+	}
+	return framework.NewOutcome(result.Failed, "%s", strings.Join(r.failures, "\n")).Message
 }
 
 // wordOn returns the worst outcome of the tests that one case stands for, or nil
@@ -39,7 +51,8 @@ func (rec record) wordOn(tests []*test) (worst *framework.Outcome, started bool)
 		if r.opening["skipped"] == "true" || !slices.ContainsFunc(tests, r.isOf) {
 			continue
 		}
-		if started = true; r.closing == nil {
+		// doctest records even a request to stop as a crash, which is not the test's doing.
+		if started = true; r.closing == nil || strings.HasPrefix(r.crash, "SIGTERM") {
 			return nil, true
 		}
 		if o := rec.outcome(r); worst == nil || !worst.Status.Red() || o.Status == result.Crashed {

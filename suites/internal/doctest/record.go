@@ -27,6 +27,7 @@ type run struct {
 	closing  attributes // its verdict; nil unless it ended
 	failures []string
 	messages []string // of MESSAGE and WARN, which fail nothing
+	aborted  bool     // by a REQUIRE or a FAIL
 	crash    string
 }
 
@@ -141,6 +142,7 @@ func (p *recordParser) end(element, text string) {
 			r.messages = append(r.messages, described)
 		} else {
 			r.failures = append(r.failures, described)
+			r.aborted = r.aborted || strings.HasPrefix(e.attributes["type"], "REQUIRE") || e.attributes["type"] == "FATAL ERROR"
 		}
 	}
 }

@@ -12,6 +12,9 @@ type Library struct {
 	// New returns the adapter of one program. If the program has been listed
 	// already, listed holds all its cases.
 	New func(s Suite, major int, listed []Case) Executable
+	// CrashesOnExit is set if, under cordon, a test that calls exit() may crash and
+	// lose its exit code.
+	CrashesOnExit bool
 
 	// FilterEcho matches what the program prints only because cordon chose its
 	// cases. An entry's rules for output don't see it.

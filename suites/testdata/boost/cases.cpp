@@ -42,13 +42,17 @@ BOOST_AUTO_TEST_CASE(segfaults) { std::raise(SIGSEGV); }
 BOOST_AUTO_TEST_CASE(after_crash, *utf::depends_on("segfaults")) {}
 BOOST_AUTO_TEST_CASE(aborts) { std::abort(); }
 BOOST_AUTO_TEST_CASE(aborts_at_exit) { std::atexit(std::abort); }
-BOOST_AUTO_TEST_CASE(exits) { std::exit(0); }
+BOOST_AUTO_TEST_CASE(exits) { std::exit(77); }
 BOOST_AUTO_TEST_CASE(slow, *utf::timeout(1)) { sleep(60); }
 BOOST_AUTO_TEST_CASE(unmet, *utf::precondition(Never)) {}
 BOOST_AUTO_TEST_CASE(own_arguments) { BOOST_CHECK_EQUAL(utf::framework::master_test_suite().argc, 2); }
 
 BOOST_AUTO_TEST_SUITE(unmet_suite, *utf::precondition(Never))
 BOOST_AUTO_TEST_CASE(inside) {}
+BOOST_AUTO_TEST_SUITE_END()
+
+BOOST_AUTO_TEST_SUITE(stuck_teardown, *utf::fixture(+[] {}, +[] { _exit(0); }))
+BOOST_AUTO_TEST_CASE(inside) { BOOST_REQUIRE(false); }
 BOOST_AUTO_TEST_SUITE_END()
 
 BOOST_AUTO_TEST_SUITE(bad_setup, *utf::fixture(&Throw))

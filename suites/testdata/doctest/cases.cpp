@@ -64,4 +64,11 @@ TEST_CASE("should fail but crashes" * doctest::should_fail()) { std::abort(); }
 TEST_CASE("may fail" * doctest::may_fail()) { CHECK(false); }
 TEST_CASE("fails once" * doctest::expected_failures(1)) { CHECK(false); }
 TEST_CASE("fails too seldom" * doctest::expected_failures(2)) { CHECK(false); }
+TEST_CASE("never unwinds") {
+  struct Stuck {
+    ~Stuck() { _exit(0); }
+  } stuck;
+  REQUIRE(false);
+}
+TEST_CASE("is stopped") { std::raise(SIGTERM); }
 TEST_CASE("slow" * doctest::timeout(0.001)) { usleep(5000); }
