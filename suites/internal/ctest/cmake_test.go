@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/cordon-ci/cordon/internal/filter"
 )
 
 // askCMake runs a script, with these arguments before -P, and returns what it printed.
@@ -53,7 +55,7 @@ func FuzzCMakeRegexp(f *testing.F) {
 		if !ok {
 			t.Skip("CMake refuses it")
 		}
-		re, err := cmakeRegexp(pattern)
+		re, err := filter.CMakeRegexp(pattern)
 		if err != nil {
 			t.Fatalf("%q: %v", pattern, err)
 		}

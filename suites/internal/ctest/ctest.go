@@ -12,8 +12,11 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
@@ -80,10 +83,14 @@ func (c *tree) List(exec framework.Exec) (framework.Listing, error) {
 	if err != nil {
 		return framework.Listing{}, err
 	}
+	dir, err := c.listingFolder()
+	if err != nil {
+		return framework.Listing{}, err
+	}
 	// The JSON goes to a file: it can be huge, and the tree's scripts may warn.
 	file := filepath.Join(c.Scratch, "ctest.json")
-	command = slices.Concat([]string{"/bin/sh", "-c", `exec "$@" >"$0"`, file}, command)
-	exit, output, err := exec(isolate.Command{Args: command, Env: c.Env, Dir: c.folder})
+	command = slices.Concat([]string{"/bin/sh", "-c", `exec "$@" >"$0"`, file}, command, c.Choice)
+	exit, output, err := exec(isolate.Command{Args: command, Env: c.Env, Dir: dir})
 	var entries []*entry
 	if err == nil && exit.OK() {
 		entries, err = c.readEntries(file)
@@ -92,7 +99,9 @@ func (c *tree) List(exec framework.Exec) (framework.Listing, error) {
 		return framework.Choose(c.Suite, []framework.Case{framework.Unlisted(c.Name, exit, output, err)})
 	}
 
-	return framework.Choose(c.Suite, assemble(entries, c.splitAll(exec, entries)))
+	listing, err := framework.Choose(c.Suite, assemble(entries, c.splitAll(exec, entries)))
+	listing.Timeout = c.defaultTimeout()
+	return listing, err
 }
 
 func (c *tree) readEntries(file string) ([]*entry, error) {
@@ -104,6 +113,7 @@ func (c *tree) readEntries(file string) ([]*entry, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries = c.withCustomCommands(entries)
 	return entries, link(entries, c.gpuSlots())
 }
 
@@ -114,15 +124,34 @@ func (c *tree) showOnly() ([]string, error) {
 	if !framework.IsFile(command[0]) {
 		command[0] = "ctest"
 	}
-	// Given no configuration, ctest silently leaves out the entries that need one.
-	configurations := cmakeList(c.cached("CMAKE_CONFIGURATION_TYPES"))
-	switch chosen, _ := framework.Lookup(c.Env, "CMAKE_CONFIG_TYPE"); {
-	case !strings.HasSuffix(c.cached("CMAKE_GENERATOR"), "Multi-Config"):
-		return command, nil
-	case slices.Contains(configurations, chosen):
-		return append(command, "-C", chosen), nil
+	chosen, _ := framework.Lookup(c.Env, "CMAKE_CONFIG_TYPE")
+	if strings.HasSuffix(c.cached("CMAKE_GENERATOR"), "Multi-Config") {
+		// Given none of these, ctest silently leaves out the entries that need one.
+		configurations := cmakeList(c.cached("CMAKE_CONFIGURATION_TYPES"))
+		if !slices.ContainsFunc(configurations, func(name string) bool { return strings.EqualFold(name, chosen) }) {
+			return nil, fmt.Errorf("%w: %s has several configurations; choose one of %q with -C or CMAKE_CONFIG_TYPE", framework.ErrUsage, c.folder, configurations)
+		}
 	}
-	return nil, fmt.Errorf("%w: %s has several configurations; set CMAKE_CONFIG_TYPE to one of %q", framework.ErrUsage, c.folder, configurations)
+	if chosen != "" {
+		command = append(command, "-C", chosen)
+	}
+	return command, nil
+}
+
+// cmakesTimeout is what include(CTest) writes for a project that sets no limit.
+const cmakesTimeout = 1500
+
+// defaultTimeout returns the project's DART_TESTING_TIMEOUT, or 0.
+func (c *tree) defaultTimeout() time.Duration {
+	settings, err := os.ReadFile(filepath.Join(c.folder, "CTestConfiguration.ini"))
+	if err != nil {
+		settings, _ = os.ReadFile(filepath.Join(c.folder, "DartConfiguration.tcl"))
+	}
+	seconds, _ := strconv.Atoi(string(submatch(`(?m)^TimeOut: *(\d+)`, settings)))
+	if seconds == cmakesTimeout {
+		return 0
+	}
+	return result.Seconds(seconds).Duration()
 }
 
 // cached returns a variable from the cache of the tree that the folder is in.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
@@ -33,7 +34,7 @@ func newRules(p properties) (rules, error) {
 		for _, pattern := range patterns {
 			r := rule{property: property, pattern: pattern}
 			var err error
-			if r.compiled, err = cmakeRegexp(pattern); err != nil {
+			if r.compiled, err = filter.CMakeRegexp(pattern); err != nil {
 				errs = append(errs, fmt.Errorf("%s is not a regular expression that CMake takes", r))
 			}
 			list = append(list, r)

@@ -2,6 +2,7 @@ package framework
 
 import (
 	"errors"
+	"time"
 
 	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/isolate"
@@ -19,6 +20,7 @@ type Suite struct {
 	Keyword string   // an expression as for -k
 	Marker  string   // an expression as for -m
 	Whole   []string // globs for the ctest entries whose cases must not be split up
+	Choice  []string // for a BuildTree, the flags by which ctest is to choose among its entries
 	Scratch string   // a folder of the suite's own that lasts for the whole run
 
 	// Launcher starts the suite's tests, if they are several processes each. Only a
@@ -58,6 +60,9 @@ type Listing struct {
 	// Args are what a later run must add to the suite's, for a test to go as it
 	// does in this one: a random seed, for example.
 	Args []string
+	// Timeout, unless it is 0, is the suite's own limit for the cases that have none.
+	// It gives way to one that the user has asked for.
+	Timeout time.Duration
 }
 
 // Finisher is an Adapter that has something to add up after the last test.
