@@ -16,15 +16,6 @@ import (
 // People type what they are used to typing for their framework. This file lets
 // the command line take that, or say what cordon has in its place.
 
-// counterparts are other runners' flags for what cordon does itself.
-var counterparts = map[string]string{
-	"-n": "-j", "--numprocesses": "-j",
-	"--collect-only": "`cordon list`", "--co": "`cordon list`",
-	"--stepwise": "-x, then --lf", "--sw": "-x, then --lf",
-	"--junit-xml": "--junit",
-	"--dist":      "--isolate file, or no flag", "--forked": "no flag, as each test has its own process",
-}
-
 // takesTests reports whether the command has targets, and arguments for them.
 func (l *commandLine) takesTests() bool {
 	return len(l.command) == 1 && slices.Contains([]string{"run", "list", "debug"}, l.command[0])

@@ -115,8 +115,8 @@ func (l *commandLine) takeFlag(known []cli.Flag, word string, rest []string) ([]
 }
 
 func unknownFlag(known []cli.Flag, word string) error {
-	if name, _ := flagName(word); counterparts[name] != "" {
-		return fmt.Errorf("%s is another runner's flag; with cordon, use %s", word, counterparts[name])
+	if advice := counterpart(word); advice != "" {
+		return fmt.Errorf("%s is another runner's flag; %s", word, advice)
 	}
 	// Most such flags are a test program's, so only a close likeness is worth a guess.
 	const longestSlip = len("--") + 2 // characters by which a typing mistake outgrows a name
