@@ -13,6 +13,7 @@ import (
 type Need struct {
 	Slots  int // at least 1; more than there are means all of them
 	Locks  []string
+	Shares string // a lock that many jobs may hold at once, but not beside one that has it in Locks
 	Limit  Limit
 	Claims []Claim // one for each GPU, all on different ones
 }
@@ -66,13 +67,14 @@ type device struct {
 type Pool struct {
 	slots, free int
 	locks       map[string]bool
-	limited     map[Limit]int // how many jobs run under each
+	sharers     map[string]int // how many jobs share each lock
+	limited     map[Limit]int  // how many jobs run under each
 	devices     []device
 }
 
 // NewPool returns a pool with everything free.
 func NewPool(slots int, gpus []GPU) *Pool {
-	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}, limited: map[Limit]int{}}
+	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}, sharers: map[string]int{}, limited: map[Limit]int{}}
 	for _, g := range gpus {
 		p.devices = append(p.devices, device{GPU: g})
 	}
@@ -135,7 +137,8 @@ func (r *Round) Take(n Need) (Grant, bool) {
 		r.keep(n.Locks)
 		return Grant{}, false
 	}
-	if slices.ContainsFunc(n.Locks, func(l string) bool { return p.locks[l] || slices.Contains(r.locks, l) }) {
+	taken := func(l string) bool { return p.locks[l] || slices.Contains(r.locks, l) }
+	if n.Shares != "" && taken(n.Shares) || slices.ContainsFunc(n.Locks, func(l string) bool { return taken(l) || p.sharers[l] > 0 }) {
 		r.keep(n.Locks)
 		return Grant{}, false
 	}
@@ -178,6 +181,9 @@ func (p *Pool) Release(g Grant) { p.hold(g, -1) }
 func (p *Pool) hold(g Grant, sign int) {
 	p.free -= sign * g.need.Slots
 	p.limited[g.need.Limit] += sign
+	if g.need.Shares != "" {
+		p.sharers[g.need.Shares] += sign
+	}
 	for _, l := range g.need.Locks {
 		p.locks[l] = sign > 0
 	}
