@@ -18,7 +18,7 @@ import (
 )
 
 // browserWait bounds a hang. It is no measure of speed.
-const browserWait = time.Minute
+const browserWait = 3 * time.Minute
 
 type object = map[string]any
 
@@ -47,10 +47,19 @@ func startChromium(t testing.TB) *browser {
 	return connect(t, driver, `successfully on port (\d+)`, object{"goog:chromeOptions": options})
 }
 
+// firefoxSettings keep it off the network, and from starting a process for each page.
+const firefoxSettings = `
+user_pref("network.dns.disabled", true);
+user_pref("fission.autostart", false);
+user_pref("dom.ipc.processPrelaunch.enabled", false);
+user_pref("dom.ipc.keepProcessesAlive.file", 1);
+user_pref("browser.newtab.preload", false);
+`
+
 func startFirefox(t testing.TB) *browser {
 	profile := newProfile(t)
-	must(t, os.WriteFile(filepath.Join(profile, "user.js"), []byte(`user_pref("network.dns.disabled", true);`), 0o600))
-	firefox := exec.Command(program(t, "firefox-esr", "firefox"), "--headless", "--profile", profile, "--remote-debugging-port=0")
+	must(t, os.WriteFile(filepath.Join(profile, "user.js"), []byte(firefoxSettings), 0o600))
+	firefox := exec.Command(program(t, "firefox-esr", "firefox"), "--headless", "--profile", profile, "--remote-debugging-port=0", "about:blank")
 	firefox.Env = append(os.Environ(), "HOME="+profile)
 	return connect(t, firefox, `listening on ws://[^:]+:(\d+)`, object{})
 }

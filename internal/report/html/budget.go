@@ -47,10 +47,16 @@ func (b *budget) pool(r *result.Result) *pool {
 	switch {
 	case r.Status.Red() || r.Status == result.Flaky:
 		return &b.failures
-	case r.Log != "" || len(r.Findings) > 0 || len(r.Warnings)+len(r.Raised) > 0 || len(r.Attempts) > 1 || len(ranksOf(r)) > 0:
+	case hasOwnLog(r) || len(r.Findings) > 0 || len(r.Warnings)+len(r.Raised) > 0 || len(r.Attempts) > 1 || len(ranksOf(r)) > 0:
 		return &b.others
 	}
 	return nil
+}
+
+// hasOwnLog is false for a test of a batch, whose output is shown only if it failed.
+func hasOwnLog(r *result.Result) bool {
+	i := decisiveAttempt(r)
+	return r.Log != "" && (i < 0 || !r.Attempts[i].Batch)
 }
 
 // encode returns the run's ith test, with details if there is room.

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/report/explain"
@@ -26,10 +27,9 @@ type finding struct {
 }
 
 type stack struct {
-	Side   string   `json:"side"`
-	User   []string `json:"user,omitempty"`
-	All    []string `json:"all,omitempty"` // if it has system frames
-	System int      `json:"system,omitempty"`
+	Side string      `json:"side"`
+	User [][2]string `json:"user,omitempty"` // a function, and where it is
+	All  []string    `json:"all"`            // in full, and system frames too
 }
 
 // allFindings returns a finding for each bug of the run, and then those that are gone.
@@ -91,14 +91,12 @@ func (r *report) stack(side string, frames []result.Frame) []stack {
 	s := stack{Side: side}
 	for _, f := range frames {
 		f.File, f.Module = explain.Relative(r.Root, f.File), explain.Relative(r.Root, f.Module)
-		text := explain.Frame(f)
-		s.All = append(s.All, text)
+		s.All = append(s.All, explain.Frame(f))
 		if !f.System {
-			s.User = append(s.User, text)
+			function := explain.Frame(result.Frame{Func: f.Func})
+			_, f.Module = filepath.Split(f.Module)
+			s.User = append(s.User, [2]string{function, strings.TrimPrefix(explain.Frame(f), function)})
 		}
-	}
-	if s.System = len(s.All) - len(s.User); s.System == 0 {
-		s.All = nil
 	}
 	return []stack{s}
 }

@@ -18,6 +18,7 @@ const (
 // overrun is a drawing of an allocation, and of where an access fell.
 type overrun struct {
 	Caption    string `json:"caption"`
+	Where      string `json:"where"` // the caption in short
 	Size       string `json:"size"`
 	Allocation span   `json:"allocation"`
 	Access     span   `json:"access"`
@@ -51,7 +52,7 @@ func overrunOf(f result.Finding) *overrun {
 		start = gapStart - width
 	case offset < 0:
 		start = -scaled(-offset)
-		width = scaled(end) - start
+		width = min(max(float64(end)/float64(max(size, 1)), minLength), 1) + scaled(max(end-size, 0)) - start
 	case end > size:
 		inside := max(float64(size-offset)/float64(size), minLength)
 		start, width = 1-inside, inside+scaled(end-size)
@@ -63,35 +64,36 @@ func overrunOf(f result.Finding) *overrun {
 	left, right := min(start, 0), max(start+width, 1)
 	percent := func(length float64) float64 { return math.Round(1000*length/(right-left)) / 10 }
 	spanOf := func(start, width float64) span { return span{percent(start - left), percent(width)} }
-	o := &overrun{Caption: captionOf(f), Size: byteCount(size), Allocation: spanOf(0, 1), Access: spanOf(start, width)}
+	o := &overrun{Size: byteCount(size), Allocation: spanOf(0, 1), Access: spanOf(start, width)}
+	o.Caption, o.Where = describeAccess(f)
 	if scaled(gap) == maxLength {
 		o.Far = new(spanOf(gapStart, maxLength))
 	}
 	return o
 }
 
-func captionOf(f result.Finding) string {
+// describeAccess says where an access fell, in a sentence and in a few words.
+func describeAccess(f result.Finding) (caption, where string) {
 	size, offset := f.Allocation.Size, f.Allocation.Offset
-	access := "The access"
+	access, verb := "The access", "begins"
 	if f.Size > 0 {
 		access += " of " + byteCount(f.Size)
 	}
-	var where string
 	switch end := offset + f.Size; {
 	case offset == size:
-		where = "begins just past the end of"
+		where = "just past the end"
 	case offset > size:
-		where = "begins " + byteCount(offset-size) + " past the end of"
+		where = byteCount(offset-size) + " past the end"
 	case offset < 0:
-		where = "begins " + byteCount(-offset) + " before the start of"
+		where = byteCount(-offset) + " before the start"
 	case end > size:
-		where = "runs " + byteCount(end-size) + " past the end of"
+		verb, where = "runs", byteCount(end-size)+" past the end"
 	case offset == 0:
-		where = "is at the start of"
+		where = "at the start"
 	default:
-		where = "begins " + byteCount(offset) + " into"
+		where = byteCount(offset) + " from the start"
 	}
-	return fmt.Sprintf("%s %s an allocation of %s.", access, where, byteCount(size))
+	return fmt.Sprintf("%s %s %s of an allocation of %s.", access, verb, where, byteCount(size)), where
 }
 
 // byteCount returns "1 byte" or "1,000 bytes".

@@ -54,7 +54,7 @@ type knownFailure struct {
 
 // coverage is how much the guard checked, each time as a part and its whole.
 type coverage struct {
-	Line        string `json:"line"`
+	Gaps        string `json:"gaps,omitempty"` // what it left unchecked, in words
 	Attention   bool   `json:"attention,omitempty"`
 	Tests       [2]int `json:"tests"`
 	Allocations [2]int `json:"allocations"`
@@ -128,7 +128,9 @@ func coverageOf(guard *result.GuardCoverage) *coverage {
 		Tests: [2]int{guard.Tests[result.GuardOn], 0}, Allocations: [2]int{guard.Allocations, guard.Allocations},
 		Why: map[result.Guarded]string{},
 	}
-	c.Line, c.Attention = explain.Guard(guard)
+	line, attention := explain.Guard(guard)
+	_, c.Gaps, _ = strings.Cut(line, "; ") // The page draws what comes before.
+	c.Attention = attention
 	for mark, n := range guard.Tests {
 		c.Tests[1] += n
 		c.Why[mark] = explain.Unguarded(mark)

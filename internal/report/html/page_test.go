@@ -100,7 +100,7 @@ func (b *browser) visit(view string) {
 func causesComeFirst(_ testing.TB, b *browser) {
 	b.shows(".causes", "3 tests", "invalid-write in demo::color", "src/graph.cu:12", "colors[row + 1]", "SIGABRT", "timed out", "exited 0")
 	b.onScreen(".causes", "")
-	b.sees(`document.body.innerText.match(/3 failed/g).length`, "1")
+	b.sees(`document.body.innerText.match(/3\sfailed/g).length`, "1")
 
 	b.click(".causes .badge", "3 tests")
 	b.shows("#view", "demo::color", "cordon run", "Found by running it again", "just past the end of an allocation of 1,000 bytes",
@@ -148,7 +148,7 @@ func onAPhone(_ testing.TB, b *browser) {
 		return range.getClientRects().length > 1;
 	}).map(part => part.data)`, "")
 
-	for _, window := range []object{phone, {"width": 920, "height": 720}} {
+	for _, window := range []object{phone, laptop} {
 		b.resize(window)
 		for _, view := range views {
 			b.visit(view)
@@ -159,10 +159,10 @@ func onAPhone(_ testing.TB, b *browser) {
 }
 
 func searchEverywhere(_ testing.TB, b *browser) {
-	b.search("RESIDUAL")
+	b.search("RESID")
 	b.shows("#view", "1 test", "KeepsEveryVertexWeight", "In output", "residual was 0.125")
 	b.click(".row .badge", "")
-	b.onScreen(".log mark", "residual")
+	b.onScreen(".log mark", "resid")
 
 	b.search("probe")
 	b.shows("#view", "1 finding", "In rule", "1 rule", "vendor-probe")
@@ -227,8 +227,9 @@ func readTheTimeline(t testing.TB, b *browser) {
 	b.shows(".legend", "failed", "passed", "rerun with no say in the verdict")
 
 	corner := b.locate("canvas", "")
+	width := b.number(element("canvas", "") + ".clientWidth")
 	at := func(second float64) object {
-		const width, firstRow = 1078, 50
+		const firstRow = 50
 		return moveTo(point{corner.X + int(second/12*width), corner.Y + firstRow})
 	}
 	b.perform("pointer", at(10.5))

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,7 +27,7 @@ const (
 
 // Windows, in CSS pixels.
 var (
-	laptop = object{"width": 1280, "height": 720}
+	laptop = object{"width": 960, "height": 600}
 	phone  = object{"width": 360, "height": 640}
 )
 
@@ -70,6 +71,13 @@ func (b *browser) eval(expression string) string {
 		b.t.Fatalf("%s: %v", expression, reply["exceptionDetails"].(object)["text"])
 	}
 	return reply["result"].(object)["value"].(string)
+}
+
+func (b *browser) number(expression string) float64 {
+	b.t.Helper()
+	value, err := strconv.ParseFloat(b.eval(expression), 64)
+	must(b.t, err)
+	return value
 }
 
 // element returns an expression for the first element that matches selector and holds text.

@@ -1,6 +1,7 @@
 package html
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -116,8 +117,18 @@ func ranksOf(t *result.Result) []result.Rank {
 	return nil
 }
 
+var purposes = map[result.Purpose]string{
+	result.First:    "first run",
+	result.Retry:    "retry",
+	result.Confirm:  "rerun to confirm the result",
+	result.Probe:    "rerun to find a test that breaks it",
+	result.Diagnose: "rerun to name the kernel",
+	result.Judge:    "rerun to check what the guard saw",
+	result.Recur:    "rerun to see whether it fails again",
+}
+
 func attemptOf(a result.Attempt, decisive bool) attempt {
-	how := []string{string(a.Purpose)}
+	how := []string{cmp.Or(purposes[a.Purpose], string(a.Purpose))}
 	if a.Guard {
 		how = append(how, "under the guard")
 	}

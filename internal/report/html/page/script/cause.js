@@ -4,7 +4,7 @@ import { addressOf } from "./address.js";
 import { bugs, causes, incidents, testIndex, tests } from "./data.js";
 import { el, link } from "./dom.js";
 import { findingCard, withKernel } from "./finding.js";
-import { overrunBar } from "./overrun.js";
+import { overrunThumbnail } from "./overrun.js";
 import { paged } from "./paged.js";
 import { markedName } from "./query.js";
 import { repro } from "./repro.js";
@@ -29,10 +29,10 @@ export function causeRow(cause) {
     lead: badge("failed", count(cause.tests.length, "test")),
     name: el("span.title", causeTitle(cause)),
     below: [
-      sourceLine(bug ?? { place: tests[first].more?.place }),
-      el("p.why", tests[first].id, others > 0 && ` and ${number(others)} more`),
+      sourceLine(bug?.place ? bug : { place: tests[first].more?.place }),
+      el("p.why", tests[first].id, others > 0 && ` and ${number(others)} more`, bug?.ranks && `, on ${bug.ranks}`),
     ],
-    end: bug?.overrun && el("div.wide", overrunBar(bug.overrun)),
+    end: bug?.overrun && overrunThumbnail(bug.overrun),
   });
 }
 

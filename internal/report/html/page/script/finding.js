@@ -9,6 +9,8 @@ import { row } from "./row.js";
 import { capitalized, count } from "./text.js";
 import { badge, details, fold, notice } from "./widgets.js";
 
+const LONG_FRAME = 60; // characters, past which a frame may not fit on its line
+
 export const findingAddress = (finding) => addressOf("finding", finding.bug + 1);
 
 export const ruleLink = (finding) =>
@@ -32,7 +34,7 @@ export function findingTexts(finding) {
     ["source", finding.source],
     ["source", finding.place],
     ["report", finding.report],
-    ...(finding.stacks ?? []).map((stack) => ["stack", (stack.all ?? stack.user).join("\n")]),
+    ...(finding.stacks ?? []).map((stack) => ["stack", stack.all.join("\n")]),
   ];
 }
 
@@ -46,11 +48,15 @@ export function findingRow(finding, found) {
   });
 }
 
-function stackLines({ side, user = [], all, system }) {
-  const lines = (frames) => frames.map((frame) => el("pre.frame", markedName(frame)));
-  const sought = all?.some((frame) => !user.includes(frame) && isSought(frame));
-  const folded = all && fold(`With ${count(system, "system frame")}`, lines(all), sought);
-  return [el("dt", side), el("dd", lines(user), folded)];
+// The user's frames get a line each, however long a template's name is. The whole stack is folded below them.
+function stackLines({ side, user = [], all }) {
+  const brief = user.map(([name, place]) => el("pre.brief", el("span", marked(name)), el("span", markedName(place))));
+  const whole = all.map((frame) => el("pre.frame", markedName(frame)));
+  const system = all.length - user.length;
+  const title = system > 0 ? `In full, with ${count(system, "system frame")}` : "In full";
+  const adds = system > 0 || all.some((frame) => frame.length > LONG_FRAME);
+  const inSight = user.some(([name, place]) => isSought(name.slice(0, LONG_FRAME) + place));
+  return [el("dt", side), el("dd", brief, adds && fold(title, whole, !inSight && all.some(isSought)))];
 }
 
 export function findingFacts({ count: reports, tool, ranks }) {

@@ -8,9 +8,9 @@ import { capitalized, number } from "./text.js";
 
 function drawVerdict() {
   byId("verdict").className = run.ok ? "passed" : "failed";
-  byId("verdict").append(run.tally);
+  byId("verdict").append(run.tally.replace(/(?<=\d) (?=[a-z])/g, "\u00a0")); // A count stays with its word.
   const brief = facts.filter(([name, value]) => ["GPUs", "Commit", "Started"].includes(name) && value !== "none");
-  byId("context").append(brief.map(([, value]) => value).join(" · "));
+  byId("context").append(...brief.map(([, value]) => el("span", value)));
   for (const [status, n] of tally(tests, (test) => [test.s], run.statuses)) {
     byId("shares").appendChild(el(`span.${status}`)).style.flexGrow = n;
   }

@@ -7,7 +7,7 @@ function spanning(node, [left, width]) {
   return node;
 }
 
-export function overrunBar({ caption, size, allocation, access, far }) {
+function overrunBar({ caption, size, allocation, access, far }) {
   const bar = el(
     "div.overrun",
     far && spanning(el("div.far"), far),
@@ -18,3 +18,5 @@ export function overrunBar({ caption, size, allocation, access, far }) {
 }
 
 export const overrunFigure = (overrun) => el("figure", overrunBar(overrun), el("figcaption", overrun.caption));
+
+export const overrunThumbnail = (overrun) => el("figure.wide", overrunBar(overrun), el("figcaption", overrun.where));

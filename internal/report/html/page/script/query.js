@@ -15,14 +15,15 @@ export function parseQuery(text = "") {
   const words = text.match(/\S+/g)?.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   if (!words) return undefined;
   return {
+    text: text.trim(),
     words: words.map((word) => new RegExp(word, "i")),
     any: new RegExp(words.join("|"), "i"),
     phrase: new RegExp(words.join("\\s+"), "i"),
   };
 }
 
-/** Reports whether each word is in one of the texts. */
-export const matches = (query, texts) => query.words.every((word) => texts.some((text) => text && word.test(text)));
+/** Reports whether the text has each word. */
+export const matches = (query, text) => query.words.every((word) => word.test(text));
 
 /** Returns the part of a line of text that has the pattern's first match. */
 export function excerpt(text, pattern) {

@@ -5,7 +5,9 @@ import { button, el, withAttributes } from "./dom.js";
 const COPIED_MS = 1500;
 
 export function repro(line) {
-  const code = el("code", line);
+  // A span for each word keeps a line from ending at a flag's hyphens.
+  const words = line.split(/( )/).map((word) => (word === " " ? word : el("span", word)));
+  const code = el("code", words);
   let resetting;
   const copy = button("button", copyLine, "Copy");
 

@@ -14,23 +14,25 @@ import { filteredTests, testRow, worstFirst } from "./test-list.js";
 import { count } from "./text.js";
 import { card, details, empty, notice, section } from "./widgets.js";
 
-const textsOnly = (parts) => parts.map(([, text]) => text);
+const joined = (name, parts) => [name, ...parts.map(([, text]) => text)].join("\0");
 
-// The titles of all of each test's findings: its details have only the open ones, and may be left out.
-let findingTitles;
-
-function searchedParts(index) {
-  if (!findingTitles) {
-    findingTitles = [];
-    for (const bug of bugs) {
-      for (const each of bug.tests ?? [])
-        findingTitles[each] = [...(findingTitles[each] ?? []), ["finding", bug.title]];
-    }
+// A test's details have only the findings that nothing excuses, and may be left out. These are the titles of all.
+const findingTitles = new Map();
+for (const bug of bugs) {
+  for (const index of bug.tests ?? []) {
+    findingTitles.set(index, [...(findingTitles.get(index) ?? []), ["finding", bug.title]]);
   }
-  const test = tests[index];
-  return test.more || test.h || findingTitles[index]
-    ? [...testTexts(test), ...(findingTitles[index] ?? [])]
-    : undefined;
+}
+
+const searchedParts = (index) => [...testTexts(tests[index]), ...(findingTitles.get(index) ?? [])];
+
+// All of each test's text as one string, which is made at the first search. Most tests have only their id.
+const wholeTexts = [];
+
+function wholeText(index) {
+  const { id, h, more } = tests[index];
+  wholeTexts[index] ??= h || more || findingTitles.has(index) ? joined(id, searchedParts(index)) : id;
+  return wholeTexts[index];
 }
 
 /** Returns the tests that match, best first: by the whole id, by the id, by the phrase as typed, by its words. */
@@ -38,14 +40,10 @@ export function findTests(text) {
   const query = parseQuery(text);
   const [exact, byName, byPhrase, byWords] = [[], [], [], []];
   tests.forEach(({ id }, index) => {
-    if (matches(query, [id])) {
-      (id === text.trim() ? exact : byName).push(index);
-      return;
-    }
-    const parts = searchedParts(index);
-    const texts = parts && [id, ...textsOnly(parts)];
-    if (texts && matches(query, texts))
-      (texts.some((each) => each && query.phrase.test(each)) ? byPhrase : byWords).push(index);
+    const whole = wholeText(index);
+    if (!matches(query, whole)) return;
+    if (whole === id || matches(query, id)) (id === query.text ? exact : byName).push(index);
+    else (query.phrase.test(whole) ? byPhrase : byWords).push(index);
   });
   return [].concat(...[exact, byName, byPhrase, byWords].map(worstFirst));
 }
@@ -80,7 +78,7 @@ export function searchView({ q }) {
   const query = parseQuery(q);
   if (!query) return empty("Type what to search for.");
   const groups = searchable.map(([noun, items, nameOf, partsOf, makeRow]) => {
-    const found = items.filter((item) => matches(query, [nameOf(item), ...textsOnly(partsOf(item))]));
+    const found = items.filter((item) => matches(query, joined(nameOf(item), partsOf(item))));
     const list = () => card(paged(found, 3, (item) => makeRow(item, foundIn(query, nameOf(item), partsOf(item)))));
     return { noun, size: found.length, list };
   });
@@ -88,7 +86,7 @@ export function searchView({ q }) {
   const foundRow = (index) => testRow(index, foundIn(query, tests[index].id, searchedParts(index)));
   const ofTests = { noun: "test", size: found.length, list: () => filteredTests(found, 50, foundRow) };
   // Whoever types a test's name wants that test, and whoever types a kernel's wants its finding.
-  if (found.length > 0 && matches(query, [tests[found[0]].id])) groups.unshift(ofTests);
+  if (found.length > 0 && matches(query, tests[found[0]].id)) groups.unshift(ofTests);
   else groups.push(ofTests);
 
   const shown = groups.filter(({ size }) => size > 0);

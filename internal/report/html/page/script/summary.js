@@ -30,13 +30,15 @@ function warningFindings() {
 function remarks() {
   const warned = tests.filter((test) => test.w).length;
   const ofTests = link(address("tests", { show: "warned" }), count(warned, "test"));
-  if (warned + notices.length === 0) return undefined;
+  const advice = notices.filter(([level]) => level !== "note");
+  if (warned + advice.length === 0) return undefined;
   return section(
-    "Warnings and notes",
+    "Warnings and hints",
     el(
       "div.notices",
-      warned > 0 && el("p.notice.warning", el("b", "Warning"), " There are warnings in ", ofTests, "."),
-      notices.length > 0 && paged(notices, 8, notice),
+      warned > 0 &&
+        el("p.notice.warning", el("b", "Warning"), " ", ofTests, ` ${warned === 1 ? "has" : "have"} warnings.`),
+      advice.length > 0 && paged(advice, 8, notice),
     ),
   );
 }
@@ -47,10 +49,8 @@ function meter(noun, [checked, all]) {
   return el("div.meter", el("p", el("b", number(checked)), ` of ${count(all, noun)}`), el("div.track", filled));
 }
 
-function guardCoverage({ line, attention, tests: checked, allocations }) {
+function guardCoverage({ gaps, attention, tests: checked, allocations }) {
   const unchecked = checked[1] - checked[0];
-  // The meters show what the line begins with.
-  const gaps = line.split("; ").slice(1).join("; ");
   const list =
     unchecked > 0 && link(address("tests", { show: "unguarded" }), `List the ${count(unchecked, "unguarded test")}`);
   return section(
@@ -64,8 +64,14 @@ function guardCoverage({ line, attention, tests: checked, allocations }) {
   );
 }
 
-export function summaryView() {
+function aboutTheRun() {
   const factList = facts.map(([name, value]) => el("div", el("dt", name), el("dd", value)));
+  const notes = notices.filter(([level]) => level === "note").map(([, text]) => el("dd", text));
+  const noteList = notes.length > 0 && el("div.notes", el("dt", "Notes"), notes);
+  return section("This run", el("dl.card.facts", factList, noteList));
+}
+
+export function summaryView() {
   return [
     problems.map((problem) => notice(["error", problem])),
     failures(),
@@ -77,6 +83,6 @@ export function summaryView() {
     run.ok &&
       tests.length > 0 &&
       section("Slowest tests", testsInCommon(slowestFirst([...tests.keys()]).slice(0, SLOWEST))),
-    section("This run", el("dl.card.facts", factList)),
+    aboutTheRun(),
   ];
 }

@@ -32,7 +32,8 @@ function faultOf({ s, h, more = { message: h } }, said) {
   const { diagnosis = "", findings = [] } = more;
   const note = beyond(findings[0]?.title, diagnosis);
   const ownLine = note === diagnosis && beyond(said, diagnosis);
-  const message = beyond(findings[0]?.title, beyond(said, more.message));
+  const titles = [said, ...findings.slice(0, 1).flatMap(({ tool, title }) => [title, `${tool}: ${title}`])];
+  const message = titles.reduce((rest, title) => beyond(title, rest), more.message);
   const cards = findings.map((finding, i) => () => findingCard(finding, { said, note: i === 0 && !ownLine && note }));
   return [
     ownLine && el(`p.notice.${s}`, el("strong", markedName(ownLine))),

@@ -9,9 +9,13 @@ export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const seconds = (s) => `${s.toFixed(2)}s`;
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** Lets a line end between the parts of a name or a path, and not only at spaces. */
+const LONG_WORD = /(\S{25,})/; // A shorter one fits on a phone's line.
+const BETWEEN_PARTS = /(?<=::|[/,_=])(?![_/])|(?<=\w)(?=[[(<@]|\.[A-Z])/;
+
+/** Lets a line end between the parts of a long name or path, and not only at spaces. */
 export function breakable(text) {
-  return text.split(/(?<=::|[/,_=])(?![_/\s])|(?<=\w)(?=[[(<@]|\.[A-Z])/).map((part, i) => [i > 0 && el("wbr"), part]);
+  const withBreaks = (word) => word.split(BETWEEN_PARTS).map((part, i) => [i > 0 && el("wbr"), part]);
+  return text.split(LONG_WORD).map((piece, i) => (i % 2 ? withBreaks(piece) : piece));
 }
 
 /** Returns what text adds to a line that the reader has just seen. */
