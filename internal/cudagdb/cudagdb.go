@@ -43,7 +43,11 @@ func HasDriver(pid int) bool {
 // Command returns the command whose output [Read] takes. cuda-gdb talks to the
 // driver through files in TMPDIR, and can't attach unless it has the process's.
 func Command(path string, pid int, env []string, tmpdir string) isolate.Command {
-	args := []string{path, "-nx", "-batch", "-p", strconv.Itoa(pid), "-ex", "info cuda kernels"}
+	// cuda-gdb 13.2 reads its input while it attaches, and quits at the end of that.
+	// A FIFO that is also open for writing has no end.
+	const withEndlessInput = `mkfifo "$0" && exec "$@" <>"$0"`
+	fifo := filepath.Join(tmpdir, program+"-input-"+strconv.Itoa(pid))
+	args := []string{"/bin/sh", "-c", withEndlessInput, fifo, path, "-nx", "-batch", "-p", strconv.Itoa(pid), "-ex", "info cuda kernels"}
 	for id := range maxKernels {
 		args = append(args, "-ex", "cuda kernel "+strconv.Itoa(id), "-ex", "bt")
 	}

@@ -139,8 +139,8 @@ func (h hang) ask(ctx context.Context, debugger string, pid int) answer {
 	env := h.executor.Mask(os.Environ(), h.job.GPUs, h.job.GPUNumbers)
 	_, output, cause := slot.Exec(ctx, cudagdb.Command(debugger, pid, env, h.tmp), debuggerLimit)
 	kernels, err := cudagdb.Read(output)
-	if err != nil {
-		err = cmp.Or(cause, err)
+	if kernels == nil {
+		err = cmp.Or(cause, err) // told to stop before it has attached, it says that there are none
 	}
 	return answer{kernels, err}
 }
