@@ -58,6 +58,8 @@ func (l Launcher) environment(pairs []string) environment {
 		// Open MPI would bind the ranks of all the tests that run at once to the same cores.
 		"OMPI_MCA_hwloc_base_binding_policy":    "none",
 		"PRTE_MCA_hwloc_default_binding_policy": "none",
+		"SLURM_OVERLAP":                         "1", // or a test's time would run out while srun waits for another's CPUs
+		"SLURM_KILL_BAD_EXIT":                   "1", // srun too is to end the job if a shim gives up
 	}
 	if !slices.ContainsFunc(l.Words, meetingFlag.MatchString) {
 		env["PET_STANDALONE"] = "1" // and torchrun could give them all the same port

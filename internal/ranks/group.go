@@ -5,10 +5,10 @@ import (
 	"encoding/gob"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/cordon-ci/cordon/isolate"
@@ -17,6 +17,7 @@ import (
 // The files of a rank.
 const (
 	orderFile  = "order"
+	pipeFile   = "pipe"
 	outputFile = "output" // there from when its shim starts
 	endFile    = "end"
 )
@@ -71,7 +72,14 @@ type Group struct {
 	Command isolate.Command
 
 	folder  folder
-	offsets []int64 // how much of each rank's output has been copied
+	members []member // by rank
+}
+
+// member is what a group keeps of one rank.
+type member struct {
+	pipe      *os.File
+	copied    int64  // how much of its output file has been passed on
+	lastWords []byte // what was left in its pipe
 }
 
 // NewGroup readies a launcher to run one of the commands on each rank. Env is the
@@ -89,16 +97,28 @@ func NewGroup(l Launcher, env []string, commands []isolate.Command, scratch stri
 	common := l.environment(env)
 	g := &Group{
 		Command: isolate.Command{Args: append(l.Command(), self, shimArg, dir), Env: common.pairs(), Dir: commands[0].Dir},
-		folder:  folder(dir), offsets: make([]int64, len(commands)),
+		folder:  folder(dir),
 	}
 	for rank, c := range commands {
 		wanted := parseEnvironment(c.Env)
 		wanted[Variable] = strconv.Itoa(rank)
-		if err := writeOrder(g.folder.file(rank, orderFile), order{c.Args, common.changesTo(wanted), len(commands)}); err != nil {
-			return nil, fmt.Errorf("write the command of rank %d: %w", rank, err)
+		if err := g.add(order{c.Args, common.changesTo(wanted), len(commands)}); err != nil {
+			g.Dismiss()
+			return nil, fmt.Errorf("make the files of rank %d: %w", rank, err)
 		}
 	}
 	return g, nil
+}
+
+// add makes the files of one more rank.
+func (g *Group) add(o order) error {
+	rank := len(g.members)
+	pipe, err := makePipe(g.folder.file(rank, pipeFile))
+	if err != nil {
+		return err
+	}
+	g.members = append(g.members, member{pipe: pipe})
+	return writeOrder(g.folder.file(rank, orderFile), o)
 }
 
 // Started reports whether the launcher has started a rank.
@@ -111,20 +131,15 @@ func (g *Group) Started(rank int) bool {
 // has ended prints no more.
 func (g *Group) End(rank int) (End, bool) { return g.folder.end(rank) }
 
-// CopyOutput passes on what a rank has printed since the last call.
-func (g *Group) CopyOutput(w io.Writer, rank int) {
-	f, err := os.Open(g.folder.file(rank, outputFile))
-	if err != nil {
-		return // it has not started
-	}
-	defer f.Close()
-	n, _ := io.Copy(w, io.NewSectionReader(f, g.offsets[rank], 2*maxOutput)) // the next call takes the rest
-	g.offsets[rank] += n
-}
-
-// Dismiss makes each shim that has outlived the launcher end its command.
+// Dismiss makes each shim that has outlived the launcher end its command. It must
+// be called once, and the ranks' ends and output can still be read afterwards.
 func (g *Group) Dismiss() {
-	for rank := range g.offsets {
+	for rank := range g.members {
 		os.Remove(g.folder.file(rank, orderFile))
 	}
+	var draining sync.WaitGroup
+	for rank := range g.members {
+		draining.Go(g.members[rank].drain)
+	}
+	draining.Wait()
 }

@@ -14,7 +14,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -22,11 +21,6 @@ import (
 const shimArg = "__rank"
 
 const (
-	// maxOutput bounds what a rank puts on the disk. Half of it, which is more than
-	// a log keeps, can be read while the rank runs.
-	maxOutput = 64 << 20
-	// outputWait is for the last output to be copied, if a stray process holds the pipe open.
-	outputWait = 500 * time.Millisecond
 	// signalSpread is how much later than its command a shim may get a signal that is sent to both.
 	signalSpread = 200 * time.Millisecond
 	// failureWait is how long a shim keeps a failure from the launcher, while other ranks run.
@@ -38,17 +32,25 @@ const (
 // stopSignals are those by which launchers, schedulers and cordon end a rank.
 var stopSignals = []os.Signal{syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP, syscall.SIGKILL}
 
+// errEndJob has the launcher end the other ranks. The group knows why, so it is not printed.
+var errEndJob = errors.New("the rank failed or was stopped")
+
 // Main turns this process into a shim if it was started as one, and then never
 // returns. Otherwise it does nothing.
 func Main() {
 	if len(os.Args) < 3 || os.Args[1] != shimArg {
 		return
 	}
-	if err := shim(folder(os.Args[2])); err != nil {
-		fmt.Fprintln(os.Stderr, "cordon:", err)
-		os.Exit(1)
+	err := shim(folder(os.Args[2]))
+	if err == nil {
+		os.Exit(0)
 	}
-	os.Exit(0)
+	if !errors.Is(err, errEndJob) {
+		fmt.Fprintln(os.Stderr, "cordon:", err)
+	}
+	// MPICH's launcher would let the other ranks run on after a mere exit code.
+	_ = syscall.Kill(os.Getpid(), syscall.SIGKILL)
+	os.Exit(1)
 }
 
 // shim runs its rank's command, and records how that ended.
@@ -82,12 +84,12 @@ func shim(f folder) error {
 	signalled, stop := signal.NotifyContext(context.Background(), stopSignals...)
 	defer stop()
 	dismissed := whenGone(f.file(rank, orderFile))
-	end := run(dismissed, o.Args, env, output)
+	end := run(dismissed, o.Args, env, f.file(rank, pipeFile), output)
 	if slices.Contains(stopSignals, os.Signal(end.Exit.Signal)) {
 		sleep(signalled, signalSpread)
 	}
 	if signalled.Err() != nil || dismissed.Err() != nil {
-		return fmt.Errorf("rank %d was stopped", rank)
+		return errEndJob
 	}
 	data, _ := json.Marshal(end) // it has only numbers and text
 	if err := os.WriteFile(f.file(rank, endFile), data, 0o600); err != nil {
@@ -103,7 +105,7 @@ func shim(f folder) error {
 		case ended:
 			other++
 		case patience.Err() != nil || dismissed.Err() != nil:
-			return fmt.Errorf("rank %d ended with %s", rank, end.Exit)
+			return errEndJob
 		default:
 			sleep(patience, pollPeriod)
 		}
@@ -113,19 +115,17 @@ func shim(f folder) error {
 
 // run runs a command until it ends or ctx does. The command inherits the files
 // that the launcher left open, since MPICH talks to its ranks through one.
-func run(ctx context.Context, args []string, env environment, output *os.File) End {
+func run(ctx context.Context, args []string, env environment, pipe string, output *os.File) End {
 	runtime.LockOSThread() // a child's parent-death signal follows the thread that started it
 	os.Setenv("PATH", env["PATH"])
-	clipped := clip.NewWriter(output, maxOutput)
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Env, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = env.pairs(), clipped, clipped, outputWait
-	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
-	err := cmd.Run()
+	cmd.Env, cmd.SysProcAttr = env.pairs(), &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	err := runInto(output, pipe, cmd)
 	end := End{Time: time.Now()}
 	if cmd.ProcessState != nil {
-		end.Exit, err = exitOf(cmd.ProcessState.Sys().(syscall.WaitStatus)), nil
+		end.Exit = exitOf(cmd.ProcessState.Sys().(syscall.WaitStatus))
 	}
-	if err = errors.Join(err, clipped.Flush()); err != nil {
+	if err != nil {
 		end.Err = err.Error()
 	}
 	return end

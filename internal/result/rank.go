@@ -37,6 +37,19 @@ func (a Attempt) WithLogsAt(locate func(log string) string) Attempt {
 	return a
 }
 
+// JoinRanks returns the ranks that are in either list, in order.
+func JoinRanks(a, b []int) []int {
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(a, b))))
+}
+
+// WithRanks is [Finding.String], and then the ranks that had the finding.
+func (f Finding) WithRanks() string {
+	if len(f.Ranks) == 0 {
+		return f.String()
+	}
+	return f.String() + " on " + NameRanks(f.Ranks)
+}
+
 // NameRanks returns such words as "rank 1" or "ranks 0-3, 6" for some ranks in
 // ascending order, and "" for none.
 func NameRanks(ranks []int) string {

@@ -24,11 +24,12 @@ var lostPeer = regexp.MustCompile(`(?i)connection (closed|reset) by (remote )?pe
 
 // byBlame returns the ranks, beginning with the one that most likely brought the
 // others down: the first to fail, unless it only failed for the loss of another.
+// If none failed, it is one in which a tool saw something.
 func (p *process) byBlame() []*rank {
 	if len(p.ranks) == 1 {
 		return p.ranks
 	}
-	const failed, failedAfterAnother, inTest, other = 0, 1, 2, 3
+	const failed, failedAfterAnother, reported, inTest, other = 0, 1, 2, 3, 4
 	class, unfinished := map[*rank]int{}, p.unfinished()
 	for _, r := range p.ranks {
 		switch {
@@ -36,6 +37,8 @@ func (p *process) byBlame() []*rank {
 			class[r] = failedAfterAnother
 		case r.failed():
 			class[r] = failed
+		case r.reported:
+			class[r] = reported
 		case slices.Contains(unfinished, r.number):
 			class[r] = inTest
 		default:
@@ -99,10 +102,15 @@ func (p *process) combine(tests [][]rankOutcome) (combined []suites.Outcome) {
 		if slices.Sort(alike); isRed(o) {
 			o.Message = p.onRanks(alike, o.Message)
 		}
+		if o.Status == result.Error && !o.Finished && slices.ContainsFunc(outcomes, isPass) {
+			o.Message += "\nEach rank must write its own record. If the program keeps it on one rank alone, list its ctest entry under whole."
+		}
 		combined = append(combined, o)
 	}
 	return combined
 }
+
+func isPass(o rankOutcome) bool { return o.Status == result.Passed }
 
 // unfinished returns the ranks that were stopped in the middle of their tests or,
 // if there are none, those that were stopped after them.

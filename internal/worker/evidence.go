@@ -21,6 +21,7 @@ func (p *process) readWatches(a *result.Attempt) {
 		}
 		if p.launcher != nil {
 			p.nameRank(&seen, r.number)
+			r.reported = len(seen.Findings)+len(seen.Trips()) > 0 || seen.Unchecked != ""
 			// Only now are its whole output and its true exit known.
 			if r.noteFailure(time.Now()); !r.hasFailure() {
 				r.failedAt = time.Time{}
@@ -30,7 +31,7 @@ func (p *process) readWatches(a *result.Attempt) {
 		a.Unchecked, a.Overflow, a.Fault = cmp.Or(a.Unchecked, seen.Unchecked), a.Overflow || seen.Overflow, cmp.Or(a.Fault, seen.Fault)
 	}
 	if len(p.ranks) > 1 {
-		a.Findings = finding.JoinRanks(a.Findings)
+		a.Findings = finding.FoldRanks(a.Findings)
 	}
 }
 

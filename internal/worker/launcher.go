@@ -50,7 +50,12 @@ func (s launcherStarter) run(ctx context.Context, p *process) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	var following sync.WaitGroup
 	following.Go(func() { stop(s.follow(ctx, p, group)) })
-	exit, cause := s.slot.exec(ctx, group.Command, log)
+	exit, cause := s.slot.exec(ctx, group.Command, writerFunc(func(said []byte) (int, error) {
+		if ctx.Err() != nil {
+			return len(said), nil // it only complains of being stopped
+		}
+		return log.Write(said)
+	}))
 	stop(nil)
 	following.Wait()
 	group.Dismiss()

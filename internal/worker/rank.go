@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,7 @@ type rank struct {
 	// Only under a launcher:
 	stopped  bool      // it did not end by itself, or never started
 	problem  string    // why its shim could not run it
+	reported bool      // a tool saw something wrong in it
 	failedAt time.Time // when it was first seen to have failed
 }
 
@@ -72,8 +74,16 @@ func (r *rank) soFar() []suites.Outcome {
 			outcomes[i] = suites.Outcome{Status: result.NotRun}
 		}
 	}
+	// Of several tests, there is no telling here which one it was.
+	if said := abortLine.FindString(r.result.Output); said != "" && len(outcomes) == 1 && !isRed(outcomes[0]) {
+		outcomes[0] = suites.Outcome{Status: result.Failed, Message: said, Finished: true}
+	}
 	return outcomes
 }
+
+// abortLine matches the last words of a rank in MPI_Abort. MPICH's launcher kills
+// that rank along with the others, so nothing else sets it apart.
+var abortLine = regexp.MustCompile(`(?m)^(Abort\(-?\d+\) on node \d+|application called MPI_Abort).{0,300}`)
 
 // outcomes returns the rank's own outcome for each test, once the job has ended.
 // A rank is not blamed for having been stopped.
