@@ -95,7 +95,7 @@ func (h history) applyDiagnosis(r *result.Result) {
 	how := means(a.Conditions)
 	if a.Tool != "" && a.Tool == h.UninitializedTool {
 		if reads := result.Open(bugsIn(a)); len(reads) > 0 {
-			r.Diagnosis = fmt.Sprintf("%s, found under %s because its result changes under the guard", reads[0], how)
+			r.Diagnosis = fmt.Sprintf("%s, found under %s because its result changes under the guard", reads[0].WithRanks(), how)
 			r.Findings = append(r.Findings, reads...)
 		}
 		return
@@ -104,7 +104,7 @@ func (h history) applyDiagnosis(r *result.Result) {
 	culprits := slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return !f.Fatal })
 	switch {
 	case len(culprits) > 0:
-		r.Diagnosis = fmt.Sprintf("%s, found by running it again under %s", culprits[0], how)
+		r.Diagnosis = fmt.Sprintf("%s, found by running it again under %s", culprits[0].WithRanks(), how)
 		r.Findings = append(r.Findings, culprits...)
 	case a.Void != "", a.Status == result.NotRun:
 	case !a.Status.Red() && a.Fault == "" && a.FaultXid() == 0:

@@ -20,7 +20,7 @@ const (
 func Headline(r *result.Result) string {
 	line := cmp.Or(FirstLine(r.Diagnosis), FirstLine(r.Message))
 	if open := result.Open(r.Findings); line == "" && len(open) > 0 {
-		return Name(open[0].String())
+		return Name(open[0].WithRanks())
 	}
 	return line
 }
@@ -51,6 +51,7 @@ func Failure(r *result.Result, d Detail) Text {
 	for _, log := range logs {
 		t.log(log)
 	}
+	t.paragraph(rankEndings(shownAttempt(r)))
 	if _, err := os.Stat(result.TempFiles(r.Log)); err == nil && r.Log != "" {
 		t.paragraph(Text{{Faint, "Its temporary files are in " + Name(result.TempFiles(r.Log))}})
 	}

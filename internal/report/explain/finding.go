@@ -25,9 +25,9 @@ func Title(f result.Finding) string {
 		marks = append(marks, "tolerated")
 	}
 	if len(marks) == 0 {
-		return Name(f.String())
+		return Name(f.WithRanks())
 	}
-	return Name(f.String() + " (" + strings.Join(marks, ", ") + ")")
+	return Name(f.WithRanks() + " (" + strings.Join(marks, ", ") + ")")
 }
 
 // Report returns the sanitizer's own words. Its XML has none for the sides of a race.

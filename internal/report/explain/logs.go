@@ -43,18 +43,22 @@ func Logs(r *result.Result, limit int) []Log {
 	for i, a := range r.Attempts {
 		if (r.Repeats != nil || r.Status == result.Flaky) && a.Counts() && a.Red() && a.Log != "" && len(paths) < maxLogs {
 			paths = append(paths, a.Log)
-			titles = append(titles, fmt.Sprintf("output of failing attempt %d of %d", i+1, len(r.Attempts)))
+			titles = append(titles, fmt.Sprintf("output of failing attempt %d of %d", i+1, len(r.Attempts))+fromWhom(a))
 		}
 	}
 	if len(paths) == 0 {
-		title := "output"
+		title := "output" + fromWhom(shownAttempt(r))
 		if slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.Batch && a.Log == r.Log }) {
 			if !r.Status.Red() {
 				return nil
 			}
-			title = "output, shared with the other tests of its batch"
+			title += ", shared with the other tests of its batch"
 		}
 		paths, titles = []string{r.Log}, []string{title}
+		// Open MPI tells of an error in an MPI call there, and not on the rank.
+		if launcher := shownAttempt(r).LauncherLog; launcher != "" && launcher != r.Log && r.Status.Red() {
+			paths, titles = append(paths, launcher), append(titles, "output from the launcher")
+		}
 	}
 	var logs []Log
 	for i, path := range paths {

@@ -46,7 +46,7 @@ func Flaky(run *result.Run) (tests []*result.Result) {
 	return tests
 }
 
-// Bug is a finding and the tests that have it. Its Count covers them all.
+// Bug is a finding and the tests that have it. Its Count and Ranks cover them all.
 type Bug struct {
 	result.Finding
 	Tests []*result.Result
@@ -81,7 +81,7 @@ func ByFinding(run *result.Run) []Bug {
 				continue
 			}
 			bug := &bugs[at]
-			bug.Count += f.Count
+			bug.Count, bug.Ranks = bug.Count+f.Count, result.JoinRanks(bug.Ranks, f.Ranks)
 			if bug.Tests[len(bug.Tests)-1] != r {
 				bug.Tests = append(bug.Tests, r)
 			}
