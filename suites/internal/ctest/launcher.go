@@ -2,22 +2,30 @@ package ctest
 
 import (
 	"github.com/cordon-ci/cordon/internal/ranks"
+	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
 
-// launcherOf returns the launcher of an entry's cases, should it be split, and the
-// command that this starts on each rank. The entry's own launcher, such as
-// "mpirun -n 2", comes before the suite's.
-func (s *splitter) launcherOf(e *entry) (_ ranks.Launcher, command []string) {
-	if s.ExecOn == nil {
-		return ranks.Launcher{}, e.command
-	}
-	if ranks.IsLauncher(e.command[0]) {
+// ownLauncher returns the launcher that an entry begins with, such as "mpirun -n 2",
+// and the command that this starts on each rank. If there is none, that is the
+// entry's whole command.
+func (s *splitter) ownLauncher(e *entry) (_ ranks.Launcher, command []string) {
+	if s.ExecOn != nil && ranks.IsLauncher(e.command[0]) {
 		if own, command := ranks.Split(e.command, e.Dir); own.Used() && len(command) > 0 {
 			return own, command
 		}
 	}
-	return s.Launcher, e.command
+	return ranks.Launcher{}, e.command
+}
+
+// startsRanks reports whether cordon can run commands through a suite's launcher.
+// It can't if it misread the launcher's flags, or if the ranks don't see its files.
+// For a program that has cases, listing them shows the same.
+func (s *splitter) startsRanks(suite framework.Suite) bool {
+	return s.launches.get(suite.Launcher.Key(), func() bool {
+		exit, _, err := s.ExecOn(suite.Launcher)(isolate.Command{Args: []string{"true"}, Env: suite.Env, Dir: suite.Dir})
+		return err == nil && exit.OK()
+	})
 }
 
 // execOn returns what runs a command on each of a launcher's ranks.

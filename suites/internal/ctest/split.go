@@ -42,6 +42,7 @@ type splitter struct {
 	readers  chan struct{} // holds a token for each program being read
 	builds   memo[build]
 	listings memo[programCases]
+	launches memo[bool]
 }
 
 const (
@@ -100,15 +101,13 @@ func (s *splitter) split(e *entry) part {
 	case len(e.command) == 0:
 		return settled(result.Error, "ctest can't find its program; build it first")
 	}
-	launcher, launched := s.launcherOf(e)
+	own, launched := s.ownLauncher(e)
+	e.needs.Processors = max(e.needs.Processors, own.Ranks)
 	path, args, extra := launched[0], launched[1:], s.Args
 	if len(e.SetsUp)+len(e.CleansUp) > 0 {
 		extra = nil // a fixture is no test program, and may not take arguments
 	}
 	whole := part{cases: []framework.Case{{}}, program: command.New(framework.Suite{Paths: e.command, Args: extra, Dir: e.Dir})}
-	if !strings.Contains(path, "/") {
-		return whole // a wrapper would have found it on PATH
-	}
 	if slices.ContainsFunc(s.Whole, func(glob string) bool { return filter.Glob(glob, e.name) }) {
 		return whole
 	}
@@ -116,7 +115,18 @@ func (s *splitter) split(e *entry) part {
 	if e.WillFail || len(e.Pass) > 0 || slices.ContainsFunc(args, runsNoTests.MatchString) {
 		return whole
 	}
-	suite := framework.Suite{Name: e.name, Paths: []string{resolve(e.Dir, path)}, Args: extra, Env: env, Dir: e.Dir, Launcher: launcher}
+	suite := framework.Suite{Name: e.name, Paths: []string{resolve(e.Dir, path)}, Args: extra, Env: env, Dir: e.Dir, Launcher: s.Launcher}
+	if own.Used() {
+		suite.Launcher = own
+	}
+	// A bare name is one that a wrapper would have found on PATH.
+	if !strings.Contains(path, "/") || s.identify(suite.Paths[0]).Library == nil {
+		// One rank may print the words that skip a test, for them all.
+		if own.Used() && len(e.Skip) == 0 && s.startsRanks(suite) {
+			e.needs.Launcher, whole.program = own, command.New(framework.Suite{Paths: launched, Args: extra, Dir: e.Dir})
+		}
+		return whole
+	}
 	return s.splitProgram(e, args, suite, whole)
 }
 
@@ -125,9 +135,6 @@ func (s *splitter) split(e *entry) part {
 func (s *splitter) splitProgram(e *entry, args []string, suite framework.Suite, whole part) part {
 	path := suite.Paths[0]
 	b := s.identify(path)
-	if b.Library == nil {
-		return whole
-	}
 	sel, ok := b.Select(framework.Entry{Name: e.name, Args: args, UserArgs: suite.Args, Env: suite.Env})
 	if !ok {
 		return whole

@@ -118,6 +118,9 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 			for i := range l.Cases {
 				l.Cases[i].Files = r.Files
 			}
+			if p.Launcher.Used() { // whose ranks are never forked
+				return l, nil
+			}
 			return l, p.chooseForkMode(exec, r)
 		case "usage":
 			return framework.Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", framework.ErrUsage, strings.TrimSpace(ended.Output))

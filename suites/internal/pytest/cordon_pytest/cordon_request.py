@@ -60,5 +60,7 @@ class Request:
 
     def record(self, event: str, **fields: object) -> None:
         """Appends a line, which is on disk before a crash can lose it."""
+        if self.mode == "list" and os.environ.get("CORDON_RANK", "0") != "0":
+            return  # every rank collects, since that may take them all, and they share this one request
         with open(os.path.join(self.scratch, "records.jsonl"), "a", encoding="utf-8") as file:
             file.write(json.dumps({"event": event, **fields}) + "\n")
