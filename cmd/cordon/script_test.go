@@ -34,6 +34,7 @@ func TestMain(m *testing.M) {
 //	gtest NAME...            make a gtest program of the file NAME.cases
 //	gpus N                   give the machine N stand-in GPUs; see nvml.c
 //	driver                   after gpus, add the guard's stand-in libcuda, and "program" to drive it
+//	mpi NAME                 use openmpi or mpich: its launcher is mpiexec, and gtest programs call it
 //	statuses JSON NAME=STATUS...   the report has exactly these tests; "*" is all the others
 //	paste JSON NAME CODE     run the test's line to paste, and expect this exit code
 //	await FILE...            wait until the files have content
@@ -75,7 +76,7 @@ func scriptParams(t *testing.T) testscript.Params {
 			return false, fmt.Errorf("unknown condition %q", name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "driver": f.driver, "statuses": statuses, "paste": paste, "await": await, "gone": gone,
+			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "driver": f.driver, "mpi": f.mpi, "statuses": statuses, "paste": paste, "await": await, "gone": gone,
 		},
 	}
 }
@@ -89,6 +90,7 @@ func imports(modules string) bool {
 // fixtures compiles each program the first time that a script needs it.
 type fixtures struct {
 	scripted, nvml, libcuda, program func() (string, error)
+	mpis                             map[string]func() (string, error)
 }
 
 func newFixtures(dir, root string) fixtures {
@@ -109,8 +111,12 @@ func newFixtures(dir, root string) fixtures {
 	return fixtures{
 		libcuda:  compile("driver/libcuda.so.1", "gcc", "-shared", "-fPIC", "-pthread", "-Wl,-Bsymbolic,-soname,libcuda.so.1", guard+"/libcuda.c"),
 		program:  compile("driver/program", "gcc", "-rdynamic", "-pthread", guard+"/program.c", dir+"/driver/libcuda.so.1", "-ldl"),
-		scripted: compile("scripted", "g++", "-std=c++17", "scripted.cc", "-lgtest", "-pthread"),
+		scripted: compile("scripted", "g++", "-std=c++17", "scripted.cc", "-lgtest", "-pthread", "-ldl"),
 		nvml:     compile("libnvidia-ml.so.1", "gcc", "-shared", "-fPIC", "nvml.c"),
+		mpis: map[string]func() (string, error){
+			"openmpi": compile("openmpi.so", "mpicc.openmpi", "-shared", "-fPIC", "mpi.c"),
+			"mpich":   compile("mpich.so", "mpicc.mpich", "-shared", "-fPIC", "mpi.c"),
+		},
 	}
 }
 
@@ -141,6 +147,24 @@ func (f fixtures) driver(ts *testscript.TestScript, _ bool, _ []string) {
 	ts.Setenv("LD_LIBRARY_PATH", dir+":"+ts.Getenv("LD_LIBRARY_PATH"))
 	ts.Setenv("PATH", dir+":"+ts.Getenv("PATH"))
 	ts.Setenv("XDG_CACHE_HOME", dir) // so that the guard's library is compiled once
+}
+
+func (f fixtures) mpi(ts *testscript.TestScript, _ bool, args []string) {
+	library, err := f.mpis[args[0]]()
+	ts.Check(err)
+	dir := ts.MkAbs(args[0])
+	ts.Check(os.Mkdir(dir, 0o777))
+	// Not a link, since MPICH's looks for its other programs beside itself.
+	ts.Check(os.WriteFile(filepath.Join(dir, "mpiexec"), []byte("#!/bin/sh\nexec mpiexec."+args[0]+` "$@"`), 0o777))
+	ts.Setenv("PATH", dir+":"+ts.Getenv("PATH"))
+	ts.Setenv("SCRIPTED_MPI", library)
+	// Any user may run them, on any number of cores, and they talk through shared memory alone.
+	for name, value := range map[string]string{
+		"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1", "OMPI_MCA_rmaps_base_oversubscribe": "1",
+		"OMPI_MCA_mpi_yield_when_idle": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self,vader", "UCX_TLS": "self,sm",
+	} {
+		ts.Setenv(name, value)
+	}
 }
 
 func exits(ts *testscript.TestScript, _ bool, args []string) {

@@ -50,7 +50,7 @@ func TestSlurm(t *testing.T) {
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "statuses": statuses, "await": await, "gone": gone, "drained": drained,
+			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "mpi": f.mpi, "statuses": statuses, "await": await, "gone": gone, "drained": drained,
 		},
 	})
 }
