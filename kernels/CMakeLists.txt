@@ -70,6 +70,10 @@ if(MPI_CXX_FOUND)
   add_test(NAME ranks_test COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 $<TARGET_FILE:ranks_test>)
 endif()
 
+# It is no ctest test, since it spins for a minute.
+add_executable(hung_test hung/hung_test.cu)
+target_link_libraries(hung_test PRIVATE GTest::gtest_main Threads::Threads)
+
 # Built only on request: cmake --build DIR --target corpus_test
 set(corpus_generator ${CMAKE_CURRENT_SOURCE_DIR}/../ci/corpus)
 add_custom_command(OUTPUT corpus_test.cu COMMAND ${corpus_generator} corpus_test.cu DEPENDS ${corpus_generator})
