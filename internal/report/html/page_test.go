@@ -65,8 +65,11 @@ func eventful(t testing.TB) *result.Run {
 	tests[11].Attempts[0].Log = tests[11].Log
 	tests[11].Attempts[0].Ranks = []result.Rank{
 		{Rank: 0, Status: result.NotRun, Stopped: true, Log: explaintest.Log(t, "waiting at the barrier\n")},
-		{Rank: 1, Status: result.Failed, Log: tests[11].Log},
+		{Rank: 1, Status: result.Passed, Log: tests[11].Log},
 	}
+
+	tests[2].Message = "timed out after 5m0s in kernel ring::produce at ring.cu:7"
+	tests[3].Message, tests[3].Log = "Expected equality:\n  sum\n  3", explaintest.Log(t, "Expected equality:\n  sum\n  3\n")
 
 	tests[12].Warnings = []string{"undefined-behavior at sum.cc:4"}
 	tests[12].Findings = []result.Finding{{
@@ -98,7 +101,8 @@ func (b *browser) visit(view string) {
 }
 
 func causesComeFirst(_ testing.TB, b *browser) {
-	b.shows(".causes", "3 tests", "invalid-write in demo::color", "src/graph.cu:12", "colors[row + 1]", "SIGABRT", "timed out", "exited 0")
+	b.shows(".causes", "3 tests", "invalid-write in demo::color", "src/graph.cu:12", "colors[row + 1]", "SIGABRT", "timed out", "equality:", "sum 3")
+	b.onScreen(".kernel", "ring::produce")
 	b.onScreen(".causes", "")
 	b.sees(`document.body.innerText.match(/3\sfailed/g).length`, "1")
 
@@ -206,7 +210,7 @@ func beyondTheVerdict(_ testing.TB, b *browser) {
 
 	b.visit("#test?id=graph_test::Graph.Case11")
 	b.click(".line summary", "Output")
-	b.shows("#view", "Rank 1", "2 ranks", "stopped", "Rank 0", "waiting at the barrier", "failed", "Rank 1")
+	b.shows("#view", "Rank 1", "2 ranks", "stopped", "Rank 0", "waiting at the barrier", "failed", "Rank 1", "invalid-write")
 }
 
 func readTheTimeline(t testing.TB, b *browser) {

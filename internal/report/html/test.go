@@ -13,6 +13,8 @@ const (
 	// maxAttempts is enough for retries and reruns; repeats have their rate.
 	maxAttempts = 12
 	maxHeadline = 300
+	// maxRepeated is the longest message that is shown whole although the output has it too.
+	maxRepeated = 500
 )
 
 // test is a row of the page. Its short keys are repeated for every test.
@@ -47,14 +49,6 @@ type attempt struct {
 	Note     string         `json:"note,omitempty"`
 }
 
-type rank struct {
-	Rank    int           `json:"rank"`
-	Status  result.Status `json:"status"`
-	Stopped bool          `json:"stopped,omitempty"`
-	Message string        `json:"message,omitempty"`
-	Log     string        `json:"log,omitempty"` // unless it is the test's own
-}
-
 func testOf(r *result.Result) test {
 	t := test{
 		ID: explain.Name(r.ID), Status: r.Status, Duration: r.Duration, Warned: len(r.Warnings) > 0,
@@ -80,16 +74,15 @@ func (r *report) detail(t *result.Result, limit int) *detail {
 	if ranks := ranksOf(t); len(ranks) > 0 {
 		limit /= 2
 		for _, each := range ranks {
-			shown := rank{Rank: each.Rank, Status: each.Status, Stopped: each.Stopped}
-			shown.Message = explain.Shorten(explain.FirstLine(each.Message), maxHeadline)
-			if each.Log != t.Log {
-				shown.Log = explain.ReadLog(each.Log, limit/len(ranks))
-			}
-			d.Ranks = append(d.Ranks, shown)
+			d.Ranks = append(d.Ranks, rankOf(each, t, limit/len(ranks)))
 		}
 	}
 	d.Logs = explain.Logs(t, limit)
-	d.Message = explain.Message(t, d.Logs, limit)
+	if len(t.Message) <= maxRepeated {
+		d.Message = explain.Message(t, nil, limit)
+	} else {
+		d.Message = explain.Message(t, d.Logs, limit)
+	}
 	if len(t.Attempts) > 1 && len(t.Attempts) <= maxAttempts {
 		decisive := decisiveAttempt(t)
 		for i := range t.Attempts {
@@ -108,13 +101,6 @@ func remarksOf(t result.Result) string {
 // decisiveAttempt returns the index of the attempt whose time and output are t's, or -1.
 func decisiveAttempt(t *result.Result) int {
 	return slices.IndexFunc(t.Attempts, func(a result.Attempt) bool { return a.Duration == t.Duration && a.Log == t.Log })
-}
-
-func ranksOf(t *result.Result) []result.Rank {
-	if i := decisiveAttempt(t); i >= 0 {
-		return t.Attempts[i].Ranks
-	}
-	return nil
 }
 
 var purposes = map[result.Purpose]string{

@@ -11,27 +11,38 @@ import { repro } from "./repro.js";
 import { row } from "./row.js";
 import { testEvidence } from "./test.js";
 import { testAddress, testRow, testsInCommon } from "./test-list.js";
-import { count, number } from "./text.js";
+import { beyond, count, number } from "./text.js";
 import { badge, card, details, heading, logFold, pageHead, section } from "./widgets.js";
 
-const causeTitle = (cause) => withKernel(cause.title, bugs[cause.bug]?.kernel);
+// A kernel that hung has no finding, and is named only by the message.
+const causeTitle = ({ title, bug }) => withKernel(title, bugs[bug]?.kernel ?? title.match(/ in kernel (\S+)/)?.[1]);
 
 function sourceLine({ place, source }) {
   return place && el("p.where", el("span", markedName(place)), source && el("code", source));
 }
 
+// A title such as "Expected equality of these values:" needs what follows it.
+function restOfTitle({ title }, { message }) {
+  const rest = beyond(title, message);
+  return title.endsWith(":") && rest !== message && el("p.where", el("code", rest));
+}
+
 export function causeRow(cause) {
   const [first] = cause.tests;
+  const { id, more = {} } = tests[first];
   const others = cause.tests.length - 1;
   const bug = bugs[cause.bug];
+  const who = [
+    id,
+    !bug?.place && more.place && ` (${more.place})`,
+    others > 0 && ` and ${number(others)} more`,
+    bug?.ranks && `, on ${bug.ranks}`,
+  ];
   return row({
     href: others > 0 ? addressOf("cause", causes.indexOf(cause) + 1) : testAddress(first),
     lead: badge("failed", count(cause.tests.length, "test")),
     name: el("span.title", causeTitle(cause)),
-    below: [
-      sourceLine(bug?.place ? bug : { place: tests[first].more?.place }),
-      el("p.why", tests[first].id, others > 0 && ` and ${number(others)} more`, bug?.ranks && `, on ${bug.ranks}`),
-    ],
+    below: [bug ? sourceLine(bug) : restOfTitle(cause, more), el("p.why", who)],
     end: bug?.overrun && overrunThumbnail(bug.overrun),
   });
 }
