@@ -102,15 +102,13 @@ func (p *process) combine(tests [][]rankOutcome) (combined []suites.Outcome) {
 		if slices.Sort(alike); isRed(o) {
 			o.Message = p.onRanks(alike, o.Message)
 		}
-		if o.Status == result.Error && !o.Finished && slices.ContainsFunc(outcomes, isPass) {
-			o.Message += "\nEach rank must write its own record. If the program keeps it on one rank alone, list its ctest entry under whole."
+		if o.Status == result.Error && !o.Finished && p.launcher != nil && !slices.ContainsFunc(p.ranks, (*rank).endedBadly) {
+			o.Message += "\nEach rank must write its own record. If the program's main turns that off, leave it on, or list its ctest entry under whole."
 		}
 		combined = append(combined, o)
 	}
 	return combined
 }
-
-func isPass(o rankOutcome) bool { return o.Status == result.Passed }
 
 // unfinished returns the ranks that were stopped in the middle of their tests or,
 // if there are none, those that were stopped after them.

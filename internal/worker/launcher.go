@@ -139,6 +139,8 @@ func (s *Slot) ExecOn(ctx context.Context, l ranks.Launcher, c isolate.Command, 
 		return isolate.Exit{}, "", err
 	}
 	defer RemoveAll(scratch)
+	// Copies of Open MPI's launcher that run at once would remove each other's folder there.
+	c.Env = append(slices.Clip(c.Env), "TMPDIR="+scratch)
 	group, err := ranks.NewGroup(l, c.Env, slices.Repeat([]isolate.Command{c}, l.Ranks), scratch)
 	if err != nil {
 		return isolate.Exit{}, "", err

@@ -109,4 +109,6 @@ func (r *rank) hasFailure() bool {
 	return !r.result.Exit.OK() || slices.ContainsFunc(r.outcomes(), isRed)
 }
 
+func (r *rank) endedBadly() bool { return r.stopped || r.problem != "" || !r.result.Exit.OK() }
+
 func (r *rank) failed() bool { return !r.failedAt.IsZero() }

@@ -2,6 +2,7 @@ package worker
 
 import (
 	"cmp"
+	"errors"
 	"runtime"
 	"slices"
 	"strconv"
@@ -49,8 +50,10 @@ func (seen *observation) separate(j Job, p *process) {
 	}
 	fault := slices.IndexFunc(recorded, showsFault)
 	failure := slices.IndexFunc(recorded, isFailure)
+	last := p.lastTest()
 	switch {
-	case failure >= 0 && len(p.ranks) > 1 && (fault < 0 || failure < fault): // after which the ranks may be out of step
+	// After a failure the ranks may be out of step, so that no later trouble counts.
+	case failure >= 0 && len(p.ranks) > 1 && (fault < 0 || failure < fault) && (last < 0 || failure <= last):
 		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
 	case fault >= 0 && (!p.failed || fault <= p.current):
 		seen.suspect, seen.outcomes[fault] = fault, recorded[fault]
@@ -58,8 +61,8 @@ func (seen *observation) separate(j Job, p *process) {
 		if seen.suspect = p.current; recorded[p.current].Finished && isRed(recorded[p.current]) {
 			seen.outcomes[p.current] = recorded[p.current]
 		}
-	case p.current >= 0 && !seen.outcomes[p.current].Finished:
-		seen.suspect = p.current
+	case last >= 0 && !seen.outcomes[last].Finished:
+		seen.suspect = last
 	case seen.Fault == "" && p.endedInOrder(j, lead, recorded):
 		seen.outcomes, seen.orderly = recorded, true
 	case failure >= 0 && j.goesOn():
@@ -82,6 +85,21 @@ func (seen *observation) separate(j Job, p *process) {
 			details.Rerun, seen.outcomes[i].Details = o.Message, &details
 		}
 	}
+}
+
+// lastTest returns the test that a shared process had come to when it ended, or -1
+// if there is no telling. Ranks need not be in the same test: it is that of the rank
+// which failed or, at a timeout, of the one that held up the others.
+func (p *process) lastTest() int {
+	switch lead := p.byBlame()[0]; {
+	case p.launcher == nil || p.failed:
+		return p.current
+	case lead.failed():
+		return p.reached[lead.number]
+	case errors.Is(p.cause, errTimeout):
+		return slices.Min(p.reached)
+	}
+	return -1
 }
 
 // endedInOrder reports whether the process recorded every test, and then ended

@@ -42,13 +42,13 @@ type supervisor struct {
 	progress
 	expired bool      // a test's time is up
 	since   time.Time // when the current test started
-	reached []int     // for each rank, the last test that it is known to have started, or -1
 }
 
 // progress is how far a process got.
 type progress struct {
 	current        int   // the last test known to have started, on every rank that tells, or -1
 	failed         bool  // and it is known to have failed
+	reached        []int // for each rank, the last test that it is known to have started, or -1
 	outlasted      []int // the tests that failed, and that the process went on after
 	timeoutMessage string
 }
@@ -63,7 +63,7 @@ func (x *Executor) slowdown(j Job) float64 {
 }
 
 func (x *Executor) supervise(ctx context.Context, j Job, l starter, scratch string) *supervisor {
-	s := &supervisor{slowdown: x.slowdown(j), job: j, progress: progress{current: -1}, reached: slices.Repeat([]int{-1}, j.launcher().Processes())}
+	s := &supervisor{slowdown: x.slowdown(j), job: j, progress: progress{current: -1, reached: slices.Repeat([]int{-1}, j.launcher().Processes())}}
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
 	if len(j.Tests) > 1 {
 		s.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
