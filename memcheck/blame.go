@@ -17,7 +17,7 @@ func (r *record) blame() {
 	if len(r.Race) > 0 {
 		r.Device = append([]result.Frame{r.Race[0].Frame}, r.Device...)
 	}
-	stack := r.Host
+	stack := slices.DeleteFunc(r.Host, func(f result.Frame) bool { return cordonsFile.MatchString(f.File) })
 	n, entry := runtimeFrames(stack)
 	var stub result.Frame
 	if r.where != onHost {
@@ -39,7 +39,7 @@ func (r *record) blame() {
 	if r.where == onHost || len(r.Device) == 0 && r.Kernel == "" {
 		r.API = cmp.Or(r.API, entry)
 		at = finding.Culprit(r.Host)
-	} else if at.File == "" && r.Kind == "assert" {
+	} else if at.File == "" && r.Kind == kindAssert {
 		at = stub
 	}
 	if r.Kind == kindUninitializedCopy {

@@ -3,6 +3,7 @@ package memcheck
 import (
 	"cmp"
 	"context"
+	_ "embed"
 	"fmt"
 	"io"
 	"runtime"
@@ -23,6 +24,9 @@ const (
 	firstLimit = 500
 )
 
+//go:embed builtin.yaml
+var builtinRules []byte
+
 var tools = check.Tools{
 	newTool("memcheck", 10, check.NamesFaults),
 	newTool("racecheck", 30, 0),
@@ -41,7 +45,7 @@ func newTool(name string, slowdown float64, role check.Role) check.Tool {
 // no use to other programs, since its type is internal to cordon.
 func Checker() check.Checker {
 	c := check.Checker{
-		Name: checkerName, Tools: tools,
+		Name: checkerName, Tools: tools, BuiltinRules: builtinRules,
 		Find: findInstalled, CheckArgs: CheckArgs, ReadLog: readSavedLog, ImportRules: Import,
 	}
 	for _, s := range shapes {

@@ -61,6 +61,8 @@ var (
 		`/lib/python[\d.]+/(?:unittest/|importlib/)?\w+\.py$|^<frozen |\.stub\.c$`)
 	toolkitHeader = regexp.MustCompile(`/(?:(?:local|opt)/cuda[\d.-]*|cuda-[\d.]+|targets/[\w-]+|nvidia/(?:cu\d+|cuda_\w+))/include/|/include/(?:thrust|cub|cuda|crt)/|` +
 		`(?:^|/)(?:sm_\d+_\w+|device_(?:atomic_|double_)?functions|math_functions|cuda_(?:runtime\w*|device_runtime_api|fp\d+|bf16|pipeline\w*|awbarrier\w*))\.h(?:pp)?$`)
+	// cordonsFile is Python code that cordon puts around a test.
+	cordonsFile  = regexp.MustCompile(`/cordon_\w+/cordon_\w+\.py$`)
 	toolkitScope = regexp.MustCompile(`^(?:thrust|cub|cuda|cooperative_groups)::`)
 )
 

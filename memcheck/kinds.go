@@ -14,6 +14,7 @@ import (
 const (
 	kindAPIError          = finding.APIError
 	kindRace              = finding.Race
+	kindAssert            = "assert"
 	kindUninitializedRead = "uninitialized-read"
 	kindUninitializedCopy = "uninitialized-copy"
 	kindInvalidCopy       = "invalid-copy"
@@ -57,7 +58,7 @@ var shapes = []shape{
 	{"deadlock", "racecheck", inKernel, regexp.MustCompile(level + `Deadlock detected in (?:.* at (?P<frame>[^(].*))?`)},
 	{"device-heap", "memcheck", killsKernel, regexp.MustCompile(`^Malloc/Free \w+ encountered`)},
 	{"tensor-memory", "memcheck", killsKernel, regexp.MustCompile(level + `Tensor [Mm]emory\b`)},
-	{"assert", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:warp )?assert$`)},
+	{kindAssert, "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:warp )?assert$`)},
 	{"stack-overflow", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:(?:warp|lane|user|hardware|syscall) )*stack overflow$`)},
 	{"hardware-exception", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:(?:warp|lane|device|cluster) )?` +
 		`(?:(?:illegal|misaligned|out.of.range|invalid) (?:shared or local )?(?:address|instruction|pc)(?: space| parameter)?|trace/breakpoint trap|target block not present)$`)},

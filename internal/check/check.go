@@ -29,6 +29,8 @@ type Checker struct {
 	Name  string // in messages, after "the"
 	Tools []Tool
 	Kinds []Kind
+	// BuiltinRules is a suppressions file for what it reports of correct programs.
+	BuiltinRules []byte
 
 	// Find readies the checker on this machine. Its error gives the remedy.
 	Find func(context.Context, Settings) (Installed, error)

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -165,6 +166,7 @@ func (f *File) profile(name string) source {
 		}
 		for _, v := range profile[o.Name].Items {
 			switch {
+			case o.Name == "suppressions" && rules.IsBuiltin(v, f.Locate(v)):
 			case o.Path && v != "":
 				v = f.Locate(v)
 			case (o.Name == "python" || o.Name == "sanitizer") && strings.Contains(v, "/"):

@@ -134,7 +134,7 @@ func (s *Settings) options() []Option {
 		{Group: Check, Name: "guard", target: &s.Guard, Usage: "catch overruns of GPU memory that would not fault by themselves; fast enough for every pull request"},
 		{Group: Check, Name: "memcheck", target: &s.Memcheck, rerun: spelledOut, Usage: "run each test under compute-sanitizer's memcheck"},
 		{Group: Check, Name: "tool", target: &s.Tools, Commas: true, Choices: tools, rerun: spelledOut, Usage: "run each test under these `TOOLS`: " + strings.Join(tools, ",")},
-		{Group: Check, Name: "suppressions", target: &s.Suppressions, Path: true, Usage: "ignore the findings that match a rule in this YAML `FILE`; repeatable"},
+		{Group: Check, Name: "suppressions", target: &s.Suppressions, Path: true, Usage: "ignore the findings that match a rule in this YAML `FILE`, or with \"builtin\" the known noise of NVIDIA's libraries; repeatable"},
 		{Group: Check, Name: "sanitizer", target: &s.Sanitizer, Usage: "use the compute-sanitizer at `PATH`"},
 		{Group: Check, Name: "baseline", target: &s.Baseline, Path: true, rerun: cleared, Usage: "compare findings and tests with this earlier `JSON` report"},
 		{Group: Check, Name: "only-new", target: &s.OnlyNew, rerun: cleared, Usage: "fail only on findings that --baseline does not have"},

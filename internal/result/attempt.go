@@ -17,7 +17,7 @@ const (
 	Probe    Purpose = "probe"    // after some other tests, to find the one that pollutes it
 	Diagnose Purpose = "diagnose" // to name the kernel behind a fault
 	Judge    Purpose = "judge"    // under a tool, to judge what happened under the guard
-	Recur    Purpose = "recur"    // under the guard again, to see whether that recurs
+	Recur    Purpose = "recur"    // under the guard or with pools off again, to see whether a failure recurs
 )
 
 // Conditions are how an attempt is made, beyond what the plan says of its test.
@@ -35,6 +35,7 @@ type Conditions struct {
 	Guard       bool     `json:"guard,omitempty"`        // under the guard
 	OneStream   bool     `json:"one_stream,omitempty"`   // with the fast start unasked, on the guess that it uses one stream
 	GPUNumbers  bool     `json:"gpu_numbers,omitempty"`  // with numbers in CUDA_VISIBLE_DEVICES, and not UUIDs
+	KeepPools   bool     `json:"keep_pools,omitempty"`   // with memory pools on, though its tool would have them off
 	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
 	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
 	Muted       bool     `json:"muted,omitempty"`        // without the checks that replace its exit code
@@ -77,6 +78,7 @@ type Attempt struct {
 	OwnFailure bool `json:"own_failure,omitempty"`
 
 	GuardRecord *GuardRecord `json:"guard_record,omitempty"`
+	PoolsOff    bool         `json:"pools_off,omitempty"` // cordon switched its memory pools off
 
 	Fault          string `json:"fault,omitempty"`         // the CUDA error that killed its context, by name
 	Xids           []int  `json:"xids,omitempty"`          // raised on its GPU while it ran, by anyone

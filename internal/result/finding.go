@@ -1,6 +1,7 @@
 package result
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -38,6 +39,8 @@ type Finding struct {
 	Race      []Access `json:"race,omitempty"`          // the accesses that race
 	Runtime   []Frame  `json:"runtime_stack,omitempty"` // the driver, runtime and launch stub frames before Host
 
+	Caller     *Caller     `json:"caller,omitempty"`     // the user's own line that led to it, if File and Line are not that
+	Assertion  string      `json:"assertion,omitempty"`  // the condition of a device assert, if the program printed it
 	Allocation *Allocation `json:"allocation,omitempty"` // the one nearest to a bad access, if the checker named it
 
 	// Advisory is set if its tool is part of the program, and has its own way to fail
@@ -45,6 +48,10 @@ type Finding struct {
 	Advisory bool `json:"advisory,omitempty"`
 	SetsExit bool `json:"sets_exit,omitempty"` // the program goes on to its end, where the tool replaces its exit code
 	Outlived bool `json:"outlived,omitempty"`  // the program went on, and the tool leaves its exit code alone
+
+	// Rule is set for a refused call in a test that passed by itself, and so may have
+	// meant it. It is a suppressions file that would excuse the call.
+	Rule string `json:"rule,omitempty"`
 
 	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline
 	Tolerated bool   `json:"tolerated,omitempty"` // Known, in a run that fails only on new findings
@@ -63,6 +70,19 @@ type Frame struct {
 	Line   int    `json:"line,omitempty"`
 	Module string `json:"module,omitempty"`
 	System bool   `json:"system,omitempty"` // toolkit, C library, interpreter or test framework: not the user's code
+}
+
+// IsInstalled reports whether the frame is in an installed Python package.
+func (f Frame) IsInstalled() bool {
+	path := cmp.Or(f.Module, f.File)
+	return strings.Contains(path, "/site-packages/") || strings.Contains(path, "/dist-packages/")
+}
+
+// Caller is a line of host code that launched a kernel or made a call.
+type Caller struct {
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Source string `json:"source,omitempty"` // its text, if it was at hand
 }
 
 // Access is one side of a race.
@@ -95,6 +115,10 @@ func (f Finding) Excused() bool {
 	return f.SuppressedBy != "" || f.Tolerated
 }
 
+// IsRefusedCall reports whether f is only a CUDA call that returned an error, and
+// did no harm. Tests and libraries make such calls on purpose.
+func (f Finding) IsRefusedCall() bool { return f.Error != "" && !f.Fatal && !f.Unnoticed }
+
 // Warns reports whether f is advisory, and nothing excuses it.
 func (f Finding) Warns() bool { return f.Advisory && !f.Excused() }
 
@@ -113,10 +137,21 @@ func (f Finding) String() string {
 	switch {
 	case f.File != "" && f.Line > 0:
 		s += fmt.Sprintf(" at %s:%d", filepath.Base(f.File), f.Line)
-	case f.Origin != "":
+	case f.Origin != "" && (f.Caller == nil || strings.HasPrefix(f.Origin, "lib")): // a Python binding's name says nothing
 		s += " from " + f.Origin
 	}
+	if c := f.Caller; c != nil {
+		s += fmt.Sprintf(", %s at %s:%d", f.CallerVerb(), filepath.Base(c.File), c.Line)
+	}
 	return s
+}
+
+// CallerVerb says what the finding's caller did.
+func (f Finding) CallerVerb() string {
+	if f.Kernel != "" {
+		return "launched"
+	}
+	return "called"
 }
 
 // Open returns the findings that fail a test: those that are neither excused nor advisory.

@@ -87,7 +87,8 @@ type Result struct {
 	Diagnosis string `json:"diagnosis,omitempty"`
 	// Cause is one line that failures with the same cause share.
 	Cause    string    `json:"cause,omitempty"`
-	Guard    Guarded   `json:"guard,omitempty"` // under --guard, if it ran
+	Guard    Guarded   `json:"guard,omitempty"`    // under --guard, if it ran
+	PoolsOn  bool      `json:"pools_on,omitempty"` // it passed only with memory pools on, inside which its tool sees no overrun
 	Warnings []string  `json:"warnings,omitempty"`
 	Risks    []Risk    `json:"risks,omitempty"` // of those warnings that could hide a failure
 	Repeats  *Repeats  `json:"repeats,omitempty"`

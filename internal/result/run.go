@@ -111,9 +111,13 @@ type Rule struct {
 	Expires string `json:"expires,omitempty"` // as 2027-06-30
 	Expired bool   `json:"expired,omitempty"`
 	Soon    bool   `json:"expires_soon,omitempty"`
-	Where   string `json:"where"` // file:line
-	Hits    int    `json:"hits"`  // reports that it hid
+	Where   string `json:"where"`             // file:line
+	Hits    int    `json:"hits"`              // reports that it hid
+	Builtin bool   `json:"builtin,omitempty"` // it ships with cordon, and is listed only if it has hits
 }
+
+// IsIdleBuiltin reports whether the rule is one of cordon's own, and hid nothing.
+func (r Rule) IsIdleBuiltin() bool { return r.Builtin && r.Hits == 0 }
 
 // ExitCode is how a run ends. The values are pytest's.
 type ExitCode int

@@ -98,6 +98,7 @@ func (d *driver) record(e journal.Event) {
 		return
 	}
 	warnOfFindings(e.Result)
+	offerRules(e.Result)
 	d.journal.add(e)
 	d.estimate.count(e.ID, *e.Result)
 	d.Console.Result(*d.journal.record.Result(e.ID))

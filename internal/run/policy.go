@@ -2,10 +2,8 @@ package run
 
 import (
 	"os"
-	"slices"
 
 	"github.com/cordon-ci/cordon/internal/check"
-	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/plan"
@@ -81,14 +79,5 @@ func (s *session) policy(t *plan.Test) verdict.Policy {
 		XFail: t.XFail, Fixture: t.Fixture,
 		// Under that tool, a finding would have named the kernel already.
 		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && (t.Tool == "" || t.Tool != faultTool),
-	}
-}
-
-// warnOfFindings adds what the checkers have to say of a result's findings.
-func warnOfFindings(r *result.Result) {
-	for _, f := range r.Findings {
-		if caution := rules.Caution(f); caution != "" && !slices.Contains(r.Warnings, caution) {
-			r.Warnings = append(r.Warnings, caution)
-		}
 	}
 }

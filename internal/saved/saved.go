@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check"
@@ -47,6 +48,7 @@ func Judge(paths []string, stdin io.Reader, tool string, set *rules.Set) (*Findi
 			t.add(path, f)
 		}
 	}
+	j.Rules = slices.DeleteFunc(j.Rules, result.Rule.IsIdleBuiltin)
 	return j, nil
 }
 

@@ -72,6 +72,7 @@ func countHits(run *result.Run) {
 	for i := range run.Rules {
 		run.Rules[i].Hits = hits[run.Rules[i].ID]
 	}
+	run.Rules = slices.DeleteFunc(run.Rules, result.Rule.IsIdleBuiltin)
 }
 
 // shortfall finds a reason why a run without failures is still not green.

@@ -142,6 +142,9 @@ func cause(r result.Result, attempts []result.Attempt) string {
 		return ""
 	}
 	if open := result.Open(r.Findings); len(open) > 0 {
+		if open[0].Source != "" {
+			open[0].Caller = nil // a faulty line of the user's is one cause, whoever launched it
+		}
 		return open[0].String()
 	}
 	switch s, a := symptom(attempts); {

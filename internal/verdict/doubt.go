@@ -119,6 +119,12 @@ var changes = []change{
 		doubt:   "it failed under the guard",
 		account: accountForGuard,
 	},
+	{ // Memory pools that are switched off for a tool.
+		suspected: mayNeedPools,
+		undo:      func(_ result.Attempt, next *result.Conditions) { next.KeepPools = true },
+		doubt:     "it failed with memory pools off",
+		account:   accountForPools,
+	},
 }
 
 func alone(_ result.Attempt, next *result.Conditions) { next.Solo = true }
@@ -143,7 +149,7 @@ func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
 	inFile := a.File && a.Batch && !a.Apart
 	return &result.Conditions{
 		Purpose: purpose, File: inFile, Solo: a.Solo && (!a.Batch || inFile), Afresh: a.Afresh || purpose == result.Retry,
-		Guard: a.Guard, GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
+		Guard: a.Guard, KeepPools: a.KeepPools, GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
 	}
 }
 
@@ -203,7 +209,8 @@ func (h history) explain(r result.Result) (_ result.Result, next *result.Conditi
 		case skippedHindered(a) && !last.Guard && r.Status.Ran(): // the guard accounts for that
 		case !failure.Status.Red() && !brokeMemory(a), a.Overflow && !a.Status.Red(), excusedFatal(a) != nil:
 			continue
-		case a.Guard && !last.Guard && (after.Guard || after.Status.Red() && suspectedChange(after) == nil):
+		case a.PoolsOff && last.KeepPools && after.Status.Red(),
+			a.Guard && !last.Guard && (after.Guard || after.Status.Red() && suspectedChange(after) == nil):
 			continue // it failed the next time too, and that is the failure to explain
 		}
 		e := explanation{flaky: "once, and passed when run again"}

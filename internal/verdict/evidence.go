@@ -11,7 +11,7 @@ import (
 // attempt can take that back.
 func (h history) evidence() (r result.Result, found bool) {
 	xids := 0
-	for _, a := range h.trials {
+	for _, a := range slices.Concat(h.trials, h.poolChecks) {
 		if a = blameAdvisories(a); a.Guard && len(result.Open(a.Findings)) == 0 {
 			continue
 		}
@@ -23,7 +23,7 @@ func (h history) evidence() (r result.Result, found bool) {
 		}
 		status, message := failureOf(a), redMessage(a)
 		switch open := result.Open(a.Findings); {
-		case len(open) > 0:
+		case len(open) > 0 && (!mayNeedPools(a) || h.passedWithoutPools()):
 			return from(a, status, lines(describe(open), message, a.Unchecked)), true
 		case h.ExpectFault, excusedFatal(a) != nil:
 		case a.Fault != "" && a.Status.Red():

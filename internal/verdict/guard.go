@@ -86,12 +86,15 @@ func (h history) judgeTrip() (r result.Result, next *result.Conditions, decided 
 		return convict(a, again.Findings, "the line is not known, since the test did not pass under "+h.FaultTool), nil, true
 	case len(result.Open(again.Findings)) > 0:
 		return convict(a, again.Findings, "the line is not known: that needs a working compute-sanitizer"), nil, true
-	case !brokeMemory(again):
+	case !brokeMemory(again), passedGuarded(h.trials[len(h.trials)-1]):
 		rare := saw + ", but not when the test was run again: look for a race, or for data that differs between runs"
 		return from(a, failureOf(a), lines(rare, redMessage(a))), nil, true
 	}
 	return r, nil, false
 }
+
+// passedGuarded reports whether an attempt came to a good end under the guard.
+func passedGuarded(a result.Attempt) bool { return a.Guard && !a.Status.Red() && !brokeMemory(a) }
 
 // mayHaveMissed reports whether the test may have ended, under the tool, before
 // it came to what tripped the guard. To find nothing then proves nothing.
@@ -142,9 +145,7 @@ func (h history) judgement(tool string, guarded result.Attempt) (last result.Att
 // Tests and libraries make failing API calls on purpose, and the user did not
 // ask to hear of those.
 func bugsIn(judgement result.Attempt) []result.Finding {
-	return slices.DeleteFunc(slices.Clone(judgement.Findings), func(f result.Finding) bool {
-		return f.Error != "" && !f.Fatal && !f.Unnoticed
-	})
+	return slices.DeleteFunc(slices.Clone(judgement.Findings), result.Finding.IsRefusedCall)
 }
 
 // excusedBugs returns what rules or the baseline kept from failing the test.

@@ -29,6 +29,7 @@ func TestTheGuardScreensAndAToolJudges(t *testing.T) {
 		{tools, "first: failed guard fault, memcheck: passed, recur: failed fault, confirm: failed", result.Failed, on, ""},
 		{tools, "first: failed guard fault, memcheck: passed, recur: failed oom, recur: failed fault, confirm: passed", result.Passed, alone, "no bug was found"},
 		{retrying, "first: failed guard fault, memcheck: passed, recur: passed", result.Failed, on, "not when the test was run again"},
+		{tools, "first: failed guard oom damage, memcheck: passed, recur: failed fault, confirm: passed", result.Failed, on, "not when the test was run again"},
 		{tools, "first: passed guard damage, memcheck: passed overflow, memcheck: passed overrun", result.Failed, on, "invalid-write"},
 		{tools, "first: failed guard fault, memcheck: failed excused, confirm: passed", result.Passed, result.GuardExcused, "which is suppressed or known"},
 		{skipping, "first: failed guard fault, memcheck: failed excused, memcheck: failed overrun", result.Failed, on, "invalid-write"},

@@ -64,6 +64,7 @@ func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditi
 		r.Findings = append(r.Findings, h.excusedBugs()...)
 	}
 	h.markGuarded(&r)
+	h.markPools(&r)
 	h.markRisks(&r)
 	h.applyDiagnosis(&r)
 	r.Cause = cause(r, attempts)
@@ -78,7 +79,8 @@ type history struct {
 	probes      []result.Attempt
 	diagnoses   []result.Attempt
 	judgements  []result.Attempt
-	recurrences []result.Attempt
+	recurrences []result.Attempt // under the guard
+	poolChecks  []result.Attempt // with pools off again, after a pass with them on
 	unjudged    []result.Attempt // void or interrupted
 }
 
@@ -94,6 +96,8 @@ func newHistory(p Policy, attempts []result.Attempt) history {
 			h.probes = append(h.probes, a)
 		case a.Purpose == result.Judge:
 			h.judgements = append(h.judgements, a)
+		case a.Purpose == result.Recur && !a.Guard:
+			h.poolChecks = append(h.poolChecks, a)
 		case a.Purpose == result.Recur:
 			h.recurrences = append(h.recurrences, a)
 		default:

@@ -40,6 +40,8 @@ func attempt(c result.Conditions, seen string) result.Attempt {
 	for _, word := range words[1:] {
 		switch word {
 		case "guard":
+		case "tool":
+			a.PoolsOff = !c.KeepPools
 		case "damage", "failed-launch":
 			record.Trips = append(record.Trips, result.Trip{Kind: result.TripKind(word), Text: word})
 		case "otherwise":
@@ -164,12 +166,14 @@ func play(t *rapid.T, check func(Policy, result.Result)) {
 	}), 1, 6).Draw(t, "story")
 	mode := rapid.SampledFrom([]string{"", " batch", " fast", " batch fast", " guard", " guard guess", " guard batch"}).Draw(t, "mode")
 
+	tool := rapid.SampledFrom([]string{"", " tool"}).Draw(t, "under a tool")
+
 	r, next := Decide(p, nil)
 	for i := 0; next != nil; i, mode = i+1, "" {
 		if i == enough {
 			t.Fatalf("after %d attempts it asks for %+v", i, next)
 		}
-		a := attempt(*next, story[min(i, len(story)-1)]+mode)
+		a := attempt(*next, story[min(i, len(story)-1)]+mode+tool)
 		if a.Batch {
 			a.Findings = nil // no one test owns them
 		}

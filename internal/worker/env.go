@@ -27,13 +27,18 @@ func (x *Executor) environment(j Job) []string {
 	for _, tool := range tools {
 		env = append(env, tool.Env...)
 	}
-	if tools.PoolsOff() && !t.KeepPools {
+	if x.poolsOff(j) {
 		env = append(env, check.PoolsOff...)
 		for _, tool := range tools {
 			env = append(env, tool.PoolsEnv...)
 		}
 	}
 	return env
+}
+
+// poolsOff reports whether cordon switches the job's memory pools off.
+func (x *Executor) poolsOff(j Job) bool {
+	return x.tools(j).PoolsOff() && !j.Tests[0].KeepPools && !j.KeepPools
 }
 
 // launch describes a job to its program.

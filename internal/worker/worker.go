@@ -161,6 +161,7 @@ func (s *Slot) takeStrays() (strays []verdict.PossibleIncident) {
 // Run does the job. If ctx ends first, its tests are not run.
 func (s *Slot) Run(ctx context.Context, j Job) Report {
 	seen := observation{Attempt: result.Attempt{Conditions: j.Conditions, Slot: s.index, GPUs: j.GPUs, Start: time.Now()}, suspect: -1}
+	seen.PoolsOff = s.executor.poolsOff(j)
 	p, err := s.execute(ctx, j, &seen.Attempt)
 	if err == nil {
 		seen.judge(j, p)

@@ -82,11 +82,16 @@ func Load(path string, into any) error {
 	if len(data) > maxBytes {
 		return fmt.Errorf("%s: larger than the limit of %d MiB", path, maxBytes>>20)
 	}
-	root, err := parse(path, data)
+	return Decode(path, data, into)
+}
+
+// Decode is [Load] for a file's bytes. Errors call it by this name.
+func Decode(name string, data []byte, into any) error {
+	root, err := parse(name, data)
 	if err != nil || root == nil {
 		return err
 	}
-	d := decoder{file: path}
+	d := decoder{file: name}
 	return d.decode(root, reflect.ValueOf(into).Elem(), "the file", 0)
 }
 

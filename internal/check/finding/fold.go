@@ -97,7 +97,7 @@ func (d *Folder) Findings() []result.Finding {
 		if rank, _ := slices.BinarySearchFunc(places[f.Signature], f.Key(), byPlace); rank > 0 {
 			f.Signature += "-" + strconv.Itoa(rank+1)
 		}
-		f.Source = sourceLine(f.File, f.Line)
+		Quote(f)
 		findings = append(findings, *f)
 	}
 	return findings

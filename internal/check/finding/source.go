@@ -23,6 +23,14 @@ const maxSourceLine = 240
 // sourceFile keeps a log from having just any file quoted in a published report.
 var sourceFile = regexp.MustCompile(`(?i)\.(?:cuh?|[ch](?:c|h|pp|xx|\+\+)?|inl|in[ch]|[it]pp|tcc|py|pyx|f\d*|cuf|jl|rs|ptx)$`)
 
+// Quote adds to a finding the user's line that led to it, and the text of both lines.
+func Quote(f *result.Finding) {
+	f.Source = sourceLine(f.File, f.Line)
+	if f.Caller = caller(f); f.Caller != nil {
+		f.Caller.Source = sourceLine(f.Caller.File, f.Caller.Line)
+	}
+}
+
 // sourceLine returns the text of a line, or "" if it is not at hand.
 func sourceLine(path string, line int) string {
 	for n, text := range sourceLines(path) {

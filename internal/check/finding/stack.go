@@ -29,3 +29,22 @@ func FirstNamed(stack []result.Frame) (int, result.Frame) {
 	}
 	return -1, result.Frame{}
 }
+
+// caller returns the user's own line that led to a finding, where that says more
+// than the finding's file and line: always in Python, since a kernel there is far
+// from its test, and otherwise only if the finding has no line.
+func caller(f *result.Finding) *result.Caller {
+	var native *result.Caller
+	for _, frame := range f.Host {
+		switch {
+		case frame.File == "", frame.System, frame.IsInstalled():
+		case frame.File == f.File && frame.Line == f.Line:
+			return nil
+		case strings.HasSuffix(frame.File, ".py"):
+			return &result.Caller{File: frame.File, Line: frame.Line}
+		case native == nil && f.File == "":
+			native = &result.Caller{File: frame.File, Line: frame.Line}
+		}
+	}
+	return native
+}

@@ -59,6 +59,18 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 	return Write(w, rules, slices.Compact(notes))
 }
 
+// DraftOne returns a suppressions file with just the rule for f, or "" if its report
+// names no code to tie one to. The rule has this reason, and does not expire.
+func DraftOne(table check.Table, f result.Finding, reason string) string {
+	r := draftRule(&f)
+	r.Reason = reason
+	var file strings.Builder
+	if len(r.places()) == 0 || !r.wouldHide(table, f) || Write(&file, []*Rule{r}, nil) != nil {
+		return ""
+	}
+	return file.String()
+}
+
 // wouldHide tries a draft out, since a garbled log can hold names that no
 // pattern says.
 func (r *Rule) wouldHide(table check.Table, f result.Finding) bool {

@@ -69,12 +69,14 @@ type Rule struct {
 
 	matchers      []matcher
 	expired, soon bool
+	builtin       bool
 }
 
-// Load reads suppressions files for the table's checkers. A rule holds up to and
-// including the day on which it expires. An error in a file names its line.
+// Load reads suppressions files for the table's checkers, or for the word [Builtin]
+// their own rules. A rule holds up to and including the day on which it expires. An
+// error in a file names its line.
 func Load(table check.Table, paths []string, today time.Time) (*Set, error) {
-	set := &Set{table: table, byID: map[string]*Rule{}}
+	var all []*Rule
 	loaded := map[string]bool{}
 	for _, path := range paths {
 		abs, err := filepath.Abs(path)
@@ -85,30 +87,46 @@ func Load(table check.Table, paths []string, today time.Time) (*Set, error) {
 			continue
 		}
 		loaded[abs] = true
-		var file struct {
-			Suppressions []*Rule `yaml:"suppressions"`
-		}
-		if strings.EqualFold(filepath.Ext(path), ".xml") {
-			return nil, fmt.Errorf(`%s: suppressions are YAML; convert NVIDIA's XML with "cordon suppress import"`, path)
-		}
-		if err := yamlfile.Load(path, &file); err != nil {
+		rules, err := read(table, path)
+		if err != nil {
 			return nil, err
 		}
-		for _, r := range file.Suppressions {
-			if err := r.compile(table, today); err != nil {
-				return nil, err
-			}
-			if r.ID == "" {
-				r.ID = UnusedID("rule-"+r.Digest(), set.byID)
-			} else if other := set.byID[r.ID]; other != nil {
-				return nil, r.Pos.Errorf("duplicate id %q, also at %s; give each rule its own", r.ID, other.Pos)
-			}
-			set.byID[r.ID] = r
-			set.rules = append(set.rules, r)
-		}
+		all = append(all, rules...)
 	}
-	set.index = newIndex(set.rules)
-	return set, nil
+	return newSet(table, all, today)
+}
+
+// document is the whole of a suppressions file.
+type document struct {
+	Suppressions []*Rule `yaml:"suppressions"`
+}
+
+func read(table check.Table, path string) ([]*Rule, error) {
+	switch {
+	case IsBuiltin(path, path):
+		return builtin(table)
+	case strings.EqualFold(filepath.Ext(path), ".xml"):
+		return nil, fmt.Errorf(`%s: suppressions are YAML; convert NVIDIA's XML with "cordon suppress import"`, path)
+	}
+	var f document
+	err := yamlfile.Load(path, &f)
+	return f.Suppressions, err
+}
+
+func newSet(table check.Table, rules []*Rule, today time.Time) (*Set, error) {
+	byID := map[string]*Rule{}
+	for _, r := range rules {
+		if err := r.compile(table, today); err != nil {
+			return nil, err
+		}
+		if r.ID == "" {
+			r.ID = UnusedID("rule-"+r.Digest(), byID)
+		} else if other := byID[r.ID]; other != nil {
+			return nil, r.Pos.Errorf("duplicate id %q, also at %s; give each rule its own", r.ID, other.Pos)
+		}
+		byID[r.ID] = r
+	}
+	return &Set{table: table, rules: rules, byID: byID, index: newIndex(rules)}, nil
 }
 
 // UnusedID returns base, with a number after it if that id is taken.
@@ -233,7 +251,7 @@ func (s *Set) List() []result.Rule {
 	for _, r := range s.rules {
 		list = append(list, result.Rule{
 			ID: r.ID, Reason: r.Reason, Link: r.Link, Action: r.Action,
-			Expires: r.Expires, Expired: r.expired, Soon: r.soon, Where: r.Pos.String(),
+			Expires: r.Expires, Expired: r.expired, Soon: r.soon, Where: r.Pos.String(), Builtin: r.builtin,
 		})
 	}
 	return list

@@ -35,9 +35,7 @@ func TestFailure(t *testing.T) {
 	r.Attempts = []result.Attempt{{Status: result.Passed, Log: explaintest.Log(t, "fine")}, {Status: result.Failed, Log: r.Log}}
 	const want = `Under memcheck: invalid-write in demo::color at graph.cu:12
 
-an illegal memory access was encountered
-
-invalid-write in demo::color at graph.cu:12 (6 reports, new)
+memcheck: invalid-write in demo::color at graph.cu:12 (6 reports, new)
     /repo/src/graph.cu:12
     > colors[row + 1] = next;
     Invalid __global__ write of size 4 bytes
@@ -52,6 +50,8 @@ invalid-write in demo::color at graph.cu:12 (6 reports, new)
 race in sum
     write in sum
     To see the kernel's file and line, build it with -lineinfo.
+
+an illegal memory access was encountered
 
 leak (suppressed by pool)
 warning: slow

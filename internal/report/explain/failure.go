@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -40,13 +41,13 @@ type Detail struct {
 	AllFrames bool // system frames too
 }
 
-// Failure tells all that is known of a failure: diagnosis first, and last the
-// line to paste.
+// Failure tells all that is known of a failure: first its diagnosis and findings,
+// then what the test itself said, and last the line to paste.
 func Failure(r *result.Result, d Detail) Text {
 	logs := Logs(r, d.Output)
 	t := passage(Fault, r.Diagnosis)
-	t.paragraph(passage(Normal, Message(r, logs, d.Output)))
 	t.findings(r.Findings, d)
+	t.paragraph(passage(Normal, withoutFinding(Message(r, logs, d.Output), r.Findings)))
 	t.paragraph(append(passage(Faint, KnownFailure(r)), Remarks(r)...))
 	for _, log := range logs {
 		t.log(log)
@@ -57,6 +58,16 @@ func Failure(r *result.Result, d Detail) Text {
 	}
 	t.repro(r.Repro)
 	return t
+}
+
+// withoutFinding drops a message's first line if it only names the first open finding.
+func withoutFinding(message string, findings []result.Finding) string {
+	open := result.Open(findings)
+	if len(open) == 0 || !strings.HasPrefix(message, open[0].Tool+": "+open[0].String()) {
+		return message
+	}
+	_, rest, _ := strings.Cut(message, "\n")
+	return rest
 }
 
 func (t *Text) repro(line string) {
@@ -108,7 +119,11 @@ func Incident(in result.Incident, d Detail) Text {
 func (t *Text) findings(findings []result.Finding, d Detail) {
 	for i, f := range result.Open(findings) {
 		if i < fullFindings {
-			t.paragraph(Finding(f, d.AllFrames))
+			text := Finding(f, d.AllFrames)
+			if f.Tool != "" {
+				text[0].Text = Name(f.Tool) + ": " + text[0].Text
+			}
+			t.paragraph(text)
 		} else {
 			t.add(Fault, "", Title(f))
 		}

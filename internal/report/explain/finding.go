@@ -1,9 +1,7 @@
 package explain
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -30,9 +28,13 @@ func Title(f result.Finding) string {
 	return Name(f.WithRanks() + " (" + strings.Join(marks, ", ") + ")")
 }
 
-// Report returns the sanitizer's own words. Its XML has none for the sides of a race.
+// Report returns the sanitizer's own words, after those of a failed assert. Its
+// XML has none for the sides of a race.
 func Report(f result.Finding) string {
 	lines := []string{f.Summary}
+	if f.Assertion != "" {
+		lines = []string{"Assertion `" + f.Assertion + "` failed"}
+	}
 	if f.Detail != "" {
 		lines = append(lines, f.Detail)
 	} else {
@@ -43,24 +45,22 @@ func Report(f result.Finding) string {
 	return strings.TrimSpace(Readable(strings.Join(lines, "\n")))
 }
 
-// Advice says how to get more out of a finding, or nothing.
+// Advice says what to do about a finding or how to get more out of it, or nothing.
 func Advice(f result.Finding) string {
-	if f.Kernel != "" && f.Line == 0 {
-		return "To see the kernel's file and line, build it with -lineinfo."
+	switch {
+	case f.Rule != "":
+		return "The test itself passed. If it means to cause this error, save this rule in a file for --suppressions:\n" + Readable(f.Rule)
+	case f.Kernel == "" || f.Line > 0 || len(f.Device)+len(f.Race) == 0: // or its tool knows no lines
+		return ""
+	case inLibrary(f):
+		return "The kernel is a library's: look first at the pointers and sizes that it was given."
 	}
-	return ""
+	return "To see the kernel's file and line, build it with -lineinfo."
 }
 
-// Frame describes one level of a stack.
-func Frame(f result.Frame) string {
-	s := cmp.Or(f.Func, "??")
-	switch {
-	case f.File != "":
-		s += " at " + Place(f.File, f.Line)
-	case f.Module != "":
-		s += " in " + f.Module
-	}
-	return FirstLine(s)
+// inLibrary reports whether a library that is not the user's made the call.
+func inLibrary(f result.Finding) bool {
+	return strings.HasPrefix(f.Origin, "lib") && len(f.Host) > 0 && (f.Host[0].System || f.Host[0].IsInstalled())
 }
 
 // Place returns file:line, or the file alone if the line is unknown.
@@ -71,14 +71,15 @@ func Place(file string, line int) string {
 	return fmt.Sprintf("%s:%d", Name(file), line)
 }
 
-// Finding describes f in full. System frames are folded unless allFrames is set.
+// Finding describes f in full: first the user's own lines, then what was reported,
+// then the stacks. Those are shortened unless allFrames is set.
 func Finding(f result.Finding, allFrames bool) Text {
 	var t Text
 	t.add(Fault, "", Title(f))
-	if f.Source != "" {
-		t.add(Faint, "    ", Place(f.File, f.Line))
-		t.add(Source, "    > ", strings.TrimSpace(f.Source))
+	if c := f.Caller; c != nil {
+		t.quote(c.File, c.Line, c.Source)
 	}
+	t.quote(f.File, f.Line, f.Source)
 	t.add(Normal, "    ", Report(f))
 	t.stack("device", f.Device, allFrames)
 	t.stack("host", f.Host, allFrames)
@@ -86,23 +87,9 @@ func Finding(f result.Finding, allFrames bool) Text {
 	return t
 }
 
-func (t *Text) stack(side string, frames []result.Frame, all bool) {
-	if len(frames) == 0 {
-		return
-	}
-	const indent = "      "
-	t.add(Faint, "    ", side+" stack:")
-	shown := frames
-	if !all {
-		shown = slices.DeleteFunc(slices.Clone(frames), func(f result.Frame) bool { return f.System })
-	}
-	if len(shown) == 0 {
-		shown = frames[:1]
-	}
-	for _, f := range shown {
-		t.add(Normal, indent, Frame(f))
-	}
-	if folded := len(frames) - len(shown); folded > 0 {
-		t.add(Faint, indent, "("+Count(folded, "system frame")+" folded)")
+func (t *Text) quote(file string, line int, source string) {
+	if source != "" {
+		t.add(Faint, "    ", Place(file, line))
+		t.add(Source, "    > ", strings.TrimSpace(source))
 	}
 }

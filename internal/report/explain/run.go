@@ -82,6 +82,9 @@ func ByFinding(run *result.Run) []Bug {
 			}
 			bug := &bugs[at]
 			bug.Count, bug.Ranks = bug.Count+f.Count, result.JoinRanks(bug.Ranks, f.Ranks)
+			if bug.Caller != nil && (f.Caller == nil || *f.Caller != *bug.Caller) {
+				bug.Caller = nil // it has several
+			}
 			if bug.Tests[len(bug.Tests)-1] != r {
 				bug.Tests = append(bug.Tests, r)
 			}
