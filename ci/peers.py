@@ -149,8 +149,14 @@ def driver_floor(b: Bench) -> Contender:
 
 def pytest_contenders(b: Bench) -> list[Contender]:
     pytest: list[object] = [*b.prefix, sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider"]
+
+    def xdist(tests: list[str], jobs: int) -> Timing:
+        # Thousands of ids would take each of its workers seconds to look up.
+        return b.time(*pytest, f"-n{jobs}", *(tests if len(tests) < len(b.tests) or b.narrowed else [b.suite]))
+
     return [
         Contender("one process", lambda tests, _: b.time(*pytest, *tests)),
+        Contender("pytest-xdist", xdist, parallel=True),
         Contender("a pytest each", lambda tests, jobs: b.each(pytest, tests, jobs), parallel=True, scales=True),
         Contender("pytest --forked", lambda tests, n: b.time(*pytest, "--forked", f"-n{n}", *tests), parallel=True),
         *b.cordons(),

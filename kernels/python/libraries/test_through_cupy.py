@@ -1,6 +1,6 @@
 """Correct CuPy tests of cuBLAS, cuFFT, cuSPARSE and cuSOLVER.
 
-They must pass under every tool with only cordon's own rules. NumPy gives the expected results.
+They must pass under memcheck and initcheck with only cordon's own rules. NumPy gives the expected results.
 """
 
 import cupy
@@ -23,6 +23,10 @@ def test_cublas_product():
 
 def test_cufft_two_dimensions():
     assert_as_in_numpy(lambda xp, image: xp.fft.ifft2(xp.fft.fft2(image)), random(30, 64))
+
+
+def test_cufft_real():
+    assert_as_in_numpy(lambda xp, signal: xp.fft.rfft(signal), random(3, 100))
 
 
 def test_cusparse_times_vector():

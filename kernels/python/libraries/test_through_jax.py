@@ -1,4 +1,4 @@
-"""Correct JAX tests. They must pass under every tool with only cordon's own rules."""
+"""Correct JAX tests. They must pass under memcheck and initcheck with only cordon's own rules."""
 
 import jax
 import numpy as np

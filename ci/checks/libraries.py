@@ -1,0 +1,53 @@
+"""A first run under the sanitizer is red only for real bugs, and tells those briefly."""
+
+from .harness import KERNELS, Check, Run, Scratch, expect, expect_equal
+from .python import CUPY
+
+LIBRARIES = KERNELS / "python/libraries"
+MISUSE = KERNELS / "python/test_misuse.py"
+BUILTIN = ("--suppressions", "builtin")
+
+LEAST_CORRECT_TESTS = 30
+NEED_POOLS = ["test_torch_cuda_graph", "test_torch_memory_allocated"]
+# How many lines a failure may take before its stacks.
+LONGEST_LEAD = 10
+
+
+def libraries_pass(s: Scratch) -> str:
+    run = s.run(LIBRARIES, "--tool", "memcheck,initcheck", *BUILTIN)
+    red = [t["id"] for t in run.tests if t["status"] not in ("passed", "skipped")]
+    expect_equal("tests that did not pass", red, [])
+    expect_equal("exit code", run.code, 0)
+    under_both = {t["name"] for t in run.tests} - {t["name"] for t in run.tests if t["status"] != "passed"}
+    expect(len(under_both) >= LEAST_CORRECT_TESTS, f"only {len(under_both)} passed under both tools")
+    with_pools = sorted({t["name"].rpartition("::")[2] for t in run.tests if t.get("pools_on")})
+    expect_equal("tests that were checked with pools on", with_pools, NEED_POOLS)
+    hits = ", ".join(f"{rule['id']} {rule['hits']}" for rule in run.report["rules"])
+    return f"{len(under_both)} pass under both tools; reports hidden: {hits}"
+
+
+def expect_lead(run: Run, name: str, *words: str) -> int:
+    """Expects these words before the failure's first stack, and returns how many lines that is."""
+    text = run.junit_failure(name)
+    lead = text.partition("device stack:")[0].rstrip().splitlines()
+    expect(len(lead) <= LONGEST_LEAD, f"{name} takes {len(lead)} lines before its stacks")
+    for word in words:
+        expect(any(word in line for line in lead), f"{name} does not begin with {word!r}: {lead}")
+    expect("cordon_main" not in text.partition("----- output")[0], f"{name} shows cordon's own frames")
+    return len(lead)
+
+
+def libraries_misused(s: Scratch) -> str:
+    run = s.run(MISUSE, f"{CUPY}::test_fill_partial_block", "--memcheck", *BUILTIN)
+    kinds = sorted(f["kind"] for t in run.tests for f in t["findings"] if not f["suppressed_by"])
+    expect_equal("findings", kinds, ["assert", "invalid-read", "invalid-write"])
+    expect_equal("exit code", run.code, 1)
+    lines = [
+        expect_lead(run, "unknown_word", "gather_kernel", "index out of bounds", "rows = table[words]"),
+        expect_lead(run, "short_buffer", "libcublas", "cublas.sscal("),
+        expect_lead(run, "partial_block", "in fill at cupy_kernels.cu", "launched at test_cupy.py"),
+    ]
+    return f"3 fail, each at its Python line, in at most {max(lines)} lines"
+
+
+CHECKS: list[Check] = [libraries_pass, libraries_misused]
