@@ -36,6 +36,7 @@ type Console struct {
 	done      int
 	total     int
 	failures  int
+	shownLogs map[string]string // by path, the test under which each was printed
 	progress  Progress
 	barLines  int // on the screen now
 	drawnAt   time.Time
@@ -46,7 +47,7 @@ type Console struct {
 
 // New returns a Console that writes to w.
 func New(w io.Writer, o Options) *Console {
-	return &Console{w: w, opts: o, printedAt: time.Now()}
+	return &Console{w: w, opts: o, printedAt: time.Now(), shownLogs: map[string]string{}}
 }
 
 // update runs f under the lock, and writes what it printed above the bar.

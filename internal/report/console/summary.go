@@ -105,6 +105,15 @@ func (c *Console) failureSection(groups []explain.Group) {
 
 func (c *Console) failure(r *result.Result) {
 	c.banner(statusStyle(r.Status), "_", strings.ToUpper(string(r.Status))+" "+explain.Name(r.ID))
+	if r.Log != "" && r.Status.Red() && r.Repeats == nil {
+		if first := cmp.Or(c.shownLogs[r.Log], r.ID); first == r.ID {
+			c.shownLogs[r.Log] = r.ID
+		} else {
+			c.print(faint, "Its output and temporary files are shown with "+explain.Name(first)+", which shared its process.")
+			r = new(*r)
+			r.Log = ""
+		}
+	}
 	c.text(explain.Failure(r, c.detail()))
 	c.blank()
 	c.flush() // Under -vv all failures together may not fit in memory.

@@ -29,7 +29,7 @@ var Framework = &framework.Framework{
 		ProjectFiles: []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
 		TempFolders:  "pytest-of-*/pytest-0",
 		Flags: strings.Fields(`
-			--deselect= --ignore= --ignore-glob= --doctest-modules --doctest-glob= --runxfail
+			--deselect= --ignore= --ignore-glob= --doctest-modules --doctest-glob= --runxfail --pyargs=
 			--continue-on-collection-errors --confcutdir= --noconftest --assert= --cache-clear
 			-p= -o= --override-ini= --config-file= --rootdir= --import-mode= --strict-markers --strict-config
 			-W= --disable-warnings -r= --tb= -l --showlocals --full-trace --no-header --capture= --log-level= --log-cli-level=

@@ -52,6 +52,13 @@ def _doctest_headline(report: pytest.TestReport | pytest.CollectReport) -> str:
     return ""
 
 
+def _log_errors(message: str) -> None:
+    """Prints a failure without its traceback. cordon reads the log for signs such as a lack of GPU memory."""
+    lines = message.splitlines()
+    errors = [line for line in lines if line.startswith("E ")] or lines[:1]
+    os.write(cordon_serve.STDERR, "\n".join(["", *errors, ""]).encode(errors="replace"))
+
+
 class Requested(NamedTuple):
     name: str  # cordon's
     doubt: str  # why its id can't be relied on, or ""
@@ -102,6 +109,7 @@ class Recorder:
         status, message = min(outcomes, key=lambda outcome: WORST_FIRST.index(outcome[0]))
         if self.shared and status in ("failed", "error"):
             message = "\n\n".join([message, *self.rest_of_failure(reports, message)])
+            _log_errors(message)
         fault = cordon_cuda.synchronize()
         self.request.record(
             "result",
