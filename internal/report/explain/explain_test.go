@@ -45,7 +45,7 @@ memcheck: invalid-write in demo::color at graph.cu:12 (6 reports, new)
       demo::color(int *) at /repo/src/graph.cu:12
     host stack:
       Graph_Color_Test::TestBody() at /repo/test/graph_test.cu:44
-      (2 system frames folded)
+      (2 system frames hidden)
 
 race in sum
     write in sum

@@ -20,7 +20,7 @@ func Title(f result.Finding) string {
 	if f.SuppressedBy != "" {
 		marks = append(marks, "suppressed by "+f.SuppressedBy)
 	} else if f.Tolerated {
-		marks = append(marks, "tolerated")
+		marks = append(marks, "allowed by --only-new")
 	}
 	if len(marks) == 0 {
 		return Name(f.WithRanks())

@@ -28,7 +28,7 @@ func TestAFailureLeadsWithTheUsersLine(t *testing.T) {
     host stack:
       at::launch<...> in ` + torch + `
       test_rows at /repo/test_a.py:7
-      (1 system frame folded)
+      (1 system frame hidden)
 
 killed by SIGABRT`
 	if diff := cmp.Diff(want, Failure(r, Detail{Output: 1000}).String()); diff != "" {

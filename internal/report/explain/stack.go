@@ -55,7 +55,7 @@ func (t *Text) stack(side string, frames []result.Frame, all bool) {
 	for _, f := range shown {
 		t.add(Normal, indent, Frame(f))
 	}
-	if folded := len(frames) - len(shown); folded > 0 {
-		t.add(Faint, indent, "("+Count(folded, "system frame")+" folded)")
+	if hidden := len(frames) - len(shown); hidden > 0 {
+		t.add(Faint, indent, "("+Count(hidden, "system frame")+" hidden)")
 	}
 }
