@@ -99,10 +99,12 @@ func TestBoost(t *testing.T) {
 		tree := writtenTree(t, fmt.Sprintf(`add_test(flag %s --run_test=sizes)
 			add_test(variable %[1]s)
 			set_tests_properties(variable PROPERTIES ENVIRONMENT BOOST_TEST_RUN_FILTERS=@big)
+			add_test(skips %[1]s -t exits)
+			set_tests_properties(skips PROPERTIES SKIP_RETURN_CODE 77)
 			add_test(lenient %[1]s -t fails --result_code=no)`, program))
 		wantEqual(t, "statuses", listTarget(t, tree, Suite{}).statuses(t), statuses{
 			"flag/sizes/_0": result.Passed, "flag/sizes/_1": result.Failed, "variable/good/sort_more": result.Passed,
-			"lenient": result.Passed,
+			"skips": result.Skipped, "lenient": result.Passed,
 		})
 	})
 }

@@ -1,4 +1,4 @@
-// Package boost is the adapter for programs of Boost.Test, from Boost 1.62 on.
+// Package boost is the adapter for programs of Boost.Test. It needs the --logger flag of Boost 1.62.
 package boost
 
 import (

@@ -82,10 +82,10 @@ func (p *program) List(exec framework.Exec) (framework.Listing, error) {
 func (p *program) chosen(root *unit) (cases []framework.Case) {
 	var choices []choice
 	for _, value := range parseArgs(p.Args, nil).filters {
-		choices = append(choices, root.choose(value))
+		choices = append(choices, choose(root, value))
 	}
 	if choices == nil {
-		choices = []choice{root.choose("")}
+		choices = []choice{choose(root, "")}
 	}
 	for _, u := range root.cases() {
 		if slices.ContainsFunc(choices, func(c choice) bool { _, selected := c[u]; return !selected }) {

@@ -32,7 +32,7 @@ type choice map[*unit]bool
 
 // choose works out a choice as Boost.Test does. The value holds filters with colons
 // between them: each selects, or with "+" adds to the usual cases, or with "!" removes.
-func (root *unit) choose(value string) choice {
+func choose(root *unit, value string) choice {
 	var added, removed []*unit
 	selects := false
 	for filter := range strings.SplitSeq(value, ":") {

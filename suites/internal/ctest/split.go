@@ -75,6 +75,11 @@ type build struct {
 	major              int
 }
 
+// canSplit reports whether the framework can run the entry's cases one by one.
+func (b build) canSplit(e *entry) bool {
+	return b.Library != nil && (e.SkipCode == nil || !b.CrashesOnExit)
+}
+
 // programCases is the listing of one program, or why it has none.
 type programCases struct {
 	cases []framework.Case
@@ -120,7 +125,7 @@ func (s *splitter) split(e *entry) part {
 		suite.Launcher = own
 	}
 	// A bare name is one that a wrapper would have found on PATH.
-	if !strings.Contains(path, "/") || s.identify(suite.Paths[0]).Library == nil {
+	if !strings.Contains(path, "/") || !s.identify(suite.Paths[0]).canSplit(e) {
 		// One rank may print the words that skip a test, for them all.
 		if own.Used() && len(e.Skip) == 0 && s.startsRanks(suite) {
 			e.needs.Launcher, whole.program = own, command.New(framework.Suite{Paths: launched, Args: extra, Dir: e.Dir})
