@@ -178,6 +178,11 @@ func (d *Dispatcher) need(j *job) schedule.Need {
 			n.Slots = d.options.Slots
 		}
 	}
+	if folder := d.folderLock(j); j.OwnFolder {
+		n.Locks = append(slices.Clip(n.Locks), folder)
+	} else {
+		n.Shares = folder
+	}
 	return n
 }
 
@@ -217,6 +222,7 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 			neighbour.meet(j, d.options.GPUs[gpu])
 		}
 	}
+	d.meetInFolder(j)
 	j.slot, j.grant = slices.Index(d.running, nil), grant
 	d.running[j.slot] = j
 

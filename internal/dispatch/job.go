@@ -45,6 +45,7 @@ type job struct {
 	slot         int
 	grant        schedule.Grant
 	crowded      bool     // another job was on one of its GPUs
+	sharedFolder bool     // another job held its folder's lock too
 	xids         []int    // raised on its GPUs, by anyone
 	void         string   // why its result will tell nothing of its tests
 	excuse       string   // why it will tell nothing if it is a failure
@@ -64,6 +65,7 @@ func (j *job) complete(attempts []result.Attempt) {
 	for i := range attempts {
 		a := &attempts[i]
 		a.Xids, a.Crowded, a.Solo = j.xids, j.crowded, a.Solo && len(j.grant.GPUs) > 0
+		a.SharedFolder = j.sharedFolder
 		if g := a.GuardRecord; g != nil && g.Synchronised && a.Fault == "" && len(g.Trips) == 0 {
 			a.Xids = nil // they were a neighbour's
 		}

@@ -30,6 +30,7 @@ type Conditions struct {
 	Alike       bool     `json:"alike,omitempty"`        // with only tests that failed as it did, one of them alone too
 	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if one may be a polluter
 	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
+	OwnFolder   bool     `json:"own_folder,omitempty"`   // no other process of its ctest entry beside it
 	Afresh      bool     `json:"afresh,omitempty"`       // not forked
 	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
 	Guard       bool     `json:"guard,omitempty"`        // under the guard
@@ -84,6 +85,7 @@ type Attempt struct {
 	Xids           []int  `json:"xids,omitempty"`          // raised on its GPU while it ran, by anyone
 	Crowded        bool   `json:"crowded,omitempty"`       // other tests were on its GPU
 	SharedFaults   bool   `json:"shared_faults,omitempty"` // and under MPS, so that a fault may be theirs
+	SharedFolder   bool   `json:"shared_folder,omitempty"` // other processes of its ctest entry ran beside it
 	OutOfMemory    bool   `json:"out_of_memory,omitempty"`
 	WantsGPUNumber bool   `json:"wants_gpu_number,omitempty"` // it complained that a GPU's UUID is no number
 	PeakMemory     int64  `json:"peak_gpu_bytes,omitempty"`

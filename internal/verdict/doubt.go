@@ -111,6 +111,17 @@ var changes = []change{
 			return explanation{flaky: "under --fast-start, which makes streams wait for each other, and passed without it"}
 		},
 	},
+	{ // Other cases of its entry, which ctest would not have run at the same time in their one folder.
+		suspected: func(a result.Attempt) bool {
+			// To wait out each timeout again, one at a time, could take hours.
+			return a.SharedFolder && a.Status.Red() && a.Status != result.Timeout && !a.Alike && !a.KilledContext() && !brokeMemory(a)
+		},
+		undo:  func(_ result.Attempt, next *result.Conditions) { next.OwnFolder = true },
+		doubt: "it failed beside other cases of its entry",
+		account: func(history, result.Attempt) explanation {
+			return explanation{flaky: "beside other cases of its entry, which share its working folder, and passed without them"}
+		},
+	},
 	{ // The guard.
 		suspected: func(a result.Attempt) bool {
 			return a.Guard && (a.Status.Red() || brokeMemory(a) || skippedHindered(a))
@@ -149,7 +160,7 @@ func again(a result.Attempt, purpose result.Purpose) *result.Conditions {
 	inFile := a.File && a.Batch && !a.Apart
 	return &result.Conditions{
 		Purpose: purpose, File: inFile, Solo: a.Solo && (!a.Batch || inFile), Afresh: a.Afresh || purpose == result.Retry,
-		Guard: a.Guard, KeepPools: a.KeepPools, GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
+		Guard: a.Guard, KeepPools: a.KeepPools, OwnFolder: a.OwnFolder, GPUNumbers: a.GPUNumbers, AllReports: a.AllReports, SkipKernels: a.SkipKernels,
 	}
 }
 
