@@ -31,7 +31,7 @@ func (a *app) commands() []*cli.Command {
 	return []*cli.Command{
 		{
 			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
-			Description: "A TARGET is a gtest or Catch2 program, a pytest file, folder or node id, a CMake build\n" +
+			Description: "A TARGET is a C++ test program, a pytest file, folder or node id, a CMake build\n" +
 				"folder, or a suite in cordon.yaml. ARGS go to each test program.\n\n" +
 				"  cordon run build/ --guard --junit report.xml   check a pull request\n" +
 				"  cordon run build/ --filter Graph.Color -s      run one test, and watch its output\n" +
@@ -115,6 +115,12 @@ func flags(namesAndGroups ...string) (all []cli.Flag) {
 // config settles the options, from the flags and all that stands behind them.
 func (a *app) config() (*config.Resolved, error) {
 	cfg, err := config.Resolve(a.line.values(), os.Getenv)
+	// A run that is resumed has its target in its own line.
+	if err == nil && cfg.PresetName != "" && a.line.takesTests() && len(a.line.operands) == 0 && !cfg.Resume {
+		var folder string
+		folder, err = cfg.Preset.Target()
+		a.line.operands = []string{folder}
+	}
 	if err != nil {
 		return nil, result.Usage(err)
 	}

@@ -22,7 +22,7 @@ func (a *app) debug(*cli.Context) error {
 	if last, err := journal.Last(); err == nil && len(a.line.operands) == 0 {
 		if earlier, err := a.earlierLine(last); err == nil {
 			// Keep what finds and sets up tests, and drop what selected among them.
-			kept := []string{"config", "profile", "python", "gpus", "marker"}
+			kept := []string{"config", "profile", "python", "gpus", "marker", "preset", "build-config"}
 			earlier.flags = slices.DeleteFunc(earlier.flags, func(f flagValue) bool { return !slices.Contains(kept, f.name) })
 			a.line = a.line.over(earlier)
 		}

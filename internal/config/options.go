@@ -9,20 +9,23 @@ import (
 
 // Settings is the value of every flag, wherever it was set.
 type Settings struct {
-	Filter                  []string
-	Keyword, Marker         string
-	TestsFrom, ExcludeFrom  []string
-	LastFailed, FailedFirst bool
-	FailedIn                []string // reports
-	Shard                   Shard
-	Timings                 string
-	MinTests                int
-	AllowSkipped            bool
+	Filter                   []string
+	Keyword, Marker          string
+	TestsRegex, ExcludeRegex string
+	PresetName, BuildConfig  string
+	TestsFrom, ExcludeFrom   []string
+	LastFailed, FailedFirst  bool
+	FailedIn                 []string // reports
+	Shard                    Shard
+	Timings                  string
+	MinTests                 int
+	AllowSkipped             bool
 
 	Jobs, MaxFail, Retries, Repeat int
 	ExitFirst, FailFlaky, Strict   bool
 	UntilFail, NoXFail             bool
 	Timeout, RunTimeout            Duration
+	TimeoutGiven                   bool // it is not just the default
 	Isolate                        Isolation
 	NoBuild                        bool
 	FastStart, NoFork              bool
@@ -98,6 +101,10 @@ func (s *Settings) options() []Option {
 		{Group: Select, Name: "filter", target: &s.Filter, rerun: cleared, Usage: "run the test with this name or id, or those that match a gtest `PATTERN` such as 'Graph.*'; repeatable"},
 		{Group: Select, Name: "keyword", Aliases: []string{"k"}, target: &s.Keyword, Usage: "run the tests whose names match `EXPR`, such as 'sparse and not slow'"},
 		{Group: Select, Name: "marker", Aliases: []string{"m"}, target: &s.Marker, Usage: "run the tests whose pytest markers, ctest labels or Catch2 tags match `EXPR`"},
+		{Group: Select, Name: "tests-regex", Aliases: []string{"R"}, target: &s.TestsRegex, Usage: "run only the ctest entries, or other tests, whose names match `REGEX`"},
+		{Group: Select, Name: "exclude-regex", Aliases: []string{"E"}, target: &s.ExcludeRegex, Usage: "leave out the ctest entries, or other tests, whose names match `REGEX`"},
+		{Group: Select, Name: "preset", target: &s.PresetName, Usage: "take the build folder, filter and environment of the CMake test preset with this `NAME`"},
+		{Group: Select, Name: "build-config", Aliases: []string{"C"}, target: &s.BuildConfig, Usage: "test the configuration `NAME` of a CMake build folder, such as Release"},
 		{Group: Select, Name: "tests-from", target: &s.TestsFrom, Path: true, rerun: cleared, Usage: "run only the tests listed in `FILE`, with one id, name or glob on each line; repeatable"},
 		{Group: Select, Name: "exclude-from", target: &s.ExcludeFrom, Path: true, rerun: cleared, Usage: "leave out the tests listed in `FILE`; repeatable"},
 		{Group: Select, Name: "lf", Aliases: []string{"last-failed"}, target: &s.LastFailed, rerun: cleared, Usage: "run only what failed last time"},

@@ -62,7 +62,10 @@ func (r *Resolved) RerunFlags(line Rerun) []string {
 		case spelledOut, noBearing:
 			continue
 		}
-		differs := func(usual Settings) bool { return !slices.Equal(usual.options()[i].flags(), o.flags()) }
+		differs := func(usual Settings) bool {
+			// Even at its default value, --timeout comes before a build folder's own.
+			return !slices.Equal(usual.options()[i].flags(), o.flags()) || o.Name == "timeout" && want.TimeoutGiven && !usual.TimeoutGiven
+		}
 		if slices.ContainsFunc(r.usual, differs) {
 			flags = append(flags, o.flags()...)
 		}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/preset"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
@@ -76,6 +77,8 @@ func (o Option) set(values []string) error {
 		switch *target, err = strconv.Atoi(v); {
 		case o.Name == "jobs" && *target > maxJobs:
 			err = fmt.Errorf("%s is over the limit of %d; auto chooses from the number of cores and GPUs", v, maxJobs)
+		case o.Name == "repeat" && strings.Contains(v, ":"):
+			err = fmt.Errorf("%s is ctest's form; for until-fail:3 use --until-fail --repeat 3, and for until-pass:3 use --retries 2", v)
 		case err != nil || *target < 0:
 			err = fmt.Errorf("%q is not a whole number from 0 up", v)
 		}
@@ -89,6 +92,7 @@ func (o Option) set(values []string) error {
 type Resolved struct {
 	Settings
 	File
+	Preset preset.Preset // the zero one without --preset
 
 	asked Settings   // as resolved, whatever the program has changed since
 	usual []Settings // what a line with no flags gets: in a clean shell, and in this one
@@ -146,7 +150,7 @@ func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, 
 		return nil, err
 	}
 	r := &Resolved{Settings: *s, File: file, asked: *s, usual: []Settings{*inCleanShell, *inThisShell}}
-	return r, errors.Join(r.Shard.resolve(getenv), r.conflict(), r.loadOverrides(r.OverrideFiles))
+	return r, errors.Join(r.Shard.resolve(getenv), r.conflict(), r.checkRegexps(), r.loadPreset(getenv), r.loadOverrides(r.OverrideFiles))
 }
 
 // apply returns the defaults under each source in turn.
@@ -161,6 +165,7 @@ func apply(sources ...source) (*Settings, error) {
 		if src.values["maxfail"] != nil {
 			s.ExitFirst = false
 		}
+		s.TimeoutGiven = s.TimeoutGiven || src.values["timeout"] != nil
 		for _, o := range s.options() {
 			values, ok := src.values[o.Name]
 			if !ok {
@@ -218,5 +223,5 @@ func (s *Settings) SelectOnly(id string) {
 		id = strings.TrimSuffix(id, "@"+tool)
 	}
 	s.Filter, s.Keyword, s.LastFailed, s.Shard, s.Tools = []string{id}, "", false, Shard{}, nil
-	s.TestsFrom, s.ExcludeFrom, s.FailedIn = nil, nil, nil
+	s.TestsFrom, s.ExcludeFrom, s.FailedIn, s.TestsRegex, s.ExcludeRegex = nil, nil, nil, "", ""
 }

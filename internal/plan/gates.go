@@ -19,7 +19,7 @@ func (p *Plan) Gates(cfg *config.Resolved, earlier *result.Earlier) verdict.Gate
 	g.Known = baseline.List(&result.Earlier{Tests: tests})
 	// Of a test that is no longer listed, only a filter can say whether it
 	// would have been selected.
-	byFilter := cfg.Keyword == "" && cfg.Marker == "" && !cfg.LastFailed && !cfg.SelectsFromFiles()
+	byFilter := cfg.Keyword == "" && cfg.Marker == "" && !cfg.LastFailed && !cfg.SelectsFromFiles() && len(cfg.EntryChoice()) == 0
 	f, seen := filter.New(cfg.Filter...), map[string]bool{}
 	for _, t := range tests {
 		id := result.Test{ID: t.ID, Tool: t.Tool}.BaseID()

@@ -86,16 +86,19 @@ type Plan struct {
 // of the run that is being resumed, if it had one. GPUNames are the models of the run's GPUs.
 func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard, gpuNames []string) (*Plan, error) {
 	p := &Plan{listed: map[string]bool{}, Warnings: cfg.Warnings()}
+	if cfg.Preset.Repeats && cfg.Retries == 0 && !cfg.Repeating() {
+		p.Warnings = append(p.Warnings, "the preset's execution.repeat is not applied; use --retries or --repeat")
+	}
 	var all []*Test
 	for _, s := range sources {
 		p.Deselected += s.Listing.Deselected
-		if len(s.Listing.Cases)+s.Listing.Deselected == 0 && len(sources) > 1 {
+		if len(s.Listing.Cases)+s.Listing.Deselected == 0 && len(s.Choice) == 0 && len(sources) > 1 {
 			p.Risks = append(p.Risks, result.Warning{Risk: result.EmptySuite, Text: fmt.Sprintf("suite %s has no tests", s.Name)})
 		}
 		all = append(all, s.tests(cfg, p.listed)...)
 		s.Listing.Cases = nil
 	}
-	narrowed := p.Deselected > 0 || len(args) > 0 // a program's own arguments may narrow its listing
+	narrowed := p.Deselected > 0 || len(args) > 0 || len(cfg.EntryChoice()) > 0 // a program's own arguments may narrow its listing
 	l := newListing(&cfg.File, sources, all, narrowed)
 	p.renames = renames(all)
 	var err error

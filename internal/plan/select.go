@@ -55,7 +55,7 @@ func ownNamesAmong(patterns []string, tests []*Test) map[string]bool {
 	return own
 }
 
-// choose applies --filter, the lists of tests, --lf and --lf-from.
+// choose applies --filter, -R, -E, the lists of tests, --lf and --lf-from.
 func (p *Plan) choose(cfg *config.Resolved, l *listing, failed map[string]bool) ([]*Test, error) {
 	all := l.tests
 	matches, names := p.matcher(cfg.Filter, all)
@@ -68,7 +68,7 @@ func (p *Plan) choose(cfg *config.Resolved, l *listing, failed map[string]bool) 
 	if len(tests) == 0 {
 		p.empty = nothingSelected(cfg, all, p.Deselected+len(all))
 	}
-	tests, err := p.applyLists(cfg, l, tests)
+	tests, err := p.applyLists(cfg, l, p.applyRegexps(cfg, tests))
 	if err != nil {
 		return nil, err
 	}
@@ -101,6 +101,8 @@ func (t *Test) broken() bool { return t.Case.Settled != nil && t.Case.Settled.St
 
 func nothingSelected(cfg *config.Resolved, all []*Test, deselected int) error {
 	switch {
+	case deselected == 0 && len(cfg.EntryChoice()) > 0:
+		return result.Problemf(result.ExitNoTests, "no tests were found with %s", shell.Join(cfg.EntryChoice()...))
 	case deselected == 0:
 		return result.Problemf(result.ExitNoTests, "no tests were found")
 	case len(all) == 0:

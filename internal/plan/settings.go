@@ -33,7 +33,7 @@ func (s *Source) Settings(cfg *config.Resolved) *Settings { return s.settingsFor
 
 func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings {
 	settings := &Settings{
-		Timeout: cmp.Or(needs.Timeout, cfg.Timeout.Duration), GPU: s.Group.GPU, KeepPools: cfg.KeepPools,
+		Timeout: cmp.Or(needs.Timeout, s.defaultTimeout(cfg)), GPU: s.Group.GPU, KeepPools: cfg.KeepPools,
 		Locks: Union(needs.Locks, s.Group.Lock), Serial: needs.Serial,
 		Retries: cfg.Retries, Isolate: cmp.Or(s.Group.Isolate, cfg.Isolate), Launcher: s.Launcher,
 	}
@@ -45,6 +45,17 @@ func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings
 		settings.Timeout = s.Group.Timeout.Duration
 	}
 	return settings
+}
+
+// defaultTimeout returns the limit for a test of s that has none of its own.
+func (s *Source) defaultTimeout(cfg *config.Resolved) time.Duration {
+	switch {
+	case cfg.TimeoutGiven:
+		return cfg.Timeout.Duration
+	case cfg.Preset.Timeout != nil && suites.TraitsOf(s.Kind).BuildTree:
+		return *cfg.Preset.Timeout
+	}
+	return cmp.Or(s.Listing.Timeout, cfg.Timeout.Duration)
 }
 
 // sharedSettings returns a function that gives the settings of a test of s with

@@ -46,6 +46,10 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 		for _, matrix := range combinations(g.Matrix) {
 			s := part
 			s.Group, s.Matrix, s.Dir = g, matrix, absolute(dir)
+			env := env
+			if suites.TraitsOf(s.Kind).BuildTree {
+				s.Choice, env = cfg.EntryChoice(), slices.Concat(env, cfg.BuildFolderEnv())
+			}
 			s.Args, s.Env = slices.Concat(g.Args, args), slices.Concat(env, g.Env.Pairs(env), Pairs(matrix))
 			s.Python, s.Keyword, s.Marker, s.Whole = cfg.Python, cfg.Keyword, cfg.Marker, g.Whole
 			s.NoTarget, s.Repeating = g.noTarget, cfg.Repeating()

@@ -79,6 +79,10 @@ func (s *session) selection(report *result.Run) string {
 	if c.LastFailed || c.SelectsFromFiles() || c.Repeating() || report != nil && report.Counts()[result.NotRun] > 0 {
 		return ""
 	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", []any{s.Targets, s.Args, c.Filter, c.Keyword, c.Marker, c.Tools, c.Isolate, c.Path, fmt.Sprint(c.Shard)}))
+	asked := []any{s.Targets, s.Args, c.Filter, c.Keyword, c.Marker, c.Tools, c.Isolate, c.Path, fmt.Sprint(c.Shard)}
+	if choice, configuration := c.EntryChoice(), c.Configuration(); len(choice) > 0 || configuration != "" {
+		asked = append(asked, choice, configuration) // only then, so that other runs keep the names in their history
+	}
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", asked))
 	return fmt.Sprintf("%x", sum[:8])
 }
