@@ -14,8 +14,9 @@ BUILD_CORDON = "make"
 
 END_OF_STEP = "@@ exit code "
 
-# What differs from run to run: a time, which the page leaves out, the rule of the banner around it, and addresses.
-VARYING = re.compile(r"(?<= in )(\d+\.\d+s|\.\.\.)|={3,}|0x[0-9a-f]+")
+# What differs between runs or toolkits: a time, which the page leaves out, and the rule of the banner
+# around it; an address; and how many failed CUDA calls the sanitizer reports after a fault.
+VARYING = re.compile(r"(?<= in )(\d+\.\d+s|\.\.\.)|={3,}|0x[0-9a-f]+|\d+ reports")
 
 
 @dataclass

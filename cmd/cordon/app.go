@@ -49,7 +49,8 @@ func (a *app) commands() []*cli.Command {
 		},
 		{
 			Name: "findings", Usage: "list the bugs in a saved sanitizer log, text or XML", ArgsUsage: "LOG...", Action: a.findings,
-			Flags: flags(config.Config, "suppressions", "tool", "baseline", "only-new", "json", "verbose", "color"),
+			Description: "A LOG may be a whole CI log, or - for standard input. Here, --tool says which tool wrote it.",
+			Flags:       flags(config.Config, "suppressions", "tool", "baseline", "only-new", "json", "verbose", "color"),
 		},
 		{Name: "suppress", Usage: "draft, check and import rules that suppress findings", Subcommands: []*cli.Command{
 			{Name: "check", Usage: "report rules that are expired, duplicated or too broad", ArgsUsage: "[FILE...]", Action: a.checkRules, Flags: flags(config.Config, "suppressions")},
@@ -87,6 +88,8 @@ func (a *app) main(args []string) error {
 	cli.VersionFlag = &cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}
 	program := &cli.App{
 		Name: "cordon", Usage: "run GPU tests in isolation, and name the kernel at fault", Version: version(),
+		Description: "To begin, give \"cordon run\" a test program, a pytest folder or a CMake build folder.\n" +
+			"\"cordon run --help\" has examples, and \"cordon doctor\" checks this machine.",
 		Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr,
 		DisableSliceFlagSeparator: true,
 		ExitErrHandler:            func(*cli.Context, error) {}, // main exits

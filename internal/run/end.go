@@ -27,7 +27,7 @@ func (d *driver) end(ctx context.Context, p *plan.Plan) {
 		d.journal.add(journal.Event{PossibleIncident: &stray})
 	}
 	if p.Digest() != record.Digest {
-		d.journal.add(journal.Event{Warning: "test files changed during the run, so its results may be of two versions", Risk: result.ChangedFiles})
+		d.journal.add(journal.Event{Warning: "test files changed during the run, so its results may mix the old and the new version", Risk: result.ChangedFiles})
 	}
 	if whole {
 		if w := d.history.Collapse(d.selection(nil), history.SizeOf(record.Results)); w != "" {

@@ -208,7 +208,7 @@ func excusedBy(what string, bug result.Finding) explanation {
 }
 
 func leftAlone(why string) explanation {
-	return explanation{unguarded: result.GuardLeftAlone, warning: why + "; it passed unguarded"}
+	return explanation{unguarded: result.GuardLeftAlone, warning: why + "; it passed without the guard"}
 }
 
 // markGuarded says in a result whether the guard checked its test.

@@ -159,7 +159,7 @@ func (s *splitter) splitProgram(e *entry, args []string, suite framework.Suite, 
 	case sel.Only == "" && errors.Is(l.err, framework.ErrUsage):
 		return settled(result.Error, "%v", l.err) // run whole, it would print its help and exit with 0
 	case l.err != nil && (sel.Only == "" || launched):
-		whole.caveat.warning = "it ran whole, since cordon " + l.err.Error()
+		whole.caveat.warning = "its cases ran together in one process, since cordon " + l.err.Error()
 		return whole
 	case len(cases) == 0 && !sel.Narrowed:
 		whole.caveat.empty = true
