@@ -11,7 +11,6 @@ var counterparts = []struct{ flags, advice string }{
 	{"-n --numprocesses", "with cordon, use -j"},
 	{"--collect-only --co", "with cordon, use `cordon list`"},
 	{"--stepwise --sw", "with cordon, use -x, then --lf"},
-	{"--junit-xml", "with cordon, use --junit"},
 	{"--dist", "with cordon, use --isolate file, or no flag"},
 	{"--forked", "leave it out: each test has its own process"},
 

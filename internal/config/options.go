@@ -150,7 +150,7 @@ func (s *Settings) options() []Option {
 		{Group: Check, Name: "max-reports", target: &s.MaxReports, Usage: "read up to `N` sanitizer reports for a test whose first ones are all suppressed (default: 100000)"},
 		{Group: Check, Name: "no-diagnose", target: &s.NoDiagnose, Usage: "do not rerun a faulty or crashed test under memcheck to find its kernel"},
 
-		{Group: Report, Name: "junit", Aliases: []string{"junitxml"}, target: &s.JUnit, Path: true, rerun: noBearing, Usage: "write JUnit XML to `FILE`"},
+		{Group: Report, Name: "junit", Aliases: []string{"junitxml", "junit-xml"}, target: &s.JUnit, Path: true, rerun: noBearing, Usage: "write JUnit XML to `FILE`"},
 		{Group: Report, Name: "junit-strict", target: &s.JUnitStrict, rerun: noBearing, Usage: "write JUnit XML that validates against junit-10.xsd, without files and lines"},
 		{Group: Report, Name: "json", target: &s.JSON, Path: true, rerun: noBearing, Usage: "write JSON to `FILE`"},
 		{Group: Report, Name: "html", target: &s.HTML, Path: true, rerun: noBearing, Usage: "write a web page that works offline to `FILE`"},
