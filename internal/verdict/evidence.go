@@ -58,7 +58,7 @@ func redMessage(a result.Attempt) string {
 }
 
 func describe(open []result.Finding) string {
-	s := open[0].Tool + ": " + open[0].String()
+	s := open[0].Tool + ": " + open[0].WithRanks()
 	if len(open) > 1 {
 		s += fmt.Sprintf(", and %d more", len(open)-1)
 	}

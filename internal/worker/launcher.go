@@ -51,10 +51,10 @@ func (s launcherStarter) run(ctx context.Context, p *process) error {
 	var following sync.WaitGroup
 	following.Go(func() { stop(s.follow(ctx, p, group)) })
 	exit, cause := s.slot.exec(ctx, group.Command, writerFunc(func(said []byte) (int, error) {
-		if ctx.Err() != nil {
-			return len(said), nil // it only complains of being stopped
+		if ctx.Err() == nil { // after that, it only complains of being stopped
+			return log.Write(said)
 		}
-		return log.Write(said)
+		return len(said), nil
 	}))
 	stop(nil)
 	following.Wait()
