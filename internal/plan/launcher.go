@@ -38,7 +38,10 @@ func (t *Test) Wrap() []string {
 
 // setRanks changes the number of ranks, unless that is 0, and fits the GPUs to it.
 func (s *Settings) setRanks(n int) {
-	if s.Launcher = s.Launcher.With(n); s.GPU.PerRank {
+	if !s.fixedRanks {
+		s.Launcher = s.Launcher.With(n)
+	}
+	if s.GPU.PerRank {
 		s.GPU.Count = s.Launcher.Processes()
 	}
 }

@@ -25,6 +25,7 @@ type Settings struct {
 	Retries     int
 	Isolate     config.Isolation
 	Launcher    ranks.Launcher
+	fixedRanks  bool     // its command starts its ranks, and so can't be given a launcher
 	ToolArgs    []string // for the tool that it runs under, after those that every test has
 }
 
@@ -38,7 +39,7 @@ func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings
 		Retries: cfg.Retries, Isolate: cmp.Or(s.Group.Isolate, cfg.Isolate), Launcher: s.Launcher,
 	}
 	if suites.TraitsOf(s.Kind).BuildTree { // which says for each entry whether the suite's launcher is for it
-		settings.Launcher = needs.Launcher
+		settings.Launcher, settings.fixedRanks = needs.Launcher, needs.OwnRanks && !needs.Launcher.Used()
 	}
 	settings.setRanks(0)
 	if s.Group.Timeout != nil {
@@ -62,14 +63,14 @@ func (s *Source) defaultTimeout(cfg *config.Resolved) time.Duration {
 // some needs, which may be nil.
 func (s *Source) sharedSettings(cfg *config.Resolved) func(*suites.Needs) *Settings {
 	type key struct {
-		timeout         time.Duration
-		serial          bool
-		locks, launcher string
+		timeout          time.Duration
+		serial, ownRanks bool
+		locks, launcher  string
 	}
 	made, none := map[key]*Settings{}, &suites.Needs{}
 	return func(needs *suites.Needs) *Settings {
 		needs = cmp.Or(needs, none)
-		k := key{needs.Timeout, needs.Serial, strings.Join(needs.Locks, "\x00"), needs.Launcher.Key()}
+		k := key{needs.Timeout, needs.Serial, needs.OwnRanks, strings.Join(needs.Locks, "\x00"), needs.Launcher.Key()}
 		if made[k] == nil {
 			made[k] = s.settingsFor(cfg, *needs)
 		}

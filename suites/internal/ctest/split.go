@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/cordon-ci/cordon/internal/filter"
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites/internal/command"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
@@ -107,7 +108,7 @@ func (s *splitter) split(e *entry) part {
 		return settled(result.Error, "ctest can't find its program; build it first")
 	}
 	own, launched := s.ownLauncher(e)
-	e.needs.Processors = max(e.needs.Processors, own.Ranks)
+	e.needs.Processors, e.needs.OwnRanks = max(e.needs.Processors, own.Ranks), ranks.IsLauncher(e.command[0])
 	path, args, extra := launched[0], launched[1:], s.Args
 	if len(e.SetsUp)+len(e.CleansUp) > 0 {
 		extra = nil // a fixture is no test program, and may not take arguments

@@ -33,6 +33,7 @@ type Needs struct {
 	Timeout    time.Duration
 	Processors int
 	Launcher   ranks.Launcher // that starts its Program's command on each rank
+	OwnRanks   bool           // it came with a launcher, which is still in that command unless it is Launcher
 	Serial     bool           // nothing may run beside it
 	Locks      []string       // no two holders of one run at once
 	GPUs       []float64      // the share that it takes of each GPU that it asks for, up to 1
