@@ -9,27 +9,40 @@ import (
 )
 
 type finding struct {
-	Bug     int      `json:"bug"` // its index in the overview
-	Title   string   `json:"title"`
-	Kernel  string   `json:"kernel,omitempty"`
-	Mark    string   `json:"mark"` // open, new, known, warning, suppressed or gone
-	Rule    string   `json:"rule,omitempty"`
-	Count   int      `json:"count"`
-	Tool    string   `json:"tool,omitempty"`
-	Ranks   string   `json:"ranks,omitempty"`
-	Place   string   `json:"place,omitempty"`
-	Source  string   `json:"source,omitempty"`
-	Overrun *overrun `json:"overrun,omitempty"`
-	Report  string   `json:"report,omitempty"`
-	Advice  string   `json:"advice,omitempty"`
-	Stacks  []stack  `json:"stacks,omitempty"`
-	Tests   []int    `json:"tests,omitempty"` // in the overview
+	Bug    int    `json:"bug"` // its index in the overview
+	Title  string `json:"title"`
+	Kernel string `json:"kernel,omitempty"`
+	Mark   string `json:"mark"` // open, new, known, warning, suppressed or gone
+	Rule   string `json:"rule,omitempty"`
+	Count  int    `json:"count"`
+	Tool   string `json:"tool,omitempty"`
+	Ranks  string `json:"ranks,omitempty"`
+	quote
+	Caller    *caller  `json:"caller,omitempty"`
+	Assertion string   `json:"assertion,omitempty"`
+	Overrun   *overrun `json:"overrun,omitempty"`
+	Report    string   `json:"report,omitempty"`
+	Advice    string   `json:"advice,omitempty"`
+	Stacks    []stack  `json:"stacks,omitempty"`
+	Tests     []int    `json:"tests,omitempty"` // in the overview
+}
+
+// quote is a line of source: where it is, and its text if that was at hand.
+type quote struct {
+	Place  string `json:"place,omitempty"`
+	Source string `json:"source,omitempty"`
+}
+
+// caller is the user's own line that led to a finding.
+type caller struct {
+	quote
+	Verb string `json:"verb"`
 }
 
 type stack struct {
-	Side string      `json:"side"`
-	User [][2]string `json:"user,omitempty"` // a function, and where it is
-	All  []string    `json:"all"`            // in full, and system frames too
+	Side  string      `json:"side"`
+	Short [][2]string `json:"short,omitempty"` // a function, and where it is
+	All   []string    `json:"all"`
 }
 
 // allFindings returns a finding for each bug of the run, and then those that are gone.
@@ -66,10 +79,21 @@ func (r *report) finding(f result.Finding) finding {
 		Bug: r.bugIndex[explain.BugKeyOf(f)], Title: explain.Name(f.String()), Kernel: explain.Name(f.Kernel),
 		Mark: markOf(f), Rule: f.SuppressedBy,
 		Count: f.Count, Tool: f.Tool, Ranks: result.NameRanks(f.Ranks),
-		Place: r.place(f.File, f.Line), Source: strings.TrimSpace(explain.Plain(f.Source)),
+		quote: r.quote(f.File, f.Line, f.Source), Caller: r.caller(f), Assertion: explain.FirstLine(f.Assertion),
 		Overrun: overrunOf(f), Report: explain.Report(f), Advice: explain.Advice(f),
 		Stacks: append(r.stack("Device", f.Device), r.stack("Host", f.Host)...),
 	}
+}
+
+func (r *report) quote(file string, line int, source string) quote {
+	return quote{r.place(file, line), strings.TrimSpace(explain.Plain(source))}
+}
+
+func (r *report) caller(f result.Finding) *caller {
+	if f.Caller == nil {
+		return nil
+	}
+	return &caller{r.quote(f.Caller.File, f.Caller.Line, f.Caller.Source), f.CallerVerb()}
 }
 
 func markOf(f result.Finding) string {
@@ -89,14 +113,15 @@ func (r *report) stack(side string, frames []result.Frame) []stack {
 		return nil
 	}
 	s := stack{Side: side}
+	for _, f := range explain.ShortStack(frames) {
+		function := explain.Frame(result.Frame{Func: f.Func})
+		f.File = explain.Relative(r.Root, f.File)
+		_, f.Module = filepath.Split(f.Module)
+		s.Short = append(s.Short, [2]string{function, strings.TrimPrefix(explain.Frame(f), function)})
+	}
 	for _, f := range frames {
 		f.File, f.Module = explain.Relative(r.Root, f.File), explain.Relative(r.Root, f.Module)
 		s.All = append(s.All, explain.Frame(f))
-		if !f.System {
-			function := explain.Frame(result.Frame{Func: f.Func})
-			_, f.Module = filepath.Split(f.Module)
-			s.User = append(s.User, [2]string{function, strings.TrimPrefix(explain.Frame(f), function)})
-		}
 	}
 	return []stack{s}
 }

@@ -68,6 +68,11 @@ func eventful(t testing.TB) *result.Run {
 		{Rank: 1, Status: result.Passed, Log: tests[11].Log},
 	}
 
+	tests[1].Findings = []result.Finding{{
+		Kind: "assert", Origin: "libtorch_cuda.so", Signature: "lookup", Assertion: "index < size",
+		Caller: &result.Caller{File: "/repo/test_model.py", Line: 16, Source: "table[words]"},
+	}}
+	tests[1].Cause = tests[1].Findings[0].String()
 	tests[2].Message = "timed out after 5m0s in kernel ring::produce at ring.cu:7"
 	tests[3].Message, tests[3].Log = "Expected equality:\n  sum\n  3", explaintest.Log(t, "Expected equality:\n  sum\n  3\n")
 
@@ -101,17 +106,19 @@ func (b *browser) visit(view string) {
 }
 
 func causesComeFirst(_ testing.TB, b *browser) {
-	b.shows(".causes", "3 tests", "invalid-write in demo::color", "src/graph.cu:12", "colors[row + 1]", "SIGABRT", "timed out", "equality:", "sum 3")
+	b.shows(".causes", "3 tests", "invalid-write in demo::color", "src/graph.cu:12", "colors[row + 1]",
+		"test_model.py:16", "table[words]", "index < size", "timed out", "equality:", "sum\n  3")
 	b.onScreen(".kernel", "ring::produce")
-	b.onScreen(".causes", "")
 	b.sees(`document.body.innerText.match(/3\sfailed/g).length`, "1")
 
 	b.click(".causes .badge", "3 tests")
 	b.shows("#view", "demo::color", "cordon run", "Found by running it again", "just past the end of an allocation of 1,000 bytes",
 		"TestBody", "Expected: cudaSuccess", "Graph.Case11")
 	b.sees(element(".access", "")+`.offsetLeft > `+element(".allocation", "")+`.offsetWidth - 2`, "true")
-	b.click("summary", "2 system frames")
+	b.click("summary", "All 3 frames")
 	b.shows("#view", "cudaLaunchKernel")
+	b.visit("#cause?id=2")
+	b.shows(".finding", "Called at", "test_model.py:16", "table[words]", "Assertion `index < size` failed")
 }
 
 func eachViewHasAnAddress(_ testing.TB, b *browser) {
@@ -299,6 +306,8 @@ func switchThemes(t testing.TB, b *browser) {
 func textStaysText(t testing.TB, b *browser) {
 	run := explaintest.Hostile(t, "javascript:"+explaintest.Awkward)
 	run.Tests[0].XFail = &result.KnownFailure{Reason: explaintest.Awkward, Link: "javascript:alert(1)", Where: explaintest.Awkward}
+	finding := &run.Tests[0].Findings[0] // which all its tests share
+	finding.Assertion, finding.Caller = explaintest.Awkward, &result.Caller{File: explaintest.Awkward, Source: explaintest.Awkward}
 	b.open(save(t, run))
 	inert := func() {
 		b.shows("#view", "</script><img src=x")

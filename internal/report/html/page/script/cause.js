@@ -3,7 +3,7 @@
 import { addressOf } from "./address.js";
 import { bugs, causes, incidents, testIndex, tests } from "./data.js";
 import { el, link } from "./dom.js";
-import { findingCard, withKernel } from "./finding.js";
+import { findingCard, mainLine, withKernel } from "./finding.js";
 import { overrunThumbnail } from "./overrun.js";
 import { paged } from "./paged.js";
 import { markedName } from "./query.js";
@@ -17,14 +17,18 @@ import { badge, card, details, heading, logFold, pageHead, section } from "./wid
 // A kernel that hung has no finding, and is named only by the message.
 const causeTitle = ({ title, bug }) => withKernel(title, bugs[bug]?.kernel ?? title.match(/ in kernel (\S+)/)?.[1]);
 
-function sourceLine({ place, source }) {
-  return place && el("p.where", el("span", markedName(place)), source && el("code", source));
+function sourceLines(finding) {
+  const { place, source } = mainLine(finding);
+  return [
+    place && el("p.where", el("span", markedName(place)), source && el("code", source)),
+    finding.assertion && el("p.where", el("span", "Failed assertion"), el("code", finding.assertion)),
+  ];
 }
 
 // A title such as "Expected equality of these values:" needs what follows it.
 function restOfTitle({ title }, { message }) {
   const rest = beyond(title, message);
-  return title.endsWith(":") && rest !== message && el("p.where", el("code", rest));
+  return title.endsWith(":") && rest !== message && el("pre.values", rest);
 }
 
 export function causeRow(cause) {
@@ -32,9 +36,11 @@ export function causeRow(cause) {
   const { id, more = {} } = tests[first];
   const others = cause.tests.length - 1;
   const bug = bugs[cause.bug];
+  // Tests may reach one bug from different lines, and then only the test's own finding has a caller.
+  const finding = bug && (more.findings?.[0] ?? bug);
   const who = [
     id,
-    !bug?.place && more.place && ` (${more.place})`,
+    !mainLine(finding ?? {}).place && more.place && ` (${more.place})`,
     others > 0 && ` and ${number(others)} more`,
     bug?.ranks && `, on ${bug.ranks}`,
   ];
@@ -42,7 +48,7 @@ export function causeRow(cause) {
     href: others > 0 ? addressOf("cause", causes.indexOf(cause) + 1) : testAddress(first),
     lead: badge("failed", count(cause.tests.length, "test")),
     name: el("span.title", causeTitle(cause)),
-    below: [bug ? sourceLine(bug) : restOfTitle(cause, more), el("p.why", who)],
+    below: [finding ? sourceLines(finding) : restOfTitle(cause, more), el("p.why", who)],
     end: bug?.overrun && overrunThumbnail(bug.overrun),
   });
 }
@@ -78,7 +84,7 @@ export function incidentRow(incident, found) {
     href: addressOf("incident", incidents.indexOf(incident) + 1),
     lead: incidentBadge(incident),
     name: el("span.title", markedName(incident.title)),
-    below: [sourceLine(incident.findings?.[0] ?? {}), el("p.why", suspectsOf(incident)), found],
+    below: [sourceLines(incident.findings?.[0] ?? {}), el("p.why", suspectsOf(incident)), found],
   });
 }
 

@@ -6,7 +6,7 @@ import { el, link } from "./dom.js";
 import { overrunFigure } from "./overrun.js";
 import { isSought, marked, markedName } from "./query.js";
 import { row } from "./row.js";
-import { capitalized, count } from "./text.js";
+import { beyond, capitalized, count } from "./text.js";
 import { badge, details, fold, notice } from "./widgets.js";
 
 const LONG_FRAME = 60; // characters, past which a frame may not fit on its line
@@ -33,29 +33,34 @@ export function findingTexts(finding) {
     ["finding", finding.title],
     ["source", finding.source],
     ["source", finding.place],
+    ["source", finding.caller?.source],
     ["report", finding.report],
     ...(finding.stacks ?? []).map((stack) => ["stack", stack.all.join("\n")]),
   ];
 }
 
+/** Returns the one line of source to show for a finding: its own if that can be quoted, or else its caller's. */
+export const mainLine = (finding) => (finding.source ? finding : (finding.caller ?? finding));
+
 export function findingRow(finding, found) {
+  const { place } = mainLine(finding);
   return row({
     href: findingAddress(finding),
     lead: badge(finding.mark),
     name: el("span.title", withKernel(finding.title, finding.kernel)),
-    below: [details(finding.place && markedName(finding.place), ruleLink(finding)), found],
+    below: [details(place && markedName(place), ruleLink(finding)), found],
     end: finding.tests && count(finding.tests.length, "test"),
   });
 }
 
-// The user's frames get a line each, however long a template's name is. The whole stack is folded below them.
-function stackLines({ side, user = [], all }) {
-  const brief = user.map(([name, place]) => el("pre.brief", el("span", marked(name)), el("span", markedName(place))));
+// The frames that matter most get a line each, however long a template's name is. The whole stack is folded below them.
+function stackLines({ side, short = [], all }) {
+  const brief = short.map(([name, place]) => el("pre.brief", el("span", marked(name)), el("span", markedName(place))));
   const whole = all.map((frame) => el("pre.frame", markedName(frame)));
-  const system = all.length - user.length;
-  const title = system > 0 ? `In full, with ${count(system, "system frame")}` : "In full";
-  const adds = system > 0 || all.some((frame) => frame.length > LONG_FRAME);
-  const inSight = user.some(([name, place]) => isSought(name.slice(0, LONG_FRAME) + place));
+  const folded = all.length - short.length;
+  const title = folded > 0 ? `All ${count(all.length, "frame")}` : "In full";
+  const adds = folded > 0 || all.some((frame) => frame.length > LONG_FRAME);
+  const inSight = short.some(([name, place]) => isSought(name.slice(0, LONG_FRAME) + place));
   return [el("dt", side), el("dd", brief, adds && fold(title, whole, !inSight && all.some(isSought)))];
 }
 
@@ -66,10 +71,16 @@ export function findingFacts({ count: reports, tool, ranks }) {
   ];
 }
 
-export function findingBody({ place, source, overrun, report, stacks = [], advice }) {
+function sourceBox({ place, source, verb }) {
+  const path = el("div.path", verb && el("span", `${capitalized(verb)} at `), markedName(place ?? ""));
+  return place && el("div.source", path, source && el("pre", marked(source)));
+}
+
+export function findingBody({ place, source, caller, overrun, report, stacks = [], advice }) {
   const reportLines = report && [el("dt", "Report"), el("dd", el("pre", marked(report)))];
   return [
-    place && el("div.source", el("div.path", markedName(place)), source && el("pre", marked(source))),
+    sourceBox({ place, source }),
+    caller && sourceBox(caller),
     overrun && overrunFigure(overrun),
     el("dl.evidence", reportLines, stacks.map(stackLines)),
     advice && notice(["hint", advice]),
@@ -85,7 +96,7 @@ export function findingCard(finding, { said, note } = {}) {
   );
   return el(
     "div.card.finding",
-    finding.title !== said && el("h3", withKernel(finding.title, finding.kernel)),
+    beyond(said, finding.title) === finding.title && el("h3", withKernel(finding.title, finding.kernel)),
     details(finding.mark !== "open" && badge(finding.mark), note && capitalized(note), ...findingFacts(finding), more),
     findingBody(finding),
   );

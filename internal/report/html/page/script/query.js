@@ -14,10 +14,12 @@ const MAX_MARKS = 300;
 export function parseQuery(text = "") {
   const words = text.match(/\S+/g)?.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"));
   if (!words) return undefined;
+  // Beside longer words, one such as "of" would be marked all over the page.
+  const telling = words.filter((word) => word.length > 2);
   return {
     text: text.trim(),
     words: words.map((word) => new RegExp(word, "i")),
-    any: new RegExp(words.join("|"), "i"),
+    any: new RegExp((telling.length > 0 ? telling : words).join("|"), "i"),
     phrase: new RegExp(words.join("\\s+"), "i"),
   };
 }
