@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check/finding"
@@ -16,7 +17,8 @@ import (
 // kernel. The driver prints those, among the program's own output.
 
 // assertLine matches "FILE:LINE: FUNCTION: block: [0,0,0], thread: [1,0,0] Assertion `TEXT` failed."
-var assertLine = regexp.MustCompile("(\\S+):(\\d+): (.+?): block: \\[[\\d,]+\\], thread: \\[[\\d,]+\\] Assertion `(.*)` failed")
+// A file's name has a letter and no colon, which tells it from a time or a tag before it.
+var assertLine = regexp.MustCompile("([^\\s:]*[a-z][^\\s:]*):(\\d+): (.+?): block: \\[[\\d,]+\\], thread: \\[[\\d,]+\\] Assertion `(.*)` failed")
 
 // assertion is a device assert that failed.
 type assertion struct {
@@ -24,33 +26,46 @@ type assertion struct {
 	text string
 }
 
-// firstAssertion returns the first one in a program's output, or nil.
-func firstAssertion(output []byte) *assertion {
-	for line := range bytes.Lines(output) {
-		if !bytes.Contains(line, []byte("] Assertion `")) {
-			continue
-		}
-		if m := assertLine.FindStringSubmatch(string(line)); m != nil {
-			return &assertion{result.Frame{File: m[1], Line: int(number(m[2])), Func: m[3]}, clip.String(m[4], maxQuoted)}
-		}
+// parseAssertion returns the assertion in a line of a program's output, or nil,
+// and what precedes it there.
+func parseAssertion(line []byte) (a *assertion, prefix []byte) {
+	if !bytes.Contains(line, []byte("] Assertion `")) {
+		return nil, nil
 	}
-	return nil
+	m := assertLine.FindStringSubmatch(string(line))
+	if m == nil {
+		return nil, nil
+	}
+	prefix, _, _ = bytes.Cut(line, []byte(m[0]))
+	return &assertion{result.Frame{File: m[1], Line: int(number(m[2])), Func: m[3]}, clip.String(m[4], maxQuoted)}, prefix
 }
 
-// describe completes the first finding of a failed assert. It killed the context,
-// so any other is of another process. The finding keeps its signature.
-func (a *assertion) describe(findings []result.Finding) {
-	for i := range findings {
-		f := &findings[i]
-		if a == nil || f.Kind != kindAssert {
-			continue
-		}
-		f.Assertion, f.Kernel = a.text, cmp.Or(f.Kernel, a.kernel(f.Host))
-		if f.File == "" {
-			f.File, f.Line = a.File, a.Line
-			finding.Quote(f)
-		}
+// describeFirstAssert completes a test's first finding of a failed assert from its
+// output. That killed the context, so any other is of another process.
+func describeFirstAssert(findings []result.Finding, output string) {
+	i := slices.IndexFunc(findings, func(f result.Finding) bool { return f.Kind == kindAssert })
+	if i < 0 {
 		return
+	}
+	for line := range bytes.Lines([]byte(output)) {
+		if a, _ := parseAssertion(line); a != nil {
+			a.describe(&findings[i])
+			return
+		}
+	}
+}
+
+// describe completes f, if it is of an assert and has no text yet.
+// The finding keeps its signature, since another log of it may lack the output.
+func (a *assertion) describe(f *result.Finding) {
+	if a == nil || f == nil || f.Kind != kindAssert || f.Assertion != "" {
+		return
+	}
+	f.Signature = cmp.Or(f.Signature, finding.Signature(f))
+	f.Assertion, f.Kernel = a.text, cmp.Or(f.Kernel, a.kernel(f.Host))
+	if f.File == "" && a.Line > 0 {
+		f.File, f.Line = a.File, a.Line
+		finding.Quote(f)
 	}
 }
 

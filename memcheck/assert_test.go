@@ -1,6 +1,9 @@
 package memcheck
 
 import (
+	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -22,6 +25,36 @@ func TestAnAssertIsNamedFromTheProgramsOutput(t *testing.T) {
 		}
 		if unnamed.Kernel != "" || f.Signature != unnamed.Signature {
 			t.Errorf("its signature changed from %s to %s", unnamed.Signature, f.Signature)
+		}
+	}
+}
+
+func TestEachProcessOfALogHasItsOwnAssertion(t *testing.T) {
+	first := strings.Replace(capture(t, "torch-assert.txt"), "kernels/python/test_misuse.py /", "/", 1)
+	second := strings.NewReplacer("vectorized_gather", "scatter", "IndexKernelUtils", "Scatter").Replace(first)
+	silent := regexp.MustCompile(`.*Assertion.*\n`).ReplaceAllString(first, "")
+	lines := strings.SplitAfter(second, "\n")
+	late := strings.Join(slices.Concat(lines[:1], lines[2:], lines[1:2]), "")
+	var tagged strings.Builder
+	for i, line := range strings.SplitAfter(first, "\n") {
+		fmt.Fprintf(&tagged, "12:30:45: [1,0]<stderr>:%s12:30:45: [1,1]<stderr>:%s", line, lines[i])
+	}
+	const gather, scatter = "/pytorch/aten/src/ATen/native/cuda/IndexKernelUtils.cu", "/pytorch/aten/src/ATen/native/cuda/Scatter.cu"
+	for name, c := range map[string]struct {
+		log   string
+		files []string
+	}{
+		"one after another":    {first + second, []string{gather, scatter}},
+		"one printed nothing":  {silent + second, []string{"", scatter}},
+		"after the report":     {late + silent, []string{scatter, ""}},
+		"at once, with prefix": {tagged.String(), []string{gather, scatter}},
+	} {
+		var files []string
+		for _, f := range read(t, c.log).Findings {
+			files = append(files, f.File)
+		}
+		if !slices.Equal(files, c.files) {
+			t.Errorf("%s: got %q, want %q", name, files, c.files)
 		}
 	}
 }

@@ -28,12 +28,20 @@ type folder struct {
 	cause     *result.Finding // what killed the context
 	lastError *result.Finding // what cudaGetLastError would repeat
 	held      *record         // the driver's words on a call whose own report may come next
+	assertion *assertion      // the last that the program printed
 }
 
 // forget marks the edge of a run: nothing after it follows from anything before.
 func (d *folder) forget() {
 	d.release()
-	d.cause, d.lastError = nil, nil
+	d.cause, d.lastError, d.assertion = nil, nil, nil
+}
+
+// addAssertion takes the driver's words on a failed assert. They may come before
+// the sanitizer's report or after it.
+func (d *folder) addAssertion(a *assertion) {
+	d.assertion = a
+	a.describe(d.cause)
 }
 
 func (d *folder) add(r *record) {
@@ -74,6 +82,7 @@ func (d *folder) keep(r *record) {
 	case f == nil:
 	case f.Fatal:
 		d.cause = f
+		d.assertion.describe(f)
 	case f.Error != "":
 		d.lastError = f
 		// <<<...>>> drops the result of a launch, so only asking for the last error shows it.

@@ -65,8 +65,8 @@ func Read(r io.Reader, tool string) (Report, error) {
 			p.textLine(text)
 			continue
 		}
-		if p.assertion == nil {
-			p.assertion = firstAssertion(p.lines.text)
+		if a, prefix := parseAssertion(p.lines.text); a != nil {
+			p.streamOf(prefix, false).addAssertion(a)
 		}
 		for p.lines.findXML() {
 			p.stream = p.streamOf(nil, true)
@@ -78,7 +78,6 @@ func Read(r io.Reader, tool string) (Report, error) {
 		p.stream.release()
 	}
 	p.report.Findings = p.findings.Findings()
-	p.assertion.describe(p.report.Findings)
 	if p.findings.Full {
 		p.problem("there are more distinct findings than cordon keeps (%d, or %d MiB); fix or skip the noisiest", finding.MaxFindings, finding.MaxBytes>>20)
 	}
@@ -88,12 +87,11 @@ func Read(r io.Reader, tool string) (Report, error) {
 
 // parser is the state of one Read.
 type parser struct {
-	lines     *lines
-	tool      string // that ran, if known
-	findings  finding.Folder
-	report    Report
-	frames    frameCache
-	assertion *assertion // the first among the program's own output
+	lines    *lines
+	tool     string // that ran, if known
+	findings finding.Folder
+	report   Report
+	frames   frameCache
 
 	stream  *stream // of the line being read
 	streams []*stream

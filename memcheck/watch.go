@@ -49,7 +49,7 @@ func (w *watch) Read(e *check.Evidence) {
 	} else {
 		unchecked = cmp.Or(unchecked, fmt.Sprintf("the sanitizer ended (%s) before the program did", e.Exit))
 	}
-	firstAssertion([]byte(e.Output)).describe(report.Findings)
+	describeFirstAssert(report.Findings, e.Output)
 	e.Add(check.Report{Findings: report.Findings, Unchecked: unchecked})
 }
 
@@ -58,7 +58,7 @@ func (w *watch) ReadChild(e *check.Evidence) {
 	if e.Attempt.Overflow = w.printed >= w.options.PrintLimit; e.Attempt.Overflow {
 		report.Unchecked = "the sanitizer reached its print limit"
 	}
-	firstAssertion([]byte(e.Output)).describe(report.Findings)
+	describeFirstAssert(report.Findings, e.Output)
 	e.Add(report)
 }
 

@@ -96,7 +96,7 @@ func (b *Baseline) candidates(f *result.Finding) (all []*result.KnownFinding) {
 	}
 	for _, name := range names {
 		for _, k := range b.byName[name] {
-			if finding.SameKernel(f, &k.Finding) && sameText(f.Source, k.Source) {
+			if finding.SameKernel(f, &k.Finding) && sameText(f.Source, k.Source) && sameText(f.Assertion, k.Assertion) {
 				all = append(all, k)
 			}
 		}

@@ -50,6 +50,7 @@ func TestMovedOrNew(t *testing.T) {
 		t.Fatal(err)
 	}
 	at := func(line int, source string) result.Finding { return bug("a::k", file, line, source) }
+	asserting := func(line int, text string) result.Finding { f := at(line, ""); f.Assertion = text; return f }
 	type findings = []result.Finding
 	for name, c := range map[string]struct {
 		known result.Finding // of the test "old"
@@ -65,6 +66,7 @@ func TestMovedOrNew(t *testing.T) {
 		"moved, and a second line":           {at(10, ""), "old", findings{at(12, ""), at(14, "")}, "known new"},
 		"pushed down by a new bug":           {at(10, "once();"), "old", findings{at(10, "new();"), at(11, "once();")}, "new known"},
 		"replaced by a new bug":              {at(10, "once();"), "old", findings{at(12, "new();")}, "new"},
+		"replaced by another assert":         {asserting(10, "i < n"), "old", findings{asserting(12, "n > 0")}, "new"},
 		"reformatted":                        {at(10, "a=b;"), "old", findings{at(10, "a = b;")}, "known"},
 		"moved, in another test, by text":    {at(10, "once();"), "other", findings{at(1, "once();")}, "known"},
 		"a copy of the line in another test": {at(2, "twice();"), "other", findings{at(3, "twice();")}, "new"},

@@ -85,7 +85,7 @@ func (d *Folder) identity(f *result.Finding) [sha256.Size]byte {
 func (d *Folder) Findings() []result.Finding {
 	places := map[string][]result.FindingKey{}
 	for _, f := range d.findings {
-		f.Signature = Signature(f)
+		f.Signature = cmp.Or(f.Key().Signature, Signature(f)) // a checker may have signed it before it learnt more
 		if at, found := slices.BinarySearchFunc(places[f.Signature], f.Key(), byPlace); !found {
 			places[f.Signature] = slices.Insert(places[f.Signature], at, f.Key())
 		}
