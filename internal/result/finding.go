@@ -148,7 +148,7 @@ func (f Finding) String() string {
 
 // CallerVerb says what the finding's caller did.
 func (f Finding) CallerVerb() string {
-	if f.Kernel != "" {
+	if f.Kernel != "" || len(f.Device) > 0 {
 		return "launched"
 	}
 	return "called"

@@ -36,11 +36,11 @@ func FirstNamed(stack []result.Frame) (int, result.Frame) {
 func caller(f *result.Finding) *result.Caller {
 	var native *result.Caller
 	for _, frame := range f.Host {
-		switch {
+		switch python := strings.HasSuffix(frame.File, ".py"); {
 		case frame.File == "", frame.System, frame.IsInstalled():
-		case frame.File == f.File && frame.Line == f.Line:
+		case python && frame.File == f.File && frame.Line == f.Line:
 			return nil
-		case strings.HasSuffix(frame.File, ".py"):
+		case python:
 			return &result.Caller{File: frame.File, Line: frame.Line}
 		case native == nil && f.File == "":
 			native = &result.Caller{File: frame.File, Line: frame.Line}

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ type annotator struct {
 // Annotate writes workflow commands: an error for each problem, incident and
 // cause of failure, and a warning for each warning, flaky test and passed xfail.
 // An error points at the faulty kernel if that lies in workspace, the folder of
-// the checkout, and otherwise at the test.
+// the checkout, or else at the user's line that led to it, or else at the test.
 func Annotate(w io.Writer, run *result.Run, workspace string) error {
 	a := &annotator{root: run.Root, workspace: cmp.Or(workspace, run.Root), counts: map[string]int{}}
 	detail := explain.Detail{Output: annotationOutput}
@@ -106,27 +107,41 @@ func (a *annotator) add(level string, at place, title, message string) {
 	fmt.Fprintf(&a.out, "title=%s::%s\n", escapeProperty.Replace(title), escapeData.Replace(message))
 }
 
-// locate returns the place nearest to the fault that lies in the workspace.
+// locate returns the place nearest to the fault that is the user's own, in the workspace.
 func (a *annotator) locate(findings []result.Finding, test result.Test) place {
-	var places []place
 	for _, f := range result.Open(findings) {
-		places = append(places, place{f.File, f.Line})
-		for _, frame := range slices.Concat(f.Device, f.Host) {
-			if !frame.System {
-				places = append(places, place{frame.File, frame.Line})
+		for _, frame := range slices.Concat([]result.Frame{{File: f.File, Line: f.Line}}, f.Device, f.Host) {
+			if p, found := a.inWorkspace(frame.File, frame.Line); found && a.isOwn(frame) {
+				return p
 			}
 		}
 	}
-	for _, p := range append(places, place{test.File, test.Line}) {
-		if p.file == "" {
-			continue
-		}
-		if !filepath.IsAbs(p.file) {
-			p.file = filepath.Join(a.root, p.file)
-		}
-		if p.file = explain.Relative(a.workspace, p.file); filepath.IsLocal(p.file) {
-			return p
-		}
+	p, _ := a.inWorkspace(test.File, test.Line)
+	return p
+}
+
+// isOwn reports whether a frame may be in the user's source. A virtual environment is
+// often inside the checkout, and a relative path may be of the tree that built a library.
+func (a *annotator) isOwn(frame result.Frame) bool {
+	if frame.System || frame.IsInstalled() {
+		return false
 	}
-	return place{}
+	if filepath.IsAbs(frame.File) {
+		return true
+	}
+	_, err := os.Stat(filepath.Join(a.root, frame.File))
+	return err == nil
+}
+
+func (a *annotator) inWorkspace(file string, line int) (_ place, found bool) {
+	if file == "" {
+		return place{}, false
+	}
+	if !filepath.IsAbs(file) {
+		file = filepath.Join(a.root, file)
+	}
+	if file = explain.Relative(a.workspace, file); !filepath.IsLocal(file) {
+		return place{}, false
+	}
+	return place{file, line}, true
 }

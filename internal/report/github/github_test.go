@@ -2,6 +2,7 @@ package github
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -25,7 +26,7 @@ func render(t *testing.T, run *result.Run, workspace string) (annotations []stri
 func TestAnnotationPlace(t *testing.T) {
 	for _, c := range []struct{ kernelFile, workspace, want string }{
 		{"/repo/src/graph.cu", "/repo", "file=src/graph.cu,line=12,"},
-		{"src/a,b.cu", "/", "file=repo/src/a%2Cb.cu,line=12,"},
+		{"/repo/src/a,b.cu", "/", "file=repo/src/a%2Cb.cu,line=12,"},
 		{"/usr/include/cub/scan.cuh", "/repo", "file=test/graph_test.cu,line=40,"},
 		{"", "", "file=test/graph_test.cu,line=40,"},
 		{"/repo/src/graph.cu", "/rep", ""},
@@ -36,6 +37,24 @@ func TestAnnotationPlace(t *testing.T) {
 		got, _ := render(t, run, c.workspace)
 		if want := "::error " + c.want + "title=failed%3A graph_test%3A%3AGraph.Case0::Under memcheck"; len(got) != 1 || !strings.HasPrefix(got[0], want) {
 			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+}
+
+func TestAnAnnotationIsAtTheUsersOwnLine(t *testing.T) {
+	run := explaintest.Passing(1)
+	explaintest.Fail(&run.Tests[0], "")
+	run.Root, _ = filepath.Abs(".")
+	installed := filepath.Join(run.Root, ".venv/lib/python3.12/site-packages/torch/graphs.py")
+	host := []result.Frame{{File: installed, Line: 126}, {File: filepath.Join(run.Root, "test_graph.py"), Line: 7}}
+	for file, want := range map[string]string{
+		installed:              "file=test_graph.py,line=7,",
+		"aten/src/Indexing.cu": "file=test_graph.py,line=7,",
+		"annotate.go":          "file=annotate.go,line=12,",
+	} {
+		run.Tests[0].Findings = []result.Finding{{File: file, Line: 12, Host: host}}
+		if got, _ := render(t, run, ""); !strings.HasPrefix(got[0], "::error "+want) {
+			t.Errorf("%s: got %q", file, got)
 		}
 	}
 }
