@@ -63,6 +63,7 @@ func TestAFrameworksOwnRerunOutlivesADroppedProcess(t *testing.T) {
 		s.on(Begin{}, "first A+B+C+D")
 		e := s.ends("A+B+C+D", notRun)
 		e.Suspect, e.Attempts[0].Status, e.Attempts[2] = 2, result.Flaky, fault
+		e.Attempts[0].Rerun = "it failed the first time"
 		e.Attempts[2].Conditions = e.Attempts[0].Conditions
 		s.on(e, "confirm C")
 		s.on(s.ends("C", fault), "C failed", "first A+B")
