@@ -6,6 +6,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/cordon-ci/cordon/internal/check/baseline"
+	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/publish"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
@@ -45,6 +47,9 @@ func (a *app) findings(*cli.Context) error {
 	c := a.console(a.stdout, a.stdout, &cfg.Settings)
 	for _, w := range j.Warnings {
 		c.Notice("warning: " + w)
+	}
+	for _, hint := range rules.BuiltinHints(checkers.All, j.Findings) {
+		c.Notice("hint: " + hint)
 	}
 	c.Findings(j.Findings, j.Rules, j.Unchecked...)
 	if !j.Clean() {

@@ -71,11 +71,12 @@ func (d *Dispatcher) learnFromSample(in *instance, r result.Result) {
 		return
 	}
 	switch {
-	case !r.Status.Red():
+	case !r.Status.Red() && !r.PoolsOn: // with pools off, as in the batch, that one failed alone too
 		d.runAgain(s.batch, slices.Concat(append(s.kinds, s.others)...))
 		s.kinds = nil
 	case len(s.others) > 0 && verdict.LikenessOf(r.Status, r.Message) == s.likeness:
 		j := &job{Conditions: result.Conditions{Purpose: result.Confirm, Batch: true, Alike: true, GPUNumbers: s.batch.GPUNumbers}}
+		j.KeepPools = slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.KeepPools })
 		for _, other := range s.others {
 			other.instance.attempts = append(other.instance.attempts, other.attempt)
 			j.instances = append(j.instances, other.instance)

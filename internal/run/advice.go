@@ -1,13 +1,10 @@
 package run
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/check/rules"
-	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -38,28 +35,11 @@ func passedWith(r *result.Result, f result.Finding) bool {
 	})
 }
 
-// builtinHint names the rules of cordon's own that would have excused a finding, if any would.
-func builtinHint(results []result.Result) string {
-	set, err := rules.LoadBuiltin(checkers.All)
-	if err != nil {
-		return err.Error()
-	}
-	var ids []string
-	tests := 0
+// builtinHints says which of cordon's own rules would have excused a finding of the run.
+func builtinHints(results []result.Result) []string {
+	var findings []result.Finding
 	for _, r := range results {
-		open := result.Open(r.Findings)
-		set.Apply(open)
-		if open = slices.DeleteFunc(open, func(f result.Finding) bool { return f.SuppressedBy == "" }); len(open) > 0 {
-			tests++
-		}
-		for _, f := range open {
-			ids = append(ids, f.SuppressedBy)
-		}
+		findings = append(findings, r.Findings...)
 	}
-	if tests == 0 {
-		return ""
-	}
-	slices.Sort(ids)
-	return fmt.Sprintf("--suppressions builtin would excuse findings in %s, as known noise of NVIDIA's libraries (%s)",
-		explain.Count(tests, "test"), strings.Join(slices.Compact(ids), ", "))
+	return rules.BuiltinHints(checkers.All, findings)
 }

@@ -35,7 +35,7 @@ func (d *driver) end(ctx context.Context, p *plan.Plan) {
 		}
 		d.journal.add(journal.Event{Hint: d.startupHint(record.Results, time.Since(d.estimate.began))})
 	}
-	if hint := builtinHint(record.Results); hint != "" {
+	for _, hint := range builtinHints(record.Results) {
 		d.journal.add(journal.Event{Hint: hint})
 	}
 	d.journal.add(journal.Event{Ended: new(result.SecondsOf(time.Since(d.Started)))})

@@ -218,7 +218,7 @@ func (h history) explain(r result.Result) (_ result.Result, next *result.Conditi
 		failure, after := h.own(a), h.trials[i+1]
 		switch {
 		case skippedHindered(a) && !last.Guard && r.Status.Ran(): // the guard accounts for that
-		case !failure.Status.Red() && !brokeMemory(a), a.Overflow && !a.Status.Red(), excusedFatal(a) != nil:
+		case !failure.Status.Red() && !brokeMemory(a) && !mayNeedPools(a), a.Overflow && !a.Status.Red(), excusedFatal(a) != nil:
 			continue
 		case a.PoolsOff && last.KeepPools && after.Status.Red(),
 			a.Guard && !last.Guard && (after.Guard || after.Status.Red() && suspectedChange(after) == nil):

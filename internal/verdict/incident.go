@@ -24,7 +24,7 @@ type PossibleIncident struct {
 // explainedBy reports whether the results of its suspects account for s. Excused
 // holds the findings that rules excused in batches.
 func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused map[result.FindingKey]bool) bool {
-	seen := map[result.FindingKey]bool{}
+	seen, needsPools := map[result.FindingKey]bool{}, false
 	for _, id := range s.Suspects {
 		r := results[id]
 		if r == nil {
@@ -33,6 +33,7 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 		if s.Failure && (r.Status.Red() || r.Status == result.Flaky || r.Status == result.XFailed && r.XFail.Holds()) {
 			return true
 		}
+		needsPools = needsPools || r.PoolsOn
 		for _, a := range r.Attempts {
 			if s.Fault && s.faultExplainedBy(r, a) {
 				return true
@@ -42,7 +43,10 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 			}
 		}
 	}
-	unseen := func(f result.Finding) bool { return !seen[f.Key()] && !excused[f.Key()] }
+	unseen := func(f result.Finding) bool {
+		// A graph capture that failed for lack of a pool can spoil the tests after it too.
+		return !seen[f.Key()] && !excused[f.Key()] && (!needsPools || !mayComeOfNoPools(f))
+	}
 	return len(s.Findings) > 0 && !slices.ContainsFunc(s.Findings, unseen)
 }
 

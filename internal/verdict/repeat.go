@@ -20,6 +20,9 @@ func Repeat(sum, one result.Result) result.Result {
 	if one.Status == result.NotRun {
 		return sum
 	}
+	if failure, failed := failedByChance(sum, one); failed {
+		one = failure
+	}
 	count, findings := *sum.Repeats, slices.Concat(sum.Findings, one.Findings)
 	count.Runs++
 	switch failed := one.Status.Red() || one.Status == result.Flaky; {

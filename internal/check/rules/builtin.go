@@ -2,9 +2,11 @@ package rules
 
 import (
 	"os"
+	"slices"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
@@ -39,4 +41,21 @@ func LoadBuiltin(table check.Table) (*Set, error) {
 		return nil, err
 	}
 	return newSet(table, rules, time.Now())
+}
+
+// BuiltinHints has a hint for each of those rules that would excuse an open finding. A
+// hint counts nothing, so that those of shards are the same, and merge into one.
+func BuiltinHints(table check.Table, findings []result.Finding) (hints []string) {
+	set, err := LoadBuiltin(table)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	open := result.Open(findings)
+	set.Apply(open)
+	for _, r := range set.rules {
+		if slices.ContainsFunc(open, func(f result.Finding) bool { return f.SuppressedBy == r.ID }) {
+			hints = append(hints, "add --suppressions builtin to excuse a harmless report from inside NVIDIA's libraries (rule "+r.ID+")")
+		}
+	}
+	return hints
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cordon-ci/cordon/internal/report/explain/explaintest"
+	"github.com/cordon-ci/cordon/internal/result"
 )
 
 func TestLogsAreTrimmedToKeepThePageSmall(t *testing.T) {
@@ -36,5 +37,12 @@ func TestMergedShardsDoNotOverlap(t *testing.T) {
 	lanes := lanesOf(run)
 	if len(lanes) != 2 || lanes[0].Rows != 3 || lanes[1].Rows != 1 {
 		t.Errorf("want a row for each host and one for the batch, got %d lanes, first %+v", len(lanes), lanes[0])
+	}
+}
+
+func TestAnAttemptSaysThatItsPoolsWereOn(t *testing.T) {
+	a := result.Attempt{Conditions: result.Conditions{Purpose: result.Confirm, KeepPools: true}}
+	if got := attemptOf(a, true).How; !strings.HasSuffix(got, ", with memory pools on") {
+		t.Errorf("got %q", got)
 	}
 }

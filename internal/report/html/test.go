@@ -121,6 +121,9 @@ func attemptOf(a result.Attempt, decisive bool) attempt {
 	if a.Tool != "" {
 		how = append(how, "under "+a.Tool)
 	}
+	if a.KeepPools {
+		how = append(how, "with memory pools on")
+	}
 	if a.Batch {
 		how = append(how, "in a batch")
 	}
