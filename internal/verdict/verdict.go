@@ -200,6 +200,9 @@ func (h history) own(a result.Attempt) result.Result {
 		if f.SuppressedBy != "" {
 			by, remedy = "rule "+f.SuppressedBy, "use action: skip-kernel, or expect-fault if the test means to fault"
 		}
+		if slices.Contains(a.SkipKernels, f.Kernel) {
+			remedy = "it does so even with its kernel skipped, so fix it, or use expect-fault if the test means to fault"
+		}
 		return from(a, result.Error, fmt.Sprintf("%s ignores %s, but that killed the CUDA context, so the rest went unchecked; %s", by, f, remedy))
 	}
 	if a.Unchecked != "" && !a.Status.Red() && a.Status != result.Skipped {

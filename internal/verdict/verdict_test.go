@@ -110,6 +110,7 @@ func TestDecide(t *testing.T) {
 		{Policy{}, "first: passed excused", result.Error, "use action: skip-kernel"},
 		{Policy{}, "first: passed excused xid", result.Error, "use action: skip-kernel"},
 		{Policy{SkipKernels: skipVendor}, "first: failed excused, confirm: passed", result.Passed, ""},
+		{Policy{SkipKernels: skipVendor}, "first: failed excused, confirm: failed excused", result.Error, "even with its kernel skipped"},
 		{Policy{}, "first: passed xid, confirm: passed", result.Passed, ""},
 		{Policy{}, "first: passed xid, confirm: passed xid", result.Failed, "alone on its GPU"},
 		{Policy{}, "first: failed oom, confirm: passed", result.Passed, "beside other tests"},
