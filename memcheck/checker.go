@@ -105,17 +105,17 @@ func (s installed) Watch(tool string, c result.Conditions, scratch string) check
 	})
 }
 
-func (s installed) Prove(canary check.Canary) error {
-	e, err := canary.Under(newWatch(s.Sanitizer, canary.Scratch, Options{Tool: "memcheck", PrintLimit: firstLimit}))
+func (s installed) Prove(selfTest check.SelfTest) error {
+	e, err := selfTest.Under(newWatch(s.Sanitizer, selfTest.Scratch, Options{Tool: "memcheck", PrintLimit: firstLimit}))
 	if err != nil {
 		return fmt.Errorf("run the self-test under %s: %w", s.Path, err)
 	}
 	caught := slices.ContainsFunc(e.Attempt.Findings, func(f result.Finding) bool {
-		return f.Kind == "invalid-write" && f.Kernel == canary.Kernel
+		return f.Kind == "invalid-write" && f.Kernel == selfTest.Kernel
 	})
 	if !caught || e.Attempt.Unchecked != "" {
 		return fmt.Errorf("%s missed a planted overrun on %s, so it would pass any test: %s; use a sanitizer that fits the driver and the GPU (--sanitizer)",
-			s.Path, canary.GPU, cmp.Or(e.Attempt.Unchecked, strings.TrimSpace(e.Output), "it reported nothing"))
+			s.Path, selfTest.GPU, cmp.Or(e.Attempt.Unchecked, strings.TrimSpace(e.Output), "it reported nothing"))
 	}
 	return nil
 }

@@ -38,8 +38,8 @@ func sanitizerMain() {
 	appendTo(filepath.Join(os.TempDir(), "sanitizer-lock"), "") // the real one keeps files there too
 
 	cmd := exec.Command(args[target], args[target+1:]...)
-	if slices.Contains(args, gpu.CanaryArg) {
-		cmd.Args = append(cmd.Args[:len(cmd.Args)-2], "sh", "-c", `[ "$BLIND" ] || CAPTURES=$ROOT/cmd/cordon/testdata/fixtures replay canary`)
+	if slices.Contains(args, gpu.SelfTestArg) {
+		cmd.Args = append(cmd.Args[:len(cmd.Args)-2], "sh", "-c", `[ "$BLIND" ] || CAPTURES=$ROOT/cmd/cordon/testdata/fixtures replay selftest`)
 	}
 	cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 	_ = cmd.Run() // as with the real one, its exit code tells nothing

@@ -9,7 +9,7 @@
 // A watch is one tool's part in one process: it changes the command before the
 // process starts, and adds to the evidence once the process has ended. The
 // evidence holds findings, one for each bug, and says whether the tool saw
-// everything. A canary is a program with a planted bug, which a checker must
+// everything. A self-test is a program with a planted bug, which a checker must
 // catch before its silence is trusted.
 //
 // What is done with findings serves every checker. Package finding folds and

@@ -21,11 +21,11 @@ type Installed interface {
 	ForbidsFork() string
 }
 
-// Prover is an installed checker that has a canary. Every checker of GPU code
+// Prover is an installed checker that has a self-test. Every checker of GPU code
 // is one, since a new driver or GPU can blind it without a word.
 type Prover interface {
-	// Prove returns an error unless the checker catches the canary's bug.
-	Prove(Canary) error
+	// Prove returns an error unless the checker catches the self-test's bug.
+	Prove(SelfTest) error
 }
 
 // Watch is one tool's part in one process.
@@ -85,8 +85,8 @@ func joinReasons(a, b string) string {
 	return a + "; " + b
 }
 
-// Canary is a program whose kernel writes just past the end of its buffer.
-type Canary struct {
+// SelfTest is a program whose kernel writes just past the end of its buffer.
+type SelfTest struct {
 	Command isolate.Command
 	Kernel  string // its name
 	GPU     string // the UUID of the one that it runs on
@@ -95,14 +95,14 @@ type Canary struct {
 	Run func(isolate.Command) (isolate.Exit, string, error)
 }
 
-// Under runs the canary under a watch.
-func (c Canary) Under(w Watch) (*Evidence, error) {
-	command, err := w.Prepare(c.Command)
+// Under runs the self-test under a watch.
+func (s SelfTest) Under(w Watch) (*Evidence, error) {
+	command, err := w.Prepare(s.Command)
 	if err != nil {
 		return nil, err
 	}
 	e := &Evidence{Attempt: &result.Attempt{}}
-	if e.Exit, e.Output, err = c.Run(command); err != nil {
+	if e.Exit, e.Output, err = s.Run(command); err != nil {
 		return nil, err
 	}
 	w.Read(e)

@@ -37,7 +37,7 @@ func (m *machine) blame(xid Xid, jobs []*job) (verdict.PossibleIncident, bool) {
 	case p.Assert && underTool:
 		return p, false
 	case p.Assert:
-		p.Message = "a device assert fired (Xid 43) on " + gpu.UUID
+		p.Message = "a device assert fired (Xid 43) on " + gpu.UUID + ", in a test or in another program on that GPU"
 	case len(jobs) == 0:
 		p.Message = fmt.Sprintf("%s raised Xid %d while no test was on it", gpu.UUID, xid.Code)
 	case gpu.otherUsers:

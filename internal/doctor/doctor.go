@@ -131,7 +131,7 @@ func (d *doctor) gpus(m *gpu.Machine, needed bool) {
 	}
 }
 
-// checker looks for a checker, and tries its canary on each GPU.
+// checker looks for a checker, and tries its self-test on each GPU.
 func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	scratch, err := os.MkdirTemp("", "cordon")
 	if err != nil {
@@ -155,7 +155,7 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	needed := c.RequiredBy(settings) || len(check.Table{c}.Choices()) > 0
 	executor := &worker.Executor{Config: d.cfg, Machine: m, HasGPUs: true, Scratch: scratch, Hurry: ctx}
 	for i, device := range m.Devices {
-		if err := executor.Canary(ctx, prover, device.UUID); err != nil {
+		if err := executor.SelfTest(ctx, prover, device.UUID); err != nil {
 			d.lack(needed, "self-test", "%v", err)
 		} else {
 			d.ok("self-test", "the %s caught a planted overrun on GPU %d", c.Name, i)

@@ -45,7 +45,7 @@ static int launch(const char *ptx, const char *name, size_t size) {
 import "C"
 
 import (
-	_ "embed" // the canary
+	_ "embed" // the self-test
 	"fmt"
 	"os"
 	"time"
@@ -56,22 +56,22 @@ const (
 	// HoldArg keeps the driver initialised, with no context, until killed. That
 	// shortens the start of every other CUDA process by a fifth.
 	HoldArg = "__hold-driver"
-	// CanaryArg launches CanaryKernel, which writes just past its buffer:
+	// SelfTestArg launches SelfTestKernel, which writes just past its buffer:
 	// harmless by itself, and proof of a working sanitizer if reported.
-	CanaryArg    = "__canary"
-	CanaryKernel = "cordon_canary"
+	SelfTestArg    = "__self-test"
+	SelfTestKernel = "cordon_self_test"
 )
 
-//go:embed canary.ptx
-var canaryPTX string
+//go:embed selftest.ptx
+var selfTestPTX string
 
-// canaryBytes is the size of the canary's buffer, and its offset in canary.ptx.
-const canaryBytes = 1000
+// selfTestBytes is the size of the self-test's buffer, and its offset in selftest.ptx.
+const selfTestBytes = 1000
 
 // Main turns this process into a helper if it was started as one, and then
 // never returns. Otherwise it does nothing.
 func Main() {
-	if len(os.Args) != 2 || os.Args[1] != HoldArg && os.Args[1] != CanaryArg {
+	if len(os.Args) != 2 || os.Args[1] != HoldArg && os.Args[1] != SelfTestArg {
 		return
 	}
 	code := C.start_driver()
@@ -79,7 +79,7 @@ func Main() {
 		time.Sleep(time.Hour)
 	}
 	if code == 0 {
-		code = C.launch(C.CString(canaryPTX), C.CString(CanaryKernel), canaryBytes)
+		code = C.launch(C.CString(selfTestPTX), C.CString(SelfTestKernel), selfTestBytes)
 	}
 	if code != 0 {
 		fmt.Fprintln(os.Stderr, driverError(code))

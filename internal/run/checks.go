@@ -109,9 +109,9 @@ func (s *session) needsGPU() string {
 	return ""
 }
 
-// startCanary begins to prove each checker that the run uses, on each model of
+// startSelfTest begins to prove each checker that the run uses, on each model of
 // GPU. The returned function waits for the proof.
-func (s *session) startCanary(ctx context.Context) func() error {
+func (s *session) startSelfTest(ctx context.Context) func() error {
 	var wg sync.WaitGroup
 	errs, models := make([]error, len(s.machine.Devices)), map[string]bool{}
 	for i, d := range s.machine.Devices {
@@ -122,7 +122,7 @@ func (s *session) startCanary(ctx context.Context) func() error {
 		wg.Go(func() {
 			for _, c := range s.executor.Checkers {
 				if prover, ok := c.Installed.(check.Prover); ok && c.Used {
-					errs[i] = errors.Join(errs[i], s.executor.Canary(ctx, prover, d.UUID))
+					errs[i] = errors.Join(errs[i], s.executor.SelfTest(ctx, prover, d.UUID))
 				}
 			}
 		})

@@ -56,12 +56,12 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 		return nil, err
 	}
 
-	// The driver, the canary and pytest's parents all start while suites are listed.
+	// The driver, the self-test and pytest's parents all start while suites are listed.
 	defer s.holdDriver()()
-	canary := s.startCanary(ctx)
+	selfTest := s.startSelfTest(ctx)
 	s.warm()
 	p, err := s.plan(ctx)
-	canaryErr := canary()
+	selfTestErr := selfTest()
 	if err != nil {
 		return nil, err
 	}
@@ -70,8 +70,8 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 		return nil, err
 	}
 	defer d.journal.Close()
-	if canaryErr != nil {
-		d.drive(ctx, dispatch.Stop{Why: canaryErr})
+	if selfTestErr != nil {
+		d.drive(ctx, dispatch.Stop{Why: selfTestErr})
 	} else {
 		d.drive(ctx)
 	}

@@ -101,25 +101,25 @@ func (x *Executor) excuse(j Job, findings []result.Finding) []result.Finding {
 	return findings
 }
 
-// Canary proves that a checker catches a planted overrun on this GPU.
-func (x *Executor) Canary(ctx context.Context, checker check.Prover, uuid string) error {
+// SelfTest proves that a checker catches a planted overrun on this GPU.
+func (x *Executor) SelfTest(ctx context.Context, checker check.Prover, uuid string) error {
 	const limit = 2 * time.Minute // compiling PTX on a cold machine takes seconds
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	scratch, err := os.MkdirTemp(x.Scratch, "canary")
+	scratch, err := os.MkdirTemp(x.Scratch, "self-test")
 	if err != nil {
 		return err
 	}
 	slot := x.NewSlot(0)
 	defer slot.Close()
-	return checker.Prove(check.Canary{
+	return checker.Prove(check.SelfTest{
 		Command: isolate.Command{
-			Args: []string{self, gpu.CanaryArg},
+			Args: []string{self, gpu.SelfTestArg},
 			Env:  append(x.Mask(os.Environ(), []string{uuid}, false), "CUDA_DEVICE_MAX_CONNECTIONS=1"),
 		},
-		Kernel: gpu.CanaryKernel, GPU: uuid, Scratch: scratch,
+		Kernel: gpu.SelfTestKernel, GPU: uuid, Scratch: scratch,
 		Run: func(c isolate.Command) (isolate.Exit, string, error) { return slot.Exec(ctx, c, limit) },
 	})
 }

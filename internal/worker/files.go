@@ -8,7 +8,7 @@ import (
 // Open files that a run needs. Short of them, cordon could neither read a
 // test's record nor find its processes in order to end them.
 const (
-	filesPerRun  = 64 // the journal, NVML's devices, the canary's keeper and the driver's
+	filesPerRun  = 64 // the journal, NVML's devices, the self-test's keeper and the driver's
 	filesPerSlot = 16 // a fork parent's pipes and FIFOs, a log, and a keeper being started
 )
 

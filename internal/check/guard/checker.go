@@ -56,18 +56,18 @@ func (g installed) watch(scratch string, o Options) watch {
 	return watch{library: g.library, records: filepath.Join(scratch, name), options: o}
 }
 
-func (g installed) Prove(canary check.Canary) error {
-	w := g.watch(canary.Scratch, CanaryOptions)
-	e, err := canary.Under(w)
+func (g installed) Prove(selfTest check.SelfTest) error {
+	w := g.watch(selfTest.Scratch, SelfTestOptions)
+	e, err := selfTest.Under(w)
 	if err != nil {
 		return fmt.Errorf("run the guard's self-test: %w", err)
 	}
 	record, err := Read(w.records)
 	if err == nil {
-		err = CheckCanary(record)
+		err = CheckSelfTest(record)
 	}
 	if err != nil {
-		err = fmt.Errorf("the guard does not work on %s, so it would pass any test: %w; run without --guard", canary.GPU, err)
+		err = fmt.Errorf("the guard does not work on %s, so it would pass any test: %w; run without --guard", selfTest.GPU, err)
 		if output := strings.TrimSpace(e.Output); output != "" {
 			err = fmt.Errorf("%w. Its self-test printed: %s", err, output)
 		}

@@ -56,13 +56,13 @@ func lookup(env []string, name string) string {
 	return ""
 }
 
-// CanaryOptions are for a canary: a program whose kernel writes one word past a
+// SelfTestOptions are for a self-test: a program whose kernel writes one word past a
 // buffer whose size is no multiple of 16. The write lands in padding, so the
 // GPU logs no fault, and it is found even if the program skips the exit check.
-var CanaryOptions = Options{EachLaunch: true}
+var SelfTestOptions = Options{EachLaunch: true}
 
-// CheckCanary says why the guard does not work, unless a canary's record shows that it does.
-func CheckCanary(r Record) error {
+// CheckSelfTest says why the guard does not work, unless a self-test's record shows that it does.
+func CheckSelfTest(r Record) error {
 	switch {
 	case !r.Loaded:
 		return errors.New("its library was not loaded")

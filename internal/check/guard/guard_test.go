@@ -366,7 +366,7 @@ func TestEnviron(t *testing.T) {
 	}
 }
 
-func TestCheckCanary(t *testing.T) {
+func TestCheckSelfTest(t *testing.T) {
 	b := built(t, "none")
 	for steps, want := range map[string]string{
 		"device alloc=1000 write=1000 kill": "<nil>",
@@ -375,13 +375,13 @@ func TestCheckCanary(t *testing.T) {
 		"device":                            "it saw no allocation",
 	} {
 		records := t.TempDir()
-		run(t, b.environ(records, CanaryOptions), b.path("program"), steps)
-		if got := fmt.Sprint(CheckCanary(mustRead(t, records))); got != want {
+		run(t, b.environ(records, SelfTestOptions), b.path("program"), steps)
+		if got := fmt.Sprint(CheckSelfTest(mustRead(t, records))); got != want {
 			t.Errorf("%s: got %q, want %q", steps, got, want)
 		}
 	}
-	if CheckCanary(mustRead(t, t.TempDir())) == nil {
-		t.Error("an empty folder passed for a canary's")
+	if CheckSelfTest(mustRead(t, t.TempDir())) == nil {
+		t.Error("an empty folder passed for a self-test's")
 	}
 }
 

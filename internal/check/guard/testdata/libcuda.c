@@ -7,8 +7,8 @@
 // allocations goes unnoticed.
 //
 // It has two devices of 1 GiB. Any module has three kernels, whose one parameter is an address: "read" and "write"
-// touch the byte there, and "cordon_canary" does what cordon's canary does. A block of over 1,024 threads is refused.
-// The guard's own two kernels are here too, in C.
+// touch the byte there, and "cordon_self_test" does what cordon's self-test does. A block of over 1,024 threads is
+// refused. The guard's own two kernels are here too, in C.
 #define _GNU_SOURCE 1
 #include "libcuda.h"
 
@@ -21,7 +21,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { DEVICES = 2, MEMORY = 1 << 30, PAGE = 2 << 20, BLOCK_LIMIT = 8192, CANARY_OFFSET = 1000 };
+enum { DEVICES = 2, MEMORY = 1 << 30, PAGE = 2 << 20, BLOCK_LIMIT = 8192, SELF_TEST_OFFSET = 1000 };
 enum { NOT_INITIALIZED = 3, INVALID_DEVICE = 101, INVALID_CONTEXT = 201, CAPTURE_UNSUPPORTED = 900 };
 
 struct CUctx_st {
@@ -368,7 +368,7 @@ CUresult cuMemcpyDtoH_v2_ptds(word to, word from, word size) { return cuMemcpyDt
 #define KERNEL __attribute__((no_sanitize("address", "thread"))) static void
 KERNEL read_byte(volatile char *address) { (void)*address; }
 KERNEL write_byte(volatile char *address) { *address = 1; }
-KERNEL canary(volatile char *address) { *(volatile int *)(address + CANARY_OFFSET) = 1; }
+KERNEL self_test(volatile char *address) { *(volatile int *)(address + SELF_TEST_OFFSET) = 1; }
 
 KERNEL fill_byte(char *start, int64_t size, int64_t offset, char pattern, int64_t *damage) {
   start[offset] = offset >= 0 && offset < size ? (char)0xFF : pattern;
@@ -390,7 +390,7 @@ CUresult cuModuleLoadData(word out, word image) { return *(void **)out = blocks,
 CUresult cuModuleGetFunction(CUfunction *out, void *module, const char *name) {
   static struct CUfunc_st kernels[] = {{"read", read_byte},
                                        {"write", write_byte},
-                                       {"cordon_canary", canary},
+                                       {"cordon_self_test", self_test},
                                        {"cordon_guard_fill", NULL, fill_byte},
                                        {"cordon_guard_check", NULL, check_byte},
                                        {0}};
