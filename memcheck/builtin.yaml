@@ -2,6 +2,16 @@
 # libraries in correct programs. Each has a capture in testdata/captures, named by its id.
 # None may match an invalid access, which in a library mostly comes from a bad argument.
 suppressions:
+  - id: builtin-nccl-probes-kernels
+    reason: >-
+      As it starts, NCCL asks for the attributes of each of its kernels, and passes over
+      those that were not built for this GPU.
+    link: https://github.com/NVIDIA/nccl/pull/1864
+    kind: api-error
+    error: cudaErrorNoKernelImageForDevice
+    api: [cudaFuncGetAttributes, cudaGetLastError]
+    origin: libnccl.so*
+
   - id: builtin-cusolver-svd-copy
     reason: >-
       cuSOLVER's SVD copies a whole array to the host when it has written only a part of
