@@ -86,6 +86,7 @@ linters:
           files: ["**/internal/report/**", "**/junit/*.go", "!$test"]
           list-mode: lax
           allow:
+            - github.com/cordon-ci/cordon/internal/check/symbol
             - github.com/cordon-ci/cordon/internal/clip
             - github.com/cordon-ci/cordon/internal/report
             - github.com/cordon-ci/cordon/internal/result

@@ -59,6 +59,9 @@ class Bench:
 
     def cordons(self) -> list[Contender]:
         def mode(name: str, *flags: str, history: bool = True) -> Contender:
+            # cordon keeps its history in the folder that it is called in. No mode learns from another's runs.
+            home = Path(tempfile.mkdtemp(dir=self.folder))
+
             def run(tests: list[str], _: int) -> Timing:
                 targets: list[object] = [self.suite]
                 if self.narrowed and self.is_pytest:
@@ -67,8 +70,7 @@ class Bench:
                     targets += ["--", gtest_filter(tests)]
                 report = self.folder / "report.json"
                 words = [self.cordon, "run", "--out", self.folder / "run", "--json", report, *self.flags, *flags]
-                # cordon keeps its history in the folder that it is called in.
-                timing = self.time(*words, *targets, cwd=None if history else Path(tempfile.mkdtemp(dir=self.folder)))
+                timing = self.time(*words, *targets, cwd=home if history else Path(tempfile.mkdtemp(dir=self.folder)))
                 self.note_verdicts(name, json.loads(report.read_bytes()))
                 return timing
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pytest
 from cordon_request import Request
+from cordon_tracebacks import remember_statements
 
 # A process works this many times as long as its successor would take to get ready.
 WORK_PER_SETUP = 5
@@ -28,6 +29,7 @@ class Batch:
         self.began = monotonic()
         self.startup = process_time()  # of importing and collecting, unless a parent did that
         self.fixtures: dict[object, float] = {}  # how long each that is set up now took
+        remember_statements()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: object) -> Generator[None, Any, None]:
