@@ -31,11 +31,11 @@ func (a *app) commands() []*cli.Command {
 	return []*cli.Command{
 		{
 			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
-			Description: "A TARGET is a C++ test program, a pytest file, folder or node id, a CMake build\n" +
+			Description: "A TARGET is a C++ test program, a pytest file, folder or node id, a CMake build " +
 				"folder, or a suite in cordon.yaml. ARGS go to each test program.\n\n" +
-				"  cordon run build/ --guard --junit report.xml   check a pull request\n" +
-				"  cordon run build/ --filter Graph.Color -s      run one test, and watch its output\n" +
-				"  cordon run build/ --memcheck                   check thoroughly with compute-sanitizer\n\n" +
+				"  cordon run build/ --guard --junit report.xml   # on a pull request\n" +
+				"  cordon run build/ --filter Graph.Color -s      # one test, with its output\n" +
+				"  cordon run build/ --memcheck                   # under compute-sanitizer\n\n" +
 				"Each flag can also be set in a profile of cordon.yaml, or by a variable: CORDON_JOBS sets --jobs.",
 			Flags: flags(config.Select, config.Run, config.Check, config.Report, config.Config),
 		},
@@ -85,10 +85,11 @@ func (a *app) commands() []*cli.Command {
 
 func (a *app) main(args []string) error {
 	a.started, a.unset = time.Now(), gpu.UnsetCoreDumps()
+	cli.HelpPrinter = printHelp
 	cli.VersionFlag = &cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}
 	program := &cli.App{
 		Name: "cordon", Usage: "run GPU tests in isolation, and name the kernel at fault", Version: version(),
-		Description: "To begin, give \"cordon run\" a test program, a pytest folder or a CMake build folder.\n" +
+		Description: "To begin, give \"cordon run\" a test program, a pytest folder or a CMake build folder. " +
 			"\"cordon run --help\" has examples, and \"cordon doctor\" checks this machine.",
 		Commands: a.commands(), Writer: a.stdout, ErrWriter: a.stderr,
 		DisableSliceFlagSeparator: true,

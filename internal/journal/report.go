@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/check/baseline"
@@ -94,7 +95,7 @@ func merge(records []*Record) *result.Run {
 		} else {
 			run.Tests = append(run.Tests, r.Results...)
 			run.Jobs += r.Info.Jobs
-			run.Dir = filepath.Dir(r.Dir)
+			run.Dir = commonFolder(run.Dir, r.Dir)
 		}
 		if r.Info.Started.Before(run.Started) {
 			run.Started = r.Info.Started
@@ -119,6 +120,14 @@ func merge(records []*Record) *result.Run {
 		dropDoubles(run)
 	}
 	return run
+}
+
+// commonFolder returns the nearest folder at or above dir that holds path.
+func commonFolder(dir, path string) string {
+	for dir != filepath.Dir(dir) && !strings.HasPrefix(path, dir+"/") {
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
 
 // settle gives every test a verdict, and every log a path that can be opened.

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,17 @@ import (
 	"github.com/cordon-ci/cordon/isolate"
 )
 
-var stackLine = regexp.MustCompile(`(?m)^(?:#\d+ |Thread \d+ ).*$`)
+var (
+	stackLine    = regexp.MustCompile(`(?m)^(?:#\d+ |Thread \d+ \().*$`)
+	frameAddress = regexp.MustCompile(`0x[0-9a-f]+ in `)
+)
+
+// stacksIn returns the stacks in gdb's output, less addresses and the frames
+// that have no name, which are most of the driver's.
+func stacksIn(output string) string {
+	lines := stackLine.FindAllString(frameAddress.ReplaceAllString(output, ""), -1)
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, " ?? ()") }), "\n")
+}
 
 // hostStack says where the threads of the innermost process are, if a debugger is
 // installed and may attach to it.
@@ -34,7 +45,7 @@ func (h hang) hostStack(ctx context.Context) []string {
 		Args: []string{debugger, "-nx", "-batch", "-p", strconv.Itoa(pid), "-ex", "thread apply all -ascending bt 16"},
 		Env:  append(os.Environ(), "DEBUGINFOD_URLS=", "TMPDIR="+h.tmp),
 	}, debuggerLimit)
-	stack := strings.Join(stackLine.FindAllString(output, -1), "\n")
+	stack := stacksIn(output)
 	if stack == "" {
 		return nil
 	}

@@ -198,22 +198,8 @@ func (c *Console) causeSection(groups []explain.Group) {
 	c.more("", len(groups)-n)
 }
 
-// byText returns the texts that any test has, in order, and the tests that have each.
-func byText(run *result.Run, textsOf func(*result.Result) []string) (texts []string, tests map[string][]*result.Result) {
-	tests = map[string][]*result.Result{}
-	for i := range run.Tests {
-		for _, w := range textsOf(&run.Tests[i]) {
-			if tests[w] == nil {
-				texts = append(texts, w)
-			}
-			tests[w] = append(tests[w], &run.Tests[i])
-		}
-	}
-	return texts, tests
-}
-
 func (c *Console) raisedSection(run *result.Run) {
-	texts, tests := byText(run, func(r *result.Result) []string { return r.Raised })
+	texts, tests := explain.ByText(run, func(r *result.Result) []string { return r.Raised })
 	if len(texts) == 0 || c.opts.Verbosity < 0 {
 		return
 	}
@@ -227,7 +213,7 @@ func (c *Console) raisedSection(run *result.Run) {
 }
 
 func (c *Console) warningSection(run *result.Run) {
-	texts, tests := byText(run, func(r *result.Result) []string { return r.Warnings })
+	texts, tests := explain.ByText(run, func(r *result.Result) []string { return r.Warnings })
 	if len(texts)+len(run.Warnings) == 0 {
 		return
 	}

@@ -202,3 +202,17 @@ func RuleUse(rule result.Rule) (use string, attention bool) {
 	}
 	return use, rule.Hits == 0 || rule.Soon
 }
+
+// ByText returns the texts that any test has, in order, and the tests that have each.
+func ByText(run *result.Run, textsOf func(*result.Result) []string) (texts []string, tests map[string][]*result.Result) {
+	tests = map[string][]*result.Result{}
+	for i := range run.Tests {
+		for _, w := range textsOf(&run.Tests[i]) {
+			if tests[w] == nil {
+				texts = append(texts, w)
+			}
+			tests[w] = append(tests[w], &run.Tests[i])
+		}
+	}
+	return texts, tests
+}

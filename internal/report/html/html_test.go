@@ -40,6 +40,13 @@ func TestMergedShardsDoNotOverlap(t *testing.T) {
 	}
 }
 
+func TestAPassingTestHasNoRedBar(t *testing.T) {
+	r := result.Result{Status: result.Passed, Attempts: []result.Attempt{{Status: result.Failed}, {Status: result.Passed}}}
+	if first, second := colorOf(&r, &r.Attempts[0]), colorOf(&r, &r.Attempts[1]); first != "" || second != result.Passed {
+		t.Errorf("its attempts are drawn as %q and %q", first, second)
+	}
+}
+
 func TestAnAttemptSaysThatItsPoolsWereOn(t *testing.T) {
 	a := result.Attempt{Conditions: result.Conditions{Purpose: result.Confirm, KeepPools: true}}
 	if got := attemptOf(a, true).How; !strings.HasSuffix(got, ", with memory pools on") {

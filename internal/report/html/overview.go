@@ -19,6 +19,7 @@ type overview struct {
 	Facts     [][2]string     `json:"facts,omitempty"`
 	Problems  []string        `json:"problems,omitempty"`
 	Notices   [][2]string     `json:"notices,omitempty"` // level and text
+	Warnings  []warning       `json:"warnings,omitempty"`
 	Causes    []cause         `json:"causes,omitempty"`
 	Incidents []incident      `json:"incidents,omitempty"`
 	Flaky     []int           `json:"flaky,omitempty"` // those that have no cause, as they don't fail the run
@@ -33,6 +34,12 @@ type cause struct {
 	Title string `json:"title"`
 	Tests []int  `json:"tests"`
 	Bug   *int   `json:"bug,omitempty"` // if a finding is the cause
+}
+
+// warning is a text that some tests were warned with.
+type warning struct {
+	Text  string `json:"text"`
+	Tests []int  `json:"tests"`
 }
 
 type incident struct {
@@ -76,6 +83,10 @@ func (r *report) overview() overview {
 	}
 	for _, p := range explain.Problems(r.Run) {
 		o.Problems = append(o.Problems, explain.Plain(p.Message))
+	}
+	texts, warned := explain.ByText(r.Run, func(t *result.Result) []string { return t.Warnings })
+	for _, text := range texts {
+		o.Warnings = append(o.Warnings, warning{explain.Shorten(explain.FirstLine(text), maxHeadline), r.indexes(warned[text])})
 	}
 	for _, in := range r.Incidents {
 		o.Incidents = append(o.Incidents, r.incident(in))

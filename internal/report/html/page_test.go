@@ -106,7 +106,7 @@ func (b *browser) visit(view string) {
 }
 
 func causesComeFirst(_ testing.TB, b *browser) {
-	b.shows(".causes", "3 tests", "invalid-write in demo::color", "src/graph.cu:12", "colors[row + 1]",
+	b.shows(".causes", "3 tests", "invalid-write in demo::color", "graph.cu:12", "colors[row + 1]",
 		"test_model.py:16", "table[words]", "index < size", "timed out", "equality:", "sum\n  3")
 	b.onScreen(".kernel", "ring::produce")
 	b.sees(`document.body.innerText.match(/3\sfailed/g).length`, "1")
@@ -136,6 +136,9 @@ func eachViewHasAnAddress(_ testing.TB, b *browser) {
 	b.back()
 	b.counts(".row", 120)
 	b.sees("scrollY", place)
+
+	b.press("/x" + escape)
+	b.sees(`location.hash + " " + scrollY`, "#tests?show=passed "+place)
 
 	b.search("Case12")
 	b.reload()
@@ -185,7 +188,7 @@ func searchEverywhere(_ testing.TB, b *browser) {
 	b.shows(".head", "KeepsEveryVertexWeight")
 }
 
-func followLinksBothWays(_ testing.TB, b *browser) {
+func followLinksBothWays(t testing.TB, b *browser) {
 	b.click("#tabs a", "Findings")
 	b.shows("#view .card", "new", "demo::color", "suppressed", "gone", "demo::reduce")
 	b.click(".row a", "vendor-probe")
@@ -198,6 +201,11 @@ func followLinksBothWays(_ testing.TB, b *browser) {
 	b.visit("#test?id=graph_test::Graph.Case0")
 	b.click(".finding a", "Also in 2 other tests")
 	b.shows("#view", "demo::color", "3 tests", "Graph.Case0")
+
+	green := explaintest.Passing(1)
+	green.Tests[0].Findings = eventful(t).Tests[5].Findings
+	b.open(save(t, green))
+	b.shows("#view", "1 suppressed finding", "api-error in cudaMalloc", "vendor-probe")
 }
 
 func beyondTheVerdict(_ testing.TB, b *browser) {
@@ -212,7 +220,8 @@ func beyondTheVerdict(_ testing.TB, b *browser) {
 
 	b.visit("#summary")
 	b.shows("#view", "1 finding that is only a warning", "undefined-behavior at sum.cc:4")
-	b.visit("#test?id=graph_test::Graph.Case12")
+	b.shows(".notices", "a device assert fired", "Graph.Case5", "undefined-behavior at sum.cc:4", "Graph.Case12")
+	b.click(".notice a", "Graph.Case12")
 	b.shows("#view", "passed", "warning", "from ubsan", "src/sum.cc:4", "signed integer overflow")
 
 	b.visit("#test?id=graph_test::Graph.Case11")
@@ -235,7 +244,7 @@ func readTheTimeline(t testing.TB, b *browser) {
 	})
 	b.open(save(t, run))
 	b.click("#tabs a", "Timeline")
-	b.shows(".legend", "failed", "passed", "rerun with no say in the verdict")
+	b.shows(".legend", "failed", "passed", "extra attempt")
 
 	corner := b.locate("canvas", "")
 	width := b.number(element("canvas", "") + ".clientWidth")

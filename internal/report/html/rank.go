@@ -17,7 +17,7 @@ type rank struct {
 
 // ranksOf returns the ranks of the attempt that decided t's verdict.
 func ranksOf(t *result.Result) []result.Rank {
-	if i := decisiveAttempt(t); i >= 0 {
+	if i := mainAttempt(t); i >= 0 {
 		return t.Attempts[i].Ranks
 	}
 	return nil

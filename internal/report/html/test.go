@@ -84,9 +84,9 @@ func (r *report) detail(t *result.Result, limit int) *detail {
 		d.Message = explain.Message(t, d.Logs, limit)
 	}
 	if len(t.Attempts) > 1 && len(t.Attempts) <= maxAttempts {
-		decisive := decisiveAttempt(t)
+		main := mainAttempt(t)
 		for i := range t.Attempts {
-			d.Attempts = append(d.Attempts, attemptOf(t.Attempts[i], i == decisive))
+			d.Attempts = append(d.Attempts, attemptOf(t.Attempts[i], i == main))
 		}
 	}
 	return d
@@ -98,8 +98,8 @@ func remarksOf(t result.Result) string {
 	return explain.Remarks(&t).String()
 }
 
-// decisiveAttempt returns the index of the attempt whose time and output are t's, or -1.
-func decisiveAttempt(t *result.Result) int {
+// mainAttempt returns the index of the attempt whose time and output are t's, or -1.
+func mainAttempt(t *result.Result) int {
 	return slices.IndexFunc(t.Attempts, func(a result.Attempt) bool { return a.Duration == t.Duration && a.Log == t.Log })
 }
 
@@ -113,7 +113,7 @@ var purposes = map[result.Purpose]string{
 	result.Recur:    "rerun to see whether it fails again",
 }
 
-func attemptOf(a result.Attempt, decisive bool) attempt {
+func attemptOf(a result.Attempt, isMain bool) attempt {
 	how := []string{cmp.Or(purposes[a.Purpose], string(a.Purpose))}
 	if a.Guard {
 		how = append(how, "under the guard")
@@ -131,8 +131,8 @@ func attemptOf(a result.Attempt, decisive bool) attempt {
 		how = append(how, "alone on its GPU")
 	}
 	var notes []string
-	if decisive {
-		notes = append(notes, "decided the verdict")
+	if isMain {
+		notes = append(notes, "main attempt")
 	}
 	for _, trip := range a.Trips() {
 		notes = append(notes, "the guard saw "+explain.FirstLine(trip.Text))

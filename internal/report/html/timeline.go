@@ -22,7 +22,7 @@ type lane struct {
 	Batches bool `json:"batches,omitempty"`
 	// Each bar is a test's index, its row, its start and length in
 	// milliseconds, and an index into result.Statuses, or -1 for an attempt
-	// that only served to explain another.
+	// that only served to confirm or explain a result.
 	Bars [][5]int64 `json:"bars"`
 
 	last []placed // in each row
@@ -120,6 +120,8 @@ func colorOf(r *result.Result, a *result.Attempt) result.Status {
 	switch {
 	case !a.Counts():
 		return ""
+	case a.Red() && r.Status == result.Passed:
+		return "" // It was put down to something else, and a green run has no red bar.
 	case len(r.Attempts) == 1 || a.Red() && r.Status == result.Flaky:
 		return r.Status
 	case a.Red() && !a.Status.Red():

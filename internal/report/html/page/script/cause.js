@@ -15,12 +15,15 @@ import { beyond, count, number } from "./text.js";
 import { badge, card, details, heading, logFold, pageHead, section } from "./widgets.js";
 
 // A kernel that hung has no finding, and is named only by the message.
-const causeTitle = ({ title, bug }) => withKernel(title, bugs[bug]?.kernel ?? title.match(/ in kernel (\S+)/)?.[1]);
+const hungKernel = ({ title }) => title.match(/ in kernel (\S+)/)?.[1];
+const causeTitle = (cause) => withKernel(cause.title, bugs[cause.bug]?.kernel ?? hungKernel(cause));
 
-function sourceLines(finding) {
+// A path would crowd out the source, so it is left out if the title ends with the same file and line.
+function sourceLines(title, finding) {
   const { place, source } = mainLine(finding);
+  const named = source && title.endsWith(` ${place?.split("/").at(-1)}`);
   return [
-    place && el("p.where", el("span", markedName(place)), source && el("code", source)),
+    place && el("p.where", !named && el("span", markedName(place)), source && el("code", source)),
     finding.assertion && el("p.where", el("span", "Failed assertion"), el("code", finding.assertion)),
   ];
 }
@@ -40,7 +43,7 @@ export function causeRow(cause) {
   const finding = bug && (more.findings?.[0] ?? bug);
   const who = [
     id,
-    !mainLine(finding ?? {}).place && more.place && ` (${more.place})`,
+    !mainLine(finding ?? {}).place && !hungKernel(cause) && more.place && ` (${more.place})`,
     others > 0 && ` and ${number(others)} more`,
     bug?.ranks && `, on ${bug.ranks}`,
   ];
@@ -48,7 +51,7 @@ export function causeRow(cause) {
     href: others > 0 ? addressOf("cause", causes.indexOf(cause) + 1) : testAddress(first),
     lead: badge("failed", count(cause.tests.length, "test")),
     name: el("span.title", causeTitle(cause)),
-    below: [finding ? sourceLines(finding) : restOfTitle(cause, more), el("p.why", who)],
+    below: [finding ? sourceLines(cause.title, finding) : restOfTitle(cause, more), el("p.why", who)],
     end: bug?.overrun && overrunThumbnail(bug.overrun),
   });
 }
@@ -84,7 +87,7 @@ export function incidentRow(incident, found) {
     href: addressOf("incident", incidents.indexOf(incident) + 1),
     lead: incidentBadge(incident),
     name: el("span.title", markedName(incident.title)),
-    below: [sourceLines(incident.findings?.[0] ?? {}), el("p.why", suspectsOf(incident)), found],
+    below: [sourceLines(incident.title, incident.findings?.[0] ?? {}), el("p.why", suspectsOf(incident)), found],
   });
 }
 

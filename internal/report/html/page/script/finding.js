@@ -47,7 +47,7 @@ export function findingRow(finding, found) {
   return row({
     href: findingAddress(finding),
     lead: badge(finding.mark),
-    name: el("span.title", withKernel(finding.title, finding.kernel)),
+    name: el(`span.title.${finding.mark}`, withKernel(finding.title, finding.kernel)),
     below: [details(place && markedName(place), ruleLink(finding)), found],
     end: finding.tests && count(finding.tests.length, "test"),
   });
@@ -72,7 +72,7 @@ export function findingFacts({ count: reports, tool, ranks }) {
 }
 
 function sourceBox({ place, source, verb }) {
-  const path = el("div.path", verb && el("span", `${capitalized(verb)} at `), markedName(place ?? ""));
+  const path = el("div.path", el("span", verb ? `${capitalized(verb)} at ` : "At "), markedName(place ?? ""));
   return place && el("div.source", path, source && el("pre", marked(source)));
 }
 

@@ -18,7 +18,13 @@ function ruleBadge({ expired, hits, attention }) {
 
 function ruleFacts({ use, action, expires, expires_soon, expired, where, link }) {
   const until = expires && !expires_soon && !expired && `until ${expires}`;
-  return [use, action, until, where && markedName(where), link && webLink(link)];
+  return [
+    use,
+    action === "skip-kernel" && "skips the kernel",
+    until,
+    where && ["at ", markedName(where)],
+    link && webLink(link),
+  ];
 }
 
 export function ruleRow(rule) {

@@ -2,16 +2,18 @@
 
 import { address } from "./address.js";
 import { causeRow, incidentRow, onlyCause } from "./cause.js";
-import { bugs, causes, facts, flaky, incidents, known, notices, problems, run, tests } from "./data.js";
+import { bugs, causes, facts, flaky, incidents, known, notices, problems, run, tests, warnings } from "./data.js";
 import { el, link } from "./dom.js";
 import { findingRow } from "./finding.js";
 import { knownRow } from "./known.js";
 import { paged } from "./paged.js";
-import { slowestFirst, testRow, testsInCommon } from "./test-list.js";
+import { markedName } from "./query.js";
+import { slowestFirst, testAddress, testRow, testsInCommon } from "./test-list.js";
 import { capitalized, count, number } from "./text.js";
-import { card, notice, section } from "./widgets.js";
+import { card, details, notice, section } from "./widgets.js";
 
 const SLOWEST = 5;
+const NAMED = 3; // of the tests that share a warning
 
 function failures() {
   if (causes.length === 1 && incidents.length === 0) return onlyCause(causes[0]);
@@ -27,20 +29,30 @@ function warningFindings() {
   return found.length > 0 && section(title, card(paged(found, 5, findingRow)));
 }
 
+function testWarning({ text, tests: indexes }) {
+  const named = indexes.slice(0, NAMED).map((index) => link(testAddress(index), markedName(tests[index].id)));
+  const others = indexes.length - named.length;
+  const all = others > 0 && link(address("tests", { show: "warned" }), `and ${number(others)} more`);
+  return el("div.notice.warning", el("b", "Warning"), " ", text, details(...named, all));
+}
+
 function remarks() {
-  const warned = tests.filter((test) => test.w).length;
-  const ofTests = link(address("tests", { show: "warned" }), count(warned, "test"));
   const advice = notices.filter(([level]) => level !== "note");
-  if (warned + advice.length === 0) return undefined;
+  if (warnings.length + advice.length === 0) return undefined;
   return section(
     "Warnings and hints",
     el(
       "div.notices",
-      warned > 0 &&
-        el("p.notice.warning", el("b", "Warning"), " ", ofTests, ` ${warned === 1 ? "has" : "have"} warnings.`),
+      warnings.length > 0 && paged(warnings, 5, testWarning),
       advice.length > 0 && paged(advice, 8, notice),
     ),
   );
+}
+
+// A green run would otherwise not say why it has findings.
+function suppressedFindings() {
+  const found = bugs.filter((bug) => bug.mark === "suppressed");
+  return found.length > 0 && section(count(found.length, "suppressed finding"), card(paged(found, 5, findingRow)));
 }
 
 function meter(noun, [checked, all]) {
@@ -80,6 +92,7 @@ export function summaryView() {
     remarks(),
     known.length > 0 && section(count(known.length, "known failure"), card(paged(known, 10, knownRow))),
     run.guard && guardCoverage(run.guard),
+    run.ok && suppressedFindings(),
     run.ok &&
       tests.length > 0 &&
       section("Slowest tests", testsInCommon(slowestFirst([...tests.keys()]).slice(0, SLOWEST))),

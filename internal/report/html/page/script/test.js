@@ -89,7 +89,7 @@ export function testView({ id }) {
   const others = cause?.tests.length - 1;
   const about = details(
     badge(test.s),
-    seconds(test.d) + (test.n ? ` in the deciding one of ${test.n} attempts` : ""),
+    seconds(test.d) + (test.n ? ` in the main one of ${test.n} attempts` : ""),
     test.more?.place && markedName(test.more.place),
     others > 0 && link(addressOf("cause", causes.indexOf(cause) + 1), `Same cause as ${count(others, "other test")}`),
     lanes.length > 0 && test.s !== "notrun" && link(address("timeline", { test: id }), "Show in the timeline"),

@@ -14,7 +14,7 @@ import { details, empty } from "./widgets.js";
 
 const MIN_DRAG = 4; // A pointer that moved fewer pixels was clicked.
 
-const statusName = (status) => run.statuses[status] ?? "rerun with no say in the verdict";
+const statusName = (status) => run.statuses[status] ?? "extra attempt, to confirm or explain a result";
 
 // Only the colours in use, each with all the statuses that have it.
 function legend() {
@@ -36,7 +36,7 @@ function describeBar([index, , , ms, status]) {
   const test = tests[index];
   const lines = [test.id, `${statusName(status)}, ${seconds(ms / 1000)}`];
   if (test.n)
-    lines.push(`One of ${test.n} attempts. The test's time, ${seconds(test.d)}, is that of the deciding one.`);
+    lines.push(`One of ${test.n} attempts. The test's time, ${seconds(test.d)}, is that of its main attempt.`);
   return lines.join("\n");
 }
 
@@ -103,7 +103,7 @@ export function timelineView(parameters) {
     el("div.card.timeline", legend(), el("div.picture", canvas, band), tip),
     el(
       "p.aside",
-      "Each bar is one attempt. A test that ran several times has a bar for each, and its row has the time of the one that decided its verdict.",
+      "Each bar is one attempt. A test that ran several times has a bar for each, and its row has the time of its main attempt.",
       batches &&
         " Tests that shared a process are drawn end to end from its start, so its start-up shows as a gap after them.",
     ),

@@ -18,7 +18,7 @@ export const section = (title, ...children) => el("section", heading(title), chi
 
 export const card = (...children) => el("div.card", children);
 
-/** A line of small facts, with dots between them. */
+/** A line of small facts. */
 export function details(...items) {
   const shown = items.filter(Boolean);
   return (
@@ -42,7 +42,7 @@ export function fold(title, content, open) {
 
 /** What a process printed. It is unfolded if it has what was searched for. */
 export function logFold(title, text, open) {
-  const log = withAttributes(el("pre.log", marked(text)), { tabindex: "0" });
+  const log = withAttributes(el("pre.log", marked(text.replace(/^\n+/, ""))), { tabindex: "0" });
   return fold(capitalized(title), log, open || isSought(text));
 }
 
