@@ -145,7 +145,7 @@ func (s *Settings) options() []Option {
 		{Group: Check, Name: "sanitizer", target: &s.Sanitizer, Usage: "use the compute-sanitizer at `PATH`"},
 		{Group: Check, Name: "baseline", target: &s.Baseline, Path: true, rerun: cleared, Usage: "compare findings and tests with this earlier `JSON` report"},
 		{Group: Check, Name: "only-new", target: &s.OnlyNew, rerun: cleared, Usage: "fail only on findings that --baseline does not have"},
-		{Group: Check, Name: "leak-check", target: &s.LeakCheck, Usage: "have memcheck report leaked device memory"},
+		{Group: Check, Name: "leak-check", target: &s.LeakCheck, Usage: "have memcheck report leaked GPU memory"},
 		{Group: Check, Name: "keep-pools", target: &s.KeepPools, Usage: "leave memory pools such as PyTorch's on while checking, though they hide overruns"},
 		{Group: Check, Name: "max-reports", target: &s.MaxReports, Usage: "read up to `N` sanitizer reports for a test whose first ones are all suppressed (default: 100000)"},
 		{Group: Check, Name: "no-diagnose", target: &s.NoDiagnose, Usage: "do not rerun a faulty or crashed test under memcheck to find its kernel"},
