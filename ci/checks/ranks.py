@@ -23,13 +23,15 @@ ONE_MACHINE: Env = {
     "OMPI_MCA_accelerator": "null",
     "HWLOC_COMPONENTS": "-cuda,-nvml,-opencl,-gl",
     "GLOO_SOCKET_IFNAME": "lo",
+    "RES_OPTIONS": "attempts:0",  # PyTorch looks up its own address, and would wait 20 s a launch for a name server
 }
 TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0.1", "--nproc-per-node={ranks}"]
 
 
 def expect_rank_one_fails(s: Scratch, suite: Json, name: str, bug: Bug, *flags: str) -> str:
     (s.folder / "cordon.yaml").write_text(json.dumps({"suites": {"pair": suite}}))
-    run = s.run("-j16", "--timeout", "60s", *flags, env=ONE_MACHINE)
+    # All ten pairs run at once, since each round of them waits twice for PyTorch's import.
+    run = s.run("-j20", "--timeout", "60s", *flags, env=ONE_MACHINE)
     run.expect_verdicts(9, {name: "failed"})
     test = run.test(name)
     place = bug.expect_found(test)

@@ -48,8 +48,8 @@ func (env environment) rank() (rank int, ok bool) {
 	return 0, false
 }
 
-// meetingFlag matches the flags that tell torchrun where its ranks meet.
-var meetingFlag = regexp.MustCompile(`^--(rdzv|master)[-_]`)
+// severalMachines matches the flag by which torchrun is told to meet its like on other machines.
+var severalMachines = regexp.MustCompile(` --nnodes[= ]([^1]|1\S)`)
 
 // environment returns the launcher's own, given that of its ranks.
 func (l Launcher) environment(pairs []string) environment {
@@ -61,8 +61,8 @@ func (l Launcher) environment(pairs []string) environment {
 		"SLURM_OVERLAP":                         "1", // or a test's time would run out while srun waits for another's CPUs
 		"SLURM_KILL_BAD_EXIT":                   "1", // srun too is to end the job if a shim gives up
 	}
-	if !slices.ContainsFunc(l.Words, meetingFlag.MatchString) {
-		env["PET_STANDALONE"] = "1" // and torchrun could give them all the same port
+	if !severalMachines.MatchString(strings.Join(l.Words, " ")) {
+		env["PET_STANDALONE"] = "1" // torchrun then takes a free port, and not the same for every test
 	}
 	maps.Copy(env, parseEnvironment(pairs))
 	// cordon may itself be a rank of some job, which no shim must take for its own.

@@ -2,6 +2,7 @@ package ranks
 
 import (
 	"maps"
+	"strings"
 	"testing"
 )
 
@@ -26,7 +27,20 @@ func TestLauncherEnvironment(t *testing.T) {
 	if env["SLURM_OVERLAP"] != "0" || env["PET_STANDALONE"] != "1" {
 		t.Errorf("got %v, want the user's SLURM_OVERLAP, and a port of torchrun's own", env)
 	}
-	if env := (Launcher{Words: []string{"torchrun", "--master-port=1234"}}).environment(nil); env["PET_STANDALONE"] != "" {
-		t.Error("the user's port is overruled")
+}
+
+func TestTorchrunTakesAFreePortOnOneMachine(t *testing.T) {
+	for line, want := range map[string]bool{
+		"torchrun --master-addr=127.0.0.1":             true,
+		"torchrun --master_port 29500 --nnodes 1":      true,
+		"torchrun --nnodes=1 --rdzv-backend=c10d":      true,
+		"torchrun --nnodes 2 --rdzv-endpoint=head:400": false,
+		"torchrun --nnodes=16":                         false,
+		"torchrun --nnodes=1:4":                        false,
+	} {
+		env := Launcher{Words: strings.Fields(line)}.environment(nil)
+		if got := env["PET_STANDALONE"] == "1"; got != want {
+			t.Errorf("%s: standalone is %t, want %t", line, got, want)
+		}
 	}
 }
