@@ -23,8 +23,8 @@ const shimArg = "__rank"
 const (
 	// signalSpread is how much later than its command a shim may get a signal that is sent to both.
 	signalSpread = 200 * time.Millisecond
-	// failureWait is how long a shim keeps a failure from the launcher, while other ranks run.
-	failureWait = 15 * time.Second
+	// othersWait is how long a shim keeps its rank's end from the launcher, while other ranks run.
+	othersWait = 15 * time.Second
 	// pollPeriod is how often a shim looks at the group's files.
 	pollPeriod = 50 * time.Millisecond
 )
@@ -55,8 +55,9 @@ func Main() {
 
 // shim runs its rank's command, and records how that ended.
 //
-// It keeps a failure from the launcher, which would kill the other ranks before
-// they had recorded theirs. The group's owner is likely to stop them first.
+// It keeps that end from the launcher, which might kill the other ranks before they
+// had recorded theirs. A launcher does so after a failure, and also after an exit
+// without MPI_Finalize, as when a program has only listed its tests.
 func shim(f folder) error {
 	env := parseEnvironment(os.Environ())
 	rank, ok := env.rank()
@@ -95,22 +96,28 @@ func shim(f folder) error {
 	if err := os.WriteFile(f.file(rank, endFile), data, 0o600); err != nil {
 		return err
 	}
-	if end.Exit.OK() {
-		return nil
-	}
-	patience, cancel := context.WithTimeout(signalled, failureWait)
+	patience, cancel := context.WithTimeout(signalled, othersWait)
 	defer cancel()
-	for other := 0; other < o.Ranks; {
-		switch _, ended := f.end(other); {
-		case ended:
-			other++
-		case patience.Err() != nil || dismissed.Err() != nil:
-			return errEndJob
-		default:
-			sleep(patience, pollPeriod)
-		}
+	context.AfterFunc(dismissed, cancel)
+	if allEnded := f.awaitEnds(patience, o.Ranks); !allEnded && !end.Exit.OK() {
+		return errEndJob
 	}
 	return nil
+}
+
+// awaitEnds reports whether all the ranks ended before ctx did.
+func (f folder) awaitEnds(ctx context.Context, ranks int) bool {
+	for rank := 0; rank < ranks; {
+		switch _, ended := f.end(rank); {
+		case ended:
+			rank++
+		case ctx.Err() != nil:
+			return false
+		default:
+			sleep(ctx, pollPeriod)
+		}
+	}
+	return true
 }
 
 // run runs a command until it ends or ctx does. The command inherits the files

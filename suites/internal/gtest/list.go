@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
@@ -31,6 +32,9 @@ func (p *program) List(exec framework.Exec) (framework.Listing, error) {
 	case errors.Is(err, os.ErrNotExist):
 		cases, err = parseTextListing(output)
 	}
+	if err == nil && p.Launcher.Used() {
+		output, err = "", p.checkRanksRecord(exec)
+	}
 	if err != nil {
 		return framework.Choose(p.Suite, []framework.Case{framework.Unlisted(p.Name, exit, output, err)})
 	}
@@ -46,6 +50,26 @@ func (p *program) List(exec framework.Exec) (framework.Listing, error) {
 		}
 	}
 	return framework.Choose(p.Suite, cases)
+}
+
+// checkRanksRecord runs no test on each rank, to learn whether it writes a record. The
+// main of many an MPI program turns that off, so that ranks don't write to one file.
+func (p *program) checkRanksRecord(exec framework.Exec) error {
+	prefix := filepath.Join(p.Scratch, "rank")
+	c := p.command(p.Env, "--gtest_filter=-*")
+	c.Args = append([]string{"sh", "-c", `exec "$@" "--gtest_output=xml:$0${` + ranks.Variable + `:?}.xml"`, prefix}, c.Args...)
+	var silent []int
+	if exit, _, err := exec(c); err == nil && exit.OK() { // or else it proves nothing
+		for rank := range p.Launcher.Ranks {
+			if !framework.IsFile(prefix + strconv.Itoa(rank) + ".xml") {
+				silent = append(silent, rank)
+			}
+		}
+	}
+	if len(silent) > 0 {
+		return fmt.Errorf("its main removes or redirects gtest's XML report on %s, and each rank must write one", result.NameRanks(silent))
+	}
+	return nil
 }
 
 var disabled = regexp.MustCompile(`(^|[./])DISABLED_`)
