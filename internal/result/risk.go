@@ -7,6 +7,7 @@ type Risk string
 // The risks.
 const (
 	Polluter        Risk = "polluter"         // a test fails only after others in its process
+	Collision       Risk = "collision"        // a test failed beside others of its ctest entry, and passed without them
 	UnstableID      Risk = "unstable-id"      // a test's id may stand for another test in the next process
 	UnusedOverride  Risk = "unused-override"  // an override matches no test
 	MissingTest     Risk = "missing-test"     // a line of a list of tests to run matches none

@@ -114,13 +114,11 @@ var changes = []change{
 	{ // Other cases of its entry, which ctest would not have run at the same time in their one folder.
 		suspected: func(a result.Attempt) bool {
 			// To wait out each timeout again, one at a time, could take hours.
-			return a.SharedFolder && a.Status.Red() && a.Status != result.Timeout && !a.Alike && !a.KilledContext() && !brokeMemory(a)
+			return a.SharedFolder && (a.FolderChanged || a.PortTaken) && a.Status.Red() && a.Status != result.Timeout && !a.Alike && !a.KilledContext() && !brokeMemory(a)
 		},
-		undo:  func(_ result.Attempt, next *result.Conditions) { next.OwnFolder = true },
-		doubt: "it failed beside other cases of its entry",
-		account: func(history, result.Attempt) explanation {
-			return explanation{flaky: "beside other cases of its entry, which share its working folder, and passed without them"}
-		},
+		undo:    func(_ result.Attempt, next *result.Conditions) { next.OwnFolder = true },
+		doubt:   "it failed beside other cases of its entry",
+		account: accountForFolder,
 	},
 	{ // The guard.
 		suspected: func(a result.Attempt) bool {
@@ -139,6 +137,19 @@ var changes = []change{
 }
 
 func alone(_ result.Attempt, next *result.Conditions) { next.Solo = true }
+
+// accountForFolder blames the other cases of a test's entry only if it competes with
+// them for something: a port, or a folder that it writes to when it runs by itself.
+func accountForFolder(h history, failure result.Attempt) explanation {
+	shared := "write to its working folder too"
+	switch {
+	case failure.PortTaken:
+		shared = "may have held its port"
+	case !h.trials[len(h.trials)-1].FolderChanged:
+		return explanation{flaky: "beside other cases of its entry, and passed without them"}
+	}
+	return explanation{warning: "it failed beside other cases of its entry, which " + shared + ", and passed without them", risk: result.Collision}
+}
 
 func hitUnderMPS(a result.Attempt) bool {
 	return a.SharedFaults && (a.Fault != "" || a.Red() && len(a.Xids) > 0)

@@ -57,6 +57,7 @@ type Executor struct {
 	Hurry context.Context
 
 	stagger    stagger
+	inFolders  folderUsers
 	unforkable sync.Map // the parentKeys whose parents failed to start
 }
 
@@ -162,9 +163,12 @@ func (s *Slot) takeStrays() (strays []verdict.PossibleIncident) {
 func (s *Slot) Run(ctx context.Context, j Job) Report {
 	seen := observation{Attempt: result.Attempt{Conditions: j.Conditions, Slot: s.index, GPUs: j.GPUs, Start: time.Now()}, suspect: -1}
 	seen.PoolsOff = s.executor.poolsOff(j)
+	sharedSince, leave := s.executor.inFolders.enter(s.index, j)
+	defer leave()
 	p, err := s.execute(ctx, j, &seen.Attempt)
 	if err == nil {
 		seen.judge(j, p)
+		seen.noteCollisions(s.executor, p, sharedSince)
 		err = s.executor.outsideCause(ctx, p, &seen)
 	}
 	if err == nil {
