@@ -53,6 +53,7 @@ func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
 	suspects := []string{"0"}
 	fault := PossibleIncident{Fault: true, Incident: result.Incident{Suspects: suspects}}
 	finding := PossibleIncident{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{leak}}}
+	cutShort := PossibleIncident{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{{Tool: leak.Tool, Kind: leak.Kind, Signature: "cut"}}}}
 	for _, c := range []struct {
 		possible  PossibleIncident
 		seen      string
@@ -64,6 +65,8 @@ func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
 		{finding, "passed leak", 0},
 		{finding, "passed leak batch", 1},
 		{finding, "passed overrun", 1},
+		{cutShort, "passed leak", 0},
+		{cutShort, "passed overrun", 1},
 	} {
 		run := result.Run{Tests: tests("failed")}
 		run.Tests[0].Attempts = []result.Attempt{attempt(result.Conditions{}, c.seen)}

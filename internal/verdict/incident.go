@@ -24,7 +24,8 @@ type PossibleIncident struct {
 // explainedBy reports whether the results of its suspects account for s. Excused
 // holds the findings that rules excused in batches.
 func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused map[result.FindingKey]bool) bool {
-	seen, needsPools := map[result.FindingKey]bool{}, false
+	var seen []result.Finding
+	needsPools := false
 	for _, id := range s.Suspects {
 		r := results[id]
 		if r == nil {
@@ -39,15 +40,27 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 				return true
 			}
 			for _, f := range a.Findings {
-				seen[f.Key()] = seen[f.Key()] || !a.Batch || f.Excused()
+				if !a.Batch || f.Excused() {
+					seen = append(seen, f)
+				}
 			}
 		}
 	}
 	unseen := func(f result.Finding) bool {
 		// A graph capture that failed for lack of a pool can spoil the tests after it too.
-		return !seen[f.Key()] && !excused[f.Key()] && (!needsPools || !mayComeOfNoPools(f))
+		return !recurs(f, seen) && !excused[f.Key()] && (!needsPools || !mayComeOfNoPools(f))
 	}
 	return len(s.Findings) > 0 && !slices.ContainsFunc(s.Findings, unseen)
+}
+
+// recurs reports whether a finding of a shared process is among those seen later. That
+// process may have been ended in the middle of a report, before it had said where the
+// bug is. Any bug of that kind may then be the same.
+func recurs(f result.Finding, seen []result.Finding) bool {
+	nowhere := f.Kernel == "" && f.File == "" && len(f.Host) == 0
+	return slices.ContainsFunc(seen, func(later result.Finding) bool {
+		return later.Key() == f.Key() || nowhere && later.Tool == f.Tool && later.Kind == f.Kind
+	})
 }
 
 func (s PossibleIncident) faultExplainedBy(r *result.Result, a result.Attempt) bool {
