@@ -34,7 +34,7 @@ func (s *Source) Settings(cfg *config.Resolved) *Settings { return s.settingsFor
 
 func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings {
 	settings := &Settings{
-		Timeout: cmp.Or(needs.Timeout, s.defaultTimeout(cfg)), GPU: s.Group.GPU, KeepPools: cfg.KeepPools,
+		Timeout: cmp.Or(needs.Timeout, s.defaultTimeout(cfg, needs)), GPU: s.Group.GPU, KeepPools: cfg.KeepPools,
 		Locks: Union(needs.Locks, s.Group.Lock), Serial: needs.Serial,
 		Retries: cfg.Retries, Isolate: cmp.Or(s.Group.Isolate, cfg.Isolate), Launcher: s.Launcher,
 	}
@@ -49,9 +49,9 @@ func (s *Source) settingsFor(cfg *config.Resolved, needs suites.Needs) *Settings
 }
 
 // defaultTimeout returns the limit for a test of s that has none of its own.
-func (s *Source) defaultTimeout(cfg *config.Resolved) time.Duration {
+func (s *Source) defaultTimeout(cfg *config.Resolved, needs suites.Needs) time.Duration {
 	switch {
-	case cfg.TimeoutGiven:
+	case cfg.TimeoutGiven, needs.Untimed:
 		return cfg.Timeout.Duration
 	case cfg.Preset.Timeout != nil && suites.TraitsOf(s.Kind).BuildTree:
 		return *cfg.Preset.Timeout
@@ -63,14 +63,14 @@ func (s *Source) defaultTimeout(cfg *config.Resolved) time.Duration {
 // some needs, which may be nil.
 func (s *Source) sharedSettings(cfg *config.Resolved) func(*suites.Needs) *Settings {
 	type key struct {
-		timeout          time.Duration
-		serial, ownRanks bool
-		locks, launcher  string
+		timeout                   time.Duration
+		untimed, serial, ownRanks bool
+		locks, launcher           string
 	}
 	made, none := map[key]*Settings{}, &suites.Needs{}
 	return func(needs *suites.Needs) *Settings {
 		needs = cmp.Or(needs, none)
-		k := key{needs.Timeout, needs.Serial, needs.OwnRanks, strings.Join(needs.Locks, "\x00"), needs.Launcher.Key()}
+		k := key{needs.Timeout, needs.Untimed, needs.Serial, needs.OwnRanks, strings.Join(needs.Locks, "\x00"), needs.Launcher.Key()}
 		if made[k] == nil {
 			made[k] = s.settingsFor(cfg, *needs)
 		}

@@ -42,7 +42,7 @@ type properties struct {
 	Skip     []string `json:"SKIP_REGULAR_EXPRESSION"`
 	SkipCode *int     `json:"SKIP_RETURN_CODE"`
 
-	Timeout    float64         `json:"TIMEOUT"`
+	Timeout    *float64        `json:"TIMEOUT"`
 	Processors int             `json:"PROCESSORS"`
 	Serial     bool            `json:"RUN_SERIAL"`
 	Locks      []string        `json:"RESOURCE_LOCK"`

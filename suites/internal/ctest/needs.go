@@ -16,9 +16,9 @@ func link(entries []*entry, gpuSlots int) error {
 	taken := framework.Namer{}
 	for _, e := range entries {
 		name := taken.Unique(e.name)
-		e.needs = framework.Needs{
-			Entry: name, Timeout: result.Seconds(e.Timeout).Duration(),
-			Processors: e.Processors, Serial: e.Serial, Locks: e.Locks,
+		e.needs = framework.Needs{Entry: name, Processors: e.Processors, Serial: e.Serial, Locks: e.Locks}
+		if e.Timeout != nil {
+			e.needs.Timeout, e.needs.Untimed = result.Seconds(*e.Timeout).Duration(), *e.Timeout == 0
 		}
 		e.devices, e.needs.GPUs = allocate(e.Groups, gpuSlots)
 		if e.Disabled {

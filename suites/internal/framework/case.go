@@ -31,6 +31,7 @@ type Case struct {
 type Needs struct {
 	Entry      string // the name that other tests know it by, if any; cases split from one entry share it
 	Timeout    time.Duration
+	Untimed    bool // it is exempt from the limit that its build system sets for the others
 	Processors int
 	Launcher   ranks.Launcher // that starts its Program's command on each rank
 	OwnRanks   bool           // it came with a launcher, which is still in that command unless it is Launcher
