@@ -58,8 +58,9 @@ const (
 	HoldArg = "__hold-driver"
 	// SelfTestArg launches SelfTestKernel, which writes just past its buffer:
 	// harmless by itself, and proof of a working sanitizer if reported.
-	SelfTestArg    = "__self-test"
-	SelfTestKernel = "cordon_self_test"
+	// Scripts that wrap the sanitizer know the self-test by these two words.
+	SelfTestArg    = "__canary"
+	SelfTestKernel = "cordon_canary"
 )
 
 //go:embed selftest.ptx

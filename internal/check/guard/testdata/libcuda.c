@@ -7,7 +7,7 @@
 // allocations goes unnoticed.
 //
 // It has two devices of 1 GiB. Any module has three kernels, whose one parameter is an address: "read" and "write"
-// touch the byte there, and "cordon_self_test" does what cordon's self-test does. A block of over 1,024 threads is
+// touch the byte there, and "cordon_canary" does what cordon's self-test does. A block of over 1,024 threads is
 // refused. The guard's own two kernels are here too, in C.
 #define _GNU_SOURCE 1
 #include "libcuda.h"
@@ -390,7 +390,7 @@ CUresult cuModuleLoadData(word out, word image) { return *(void **)out = blocks,
 CUresult cuModuleGetFunction(CUfunction *out, void *module, const char *name) {
   static struct CUfunc_st kernels[] = {{"read", read_byte},
                                        {"write", write_byte},
-                                       {"cordon_self_test", self_test},
+                                       {"cordon_canary", self_test},
                                        {"cordon_guard_fill", NULL, fill_byte},
                                        {"cordon_guard_check", NULL, check_byte},
                                        {0}};
