@@ -22,7 +22,10 @@ import (
 var portTaken = regexp.MustCompile(`(?i)address already in use`)
 
 // folderUsers holds the running jobs of ctest entries, by slot.
-type folderUsers struct{ sync.Map }
+type folderUsers struct {
+	sync.Map
+	begun sync.Once
+}
 
 type folderUser struct {
 	suite, entry string
@@ -36,6 +39,7 @@ func (users *folderUsers) enter(slot int, j Job) (since time.Time, leave func())
 	if t.Case.Needs == nil || t.Case.Needs.Entry == "" {
 		return since, func() {}
 	}
+	users.begun.Do(awaitTick) // cordon has only just made its own folder, which may be in theirs
 	this := folderUser{t.Suite, t.Case.Needs.Entry, fileClock()}
 	users.Store(slot, this)
 	since = this.start
@@ -52,6 +56,13 @@ func fileClock() time.Time {
 	var now unix.Timespec
 	_ = unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &now) // Linux always has it
 	return time.Unix(now.Unix())
+}
+
+// awaitTick returns once the files that were changed so far are older than [fileClock].
+func awaitTick() {
+	for now := time.Now(); !fileClock().After(now); {
+		time.Sleep(time.Millisecond)
+	}
 }
 
 // noteCollisions records what could show that a test of a ctest entry collided with
