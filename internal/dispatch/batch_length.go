@@ -32,6 +32,17 @@ func longestBatch(t *plan.Test) time.Duration {
 	return max(enough, workPerStart*t.Source.Startup)
 }
 
+// LikelyBatches guesses, before any suite is listed, how many batches will start at once.
+func LikelyBatches(h *history.History) int {
+	var work time.Duration
+	for _, t := range h.Tests {
+		if t.Batched != nil {
+			work += t.Batched.Duration()
+		}
+	}
+	return 1 + int(work/(2*batchWorth)) // a start is taken to cost as much as batchWorth
+}
+
 // firstPiece returns how many of a batch's tests to begin with, or 0 for all.
 func (b *batcher) firstPiece(batch []*instance) int {
 	untimed := slices.DeleteFunc(slices.Clone(batch), func(in *instance) bool {

@@ -70,3 +70,14 @@ func TestAFrameworksOwnRerunOutlivesADroppedProcess(t *testing.T) {
 		s.on(s.endsInOrder("A+B"), "A flaky", "B passed", "first D")
 	}
 }
+
+func TestLikelyBatchesFollowTheWorkThatHistoryHasSeenInBatches(t *testing.T) {
+	h := &history.History{Tests: map[string]history.Test{"alone": {Duration: 100}}}
+	if n := LikelyBatches(h); n != 1 {
+		t.Errorf("with no batched work it expects %d", n)
+	}
+	h.Tests["batched"] = history.Test{Batched: new(result.Seconds(9))}
+	if n := LikelyBatches(h); n != 3 {
+		t.Errorf("for 9 s of work it expects %d", n)
+	}
+}

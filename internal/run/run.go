@@ -95,8 +95,8 @@ func (s *session) holdDriver() (release func()) {
 	return func() { cancel(); wg.Wait() }
 }
 
-// warm starts parents for the first suite that forks: one for each job if
-// all of it is likely to run, and otherwise one.
+// warm starts parents for the first suite that forks: one for each job or likely
+// batch if all of it is likely to run, and otherwise one.
 func (s *session) warm() {
 	cfg := s.Config
 	i := slices.IndexFunc(s.sources, func(s *plan.Source) bool { _, ok := s.Adapter.(suites.Forker); return ok })
@@ -117,8 +117,10 @@ func (s *session) warm() {
 	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, shares), GPUs: s.firstGPUs(1)}
 	job.Batch, job.File = shares, t.Isolate == config.PerFile
 	slots := s.slots[:t.AtOnce(len(s.slots))]
-	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || len(cfg.FailedIn)+len(cfg.TestsFrom) > 0 || cfg.Resume; narrowed || t.Isolate == config.PerBatch {
+	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || len(cfg.FailedIn)+len(cfg.TestsFrom) > 0 || cfg.Resume; narrowed {
 		slots = slots[:1]
+	} else if t.Isolate == config.PerBatch {
+		slots = slots[:min(len(slots), dispatch.LikelyBatches(s.history))]
 	}
 	for _, slot := range slots {
 		slot.Warm(job)
