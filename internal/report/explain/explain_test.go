@@ -78,6 +78,19 @@ func TestFailureTextOutlivesItsLog(t *testing.T) {
 	}
 }
 
+func TestAMessageLeavesOutWhatItsLogShows(t *testing.T) {
+	logs := []Log{{Text: "def test_a():\n>   get()\nE   Error: dead\n"}}
+	for message, want := range map[string]string{
+		"Error: dead\ndef test_a():\n>   get()":                         "Error: dead",
+		"memcheck: a bug\nthe guard saw it\nError: dead\ndef test_a():": "memcheck: a bug\nthe guard saw it\nError: dead",
+		"one\ntwo\nthree\nfour\nfive":                                   "one\ntwo\nthree\nfour\nfive",
+	} {
+		if got := Message(&result.Result{Message: message}, logs, 1000); got != want {
+			t.Errorf("of %q it shows %q, want %q", message, got, want)
+		}
+	}
+}
+
 func TestBatchLogIsShownOnlyForAFailure(t *testing.T) {
 	r := &explaintest.Passing(1).Tests[0]
 	r.Log = explaintest.Log(t, "everyone's output")

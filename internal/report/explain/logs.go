@@ -69,15 +69,24 @@ func Logs(r *result.Result, limit int) []Log {
 	return logs
 }
 
+// maxOwnLines is how many lines of a message may come before the framework's
+// failure text: a finding, what the guard saw, and the failure's own headline.
+const maxOwnLines = 3
+
 // Message returns about limit bytes of r's message. If one of the logs already
-// shows the framework's failure text, only the first line is left.
+// shows the framework's failure text, only the lines before that are left.
 func Message(r *result.Result, logs []Log, limit int) string {
 	first, rest, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
-	rest = Readable(clip.String(rest, limit))
-	if rest == "" || slices.ContainsFunc(logs, func(log Log) bool { return holds(log.Text, rest) }) {
-		return Readable(clip.String(first, limit))
+	first, rest = Readable(clip.String(first, limit)), Readable(clip.String(rest, limit))
+	own, text := first, rest
+	for range maxOwnLines {
+		if text == "" || slices.ContainsFunc(logs, func(log Log) bool { return holds(log.Text, text) }) {
+			return own
+		}
+		line, after, _ := strings.Cut(text, "\n")
+		own, text = own+"\n"+line, after
 	}
-	return Readable(clip.String(first, limit)) + "\n" + rest
+	return strings.TrimSuffix(first+"\n"+rest, "\n")
 }
 
 // holds reports whether log has each line of text, in order.
