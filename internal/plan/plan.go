@@ -73,9 +73,10 @@ type Plan struct {
 	// selected tests have taken their place.
 	Outdated []string
 
-	empty  error
-	listed map[string]bool // by base id, whether it was selected, in any shard
-	repro  *repro
+	sources []*Source
+	empty   error
+	listed  map[string]bool // by base id, whether it was selected, in any shard
+	repro   *repro
 
 	renames      map[string][]string // by former base id, the present ones
 	firstRelease bool                // it resumes a run of the first release; see [Plan.Resume]
@@ -85,7 +86,7 @@ type Plan struct {
 // tests that failed last time, or in the reports of --lf-from. Resumed is the shard
 // of the run that is being resumed, if it had one. GPUNames are the models of the run's GPUs.
 func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard, gpuNames []string) (*Plan, error) {
-	p := &Plan{listed: map[string]bool{}, Warnings: cfg.Warnings()}
+	p := &Plan{sources: sources, listed: map[string]bool{}, Warnings: cfg.Warnings()}
 	if cfg.Preset.Repeats && cfg.Retries == 0 && !cfg.Repeating() {
 		p.Warnings = append(p.Warnings, "the preset's execution.repeat is not applied; use --retries or --repeat")
 	}

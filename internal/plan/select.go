@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/shell"
+	"github.com/cordon-ci/cordon/suites"
 )
 
 // matcher parses patterns, of which any that is a test's name means just that
@@ -66,7 +68,7 @@ func (p *Plan) choose(cfg *config.Resolved, l *listing, failed map[string]bool) 
 		return !wanted
 	})
 	if len(tests) == 0 {
-		p.empty = nothingSelected(cfg, all, p.Deselected+len(all))
+		p.empty = nothingSelected(cfg, p.sources, all, p.Deselected+len(all))
 	}
 	tests, err := p.applyLists(cfg, l, p.applyRegexps(cfg, tests))
 	if err != nil {
@@ -99,12 +101,22 @@ func (p *Plan) narrow(tests []*Test, ifNone string, wanted func(*Test) bool) []*
 // broken reports whether listing has already made the test an error.
 func (t *Test) broken() bool { return t.Case.Settled != nil && t.Case.Settled.Status == result.Error }
 
-func nothingSelected(cfg *config.Resolved, all []*Test, deselected int) error {
+// noTestsFound also says what a folder was taken for, since that is a guess.
+func noTestsFound(sources []*Source) error {
+	for _, s := range sources {
+		if suites.TraitsOf(s.Kind).SourceTree && slices.ContainsFunc(s.Paths, func(path string) bool { return filepath.Ext(path) == "" }) {
+			return result.Problemf(result.ExitNoTests, "no tests were found by %s; to run the test programs in a folder, name them or their CMake build folder", s.Kind)
+		}
+	}
+	return result.Problemf(result.ExitNoTests, "no tests were found")
+}
+
+func nothingSelected(cfg *config.Resolved, sources []*Source, all []*Test, deselected int) error {
 	switch {
 	case deselected == 0 && len(cfg.EntryChoice()) > 0:
 		return result.Problemf(result.ExitNoTests, "no tests were found with %s", shell.Join(cfg.EntryChoice()...))
 	case deselected == 0:
-		return result.Problemf(result.ExitNoTests, "no tests were found")
+		return noTestsFound(sources)
 	case len(all) == 0:
 		return result.Problemf(result.ExitNoTests, "-k and -m select none of the %d tests", deselected)
 	}
