@@ -1,7 +1,10 @@
 """A first run under the sanitizer is red only for real bugs, and tells those briefly."""
 
+from .diagnosis import CLUSTER_SIZES
+from .guard import FROM_PROJECTS, PERSISTENT, SILENT_BUGS
 from .harness import KERNELS, Check, Run, Scratch, expect, expect_equal
-from .python import CUPY
+from .python import COUNT_CALLS, CUPY
+from .sanitizer import BLEND, GATHER, LANES, SCALE, TAG_ROWS
 
 LIBRARIES = KERNELS / "python/libraries"
 MISUSE = KERNELS / "python/test_misuse.py"
@@ -50,4 +53,22 @@ def libraries_misused(s: Scratch) -> str:
     return f"3 fail, each at its Python line, in at most {max(lines)} lines"
 
 
-CHECKS: list[Check] = [libraries_pass, libraries_misused]
+def builtin_hides_no_bug(s: Scratch) -> str:
+    """The last bug is in a test whose other report the rules do hide."""
+    in_memory = {"PartialBlock": GATHER, "Tasks.One": TAG_ROWS, "WithNoise": CLUSTER_SIZES} | SILENT_BUGS
+    runs = [
+        ([*FROM_PROJECTS, "silent_test", "--memcheck"], in_memory),
+        (["spmv_test", "--tool", "initcheck"], {"Spmv.Large": SCALE}),
+        (["sync_test", "--tool", "racecheck,synccheck"], {"InRange@racecheck": BLEND, "MarksLanes@synccheck": LANES}),
+        ([f"{CUPY}::test_svd", "--tool", "initcheck"], {"test_svd": COUNT_CALLS}),
+    ]
+    for args, bugs in runs:
+        run = s.run(*args, *BUILTIN, env=PERSISTENT | {"KERNELS_SVD_COUNTER": "1"})
+        expect_equal("exit code", run.code, 1)
+        for name, bug in bugs.items():
+            bug.expect_found(run.test(name))
+    expect(run.hits("builtin-cusolver-svd-copy"), "the rule for cuSOLVER has no hits")
+    return f"{sum(len(bugs) for _, bugs in runs)} planted bugs are found, each at its kernel and line"
+
+
+CHECKS: list[Check] = [libraries_pass, libraries_misused, builtin_hides_no_bug]
