@@ -195,6 +195,8 @@ func accountForGuard(h history, a result.Attempt) explanation {
 			return explanation{failure: new(convict(a, bugs, "it fails under the guard, which fills unwritten memory with 0xFF"))}
 		case slices.ContainsFunc(bugs, result.Finding.Excused):
 			return excusedBy("it fails under the guard", h.excusedBugs()[0])
+		case judgement.Status.Red() && len(refusedCopies(judgement)) > 0:
+			return explanation{failure: new(convict(a, refusedCopies(judgement), "it passes only with memory pools on, which hide a copy past the end of an array"))}
 		case judgement.Status.Red():
 			// Memory pools are off there too, and so they are what it misses.
 			return leftAlone("it fails under the guard and under " + tool + ", which both switch memory pools off")

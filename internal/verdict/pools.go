@@ -20,6 +20,19 @@ var poolError = regexp.MustCompile(`(?i)capture|MemoryAllocation|OUT_OF_MEMORY`)
 // mayComeOfNoPools reports whether a correct test can have the finding with pools off.
 func mayComeOfNoPools(f result.Finding) bool { return poolError.MatchString(f.Error) }
 
+var (
+	copyCall     = regexp.MustCompile(`^cu(?:da)?Mem(?:cpy|set)`)
+	invalidValue = regexp.MustCompile(`InvalidValue$|INVALID_VALUE$`)
+)
+
+// refusedCopies returns the open findings in which CUDA refused to copy or set
+// memory, as it does with a range that leaves its allocation.
+func refusedCopies(a result.Attempt) []result.Finding {
+	return slices.DeleteFunc(result.Open(a.Findings), func(f result.Finding) bool {
+		return !copyCall.MatchString(f.API) || !invalidValue.MatchString(f.Error)
+	})
+}
+
 // mayNeedPools reports whether an attempt failed with pools off, and shows no more
 // than a change of allocator can cause.
 func mayNeedPools(a result.Attempt) bool {

@@ -22,10 +22,12 @@ var (
 	noise     = result.Finding{Kind: "api-error", Signature: "noise", SuppressedBy: "noise", Count: 3}
 	excused   = result.Finding{Kind: "invalid-read", Kernel: "vendor", Signature: "excused", Fatal: true, SuppressedBy: "vendor", Count: 1}
 	probing   = result.Finding{Kind: "api-error", Error: "cudaErrorNoKernelImageForDevice", Signature: "probing", Count: 1}
+	longCopy  = result.Finding{Kind: "api-error", API: "cudaMemcpyAsync", Error: "cudaErrorInvalidValue", Signature: "copy", Count: 1}
 	unnoticed = result.Finding{Kind: "api-error", Error: "cudaErrorInvalidValue", Signature: "launch", Unnoticed: true, Count: 1}
 	capturing = result.Finding{Kind: "api-error", Error: "cudaErrorStreamCaptureUnsupported", Signature: "capturing", Count: 1}
 	findings  = map[string]result.Finding{
 		"overrun": overrun, "leak": leak, "noise": noise, "excused": excused, "probing": probing, "unnoticed": unnoticed, "capturing": capturing,
+		"long-copy": longCopy,
 	}
 )
 
