@@ -46,9 +46,12 @@ func (b *browser) open(address string) {
 	b.call("browsingContext.navigate", object{"context": b.tab, "url": address, "wait": "complete"})
 }
 
+// reload waits for the new document itself, since Firefox may answer while it still has the old.
 func (b *browser) reload() {
 	b.t.Helper()
+	old := b.eval("performance.timeOrigin")
 	b.call("browsingContext.reload", object{"context": b.tab, "wait": "complete"})
+	b.sees("performance.timeOrigin != "+old+" && document.readyState", "complete")
 }
 
 func (b *browser) back() {
