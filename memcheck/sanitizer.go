@@ -6,13 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check/toolkit"
 	"github.com/cordon-ci/cordon/internal/clip"
 )
 
@@ -76,18 +76,7 @@ func locate(path string) (string, error) {
 	if path != "" {
 		return exec.LookPath(path)
 	}
-	candidates := []string{program}
-	for _, root := range []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda"} {
-		if root != "" {
-			candidates = append(candidates, filepath.Join(root, "bin", program), filepath.Join(root, program, program))
-		}
-	}
-	for _, candidate := range candidates {
-		if found, err := exec.LookPath(candidate); err == nil {
-			return found, nil
-		}
-	}
-	return "", errors.New(program + " is not on PATH, nor in $CUDA_HOME, $CUDA_PATH or /usr/local/cuda")
+	return toolkit.Find(program, "bin", program)
 }
 
 // ask returns what the sanitizer prints when given only this option.

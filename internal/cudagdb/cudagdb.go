@@ -4,13 +4,12 @@ package cudagdb
 
 import (
 	"bytes"
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	"github.com/cordon-ci/cordon/internal/check/toolkit"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -21,17 +20,7 @@ const program = "cuda-gdb"
 const maxKernels = 4
 
 // Find returns the path of cuda-gdb.
-func Find() (string, error) {
-	if path, err := exec.LookPath(program); err == nil {
-		return path, nil
-	}
-	for _, root := range []string{os.Getenv("CUDA_HOME"), os.Getenv("CUDA_PATH"), "/usr/local/cuda"} {
-		if path, err := exec.LookPath(filepath.Join(root, "bin", program)); root != "" && err == nil {
-			return path, nil
-		}
-	}
-	return "", errors.New(program + " is not on PATH, nor in $CUDA_HOME, $CUDA_PATH or /usr/local/cuda")
-}
+func Find() (string, error) { return toolkit.Find(program, "bin") }
 
 // HasDriver reports whether a process has loaded the CUDA driver. A shell or a
 // launcher has not, and has no kernels.

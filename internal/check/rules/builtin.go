@@ -46,11 +46,14 @@ func LoadBuiltin(table check.Table) (*Set, error) {
 // BuiltinHints has a hint for each of those rules that would excuse an open finding. A
 // hint counts nothing, so that those of shards are the same, and merge into one.
 func BuiltinHints(table check.Table, findings []result.Finding) (hints []string) {
+	open := result.Open(findings)
+	if len(open) == 0 {
+		return nil
+	}
 	set, err := LoadBuiltin(table)
 	if err != nil {
 		return []string{err.Error()}
 	}
-	open := result.Open(findings)
 	set.Apply(open)
 	for _, r := range set.rules {
 		if slices.ContainsFunc(open, func(f result.Finding) bool { return f.SuppressedBy == r.ID }) {

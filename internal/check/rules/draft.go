@@ -36,7 +36,7 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 			continue
 		}
 		r := draftRule(&f)
-		if len(r.places()) == 0 || !r.wouldHide(table, f) {
+		if !r.serves(table, f) {
 			notes = append(notes, "No rule for "+f.String()+": its report names no code that a rule could match.")
 			continue
 		}
@@ -65,17 +65,17 @@ func DraftOne(table check.Table, f result.Finding, reason string) string {
 	r := draftRule(&f)
 	r.Reason = reason
 	var file strings.Builder
-	if len(r.places()) == 0 || !r.wouldHide(table, f) || Write(&file, []*Rule{r}, nil) != nil {
+	if !r.serves(table, f) || Write(&file, []*Rule{r}, nil) != nil {
 		return ""
 	}
 	return file.String()
 }
 
-// wouldHide tries a draft out, since a garbled log can hold names that no
-// pattern says.
-func (r *Rule) wouldHide(table check.Table, f result.Finding) bool {
+// serves reports whether a draft is tied to some code, and hides f. It tries the
+// draft out, since a garbled log can hold names that no pattern says.
+func (r *Rule) serves(table check.Table, f result.Finding) bool {
 	trial := *r
-	return trial.compile(table, time.Time{}) == nil && trial.matches(&f)
+	return len(r.places()) > 0 && trial.compile(table, time.Time{}) == nil && trial.matches(&f)
 }
 
 // draftRule returns the rule for f, less its id, expiry and size.
