@@ -43,14 +43,20 @@ func save(t testing.TB, run *result.Run) string {
 
 func (b *browser) open(address string) {
 	b.t.Helper()
-	b.call("browsingContext.navigate", object{"context": b.tab, "url": address, "wait": "complete"})
+	b.load("browsingContext.navigate", object{"context": b.tab, "url": address, "wait": "complete"})
 }
 
-// reload waits for the new document itself, since Firefox may answer while it still has the old.
 func (b *browser) reload() {
 	b.t.Helper()
+	b.load("browsingContext.reload", object{"context": b.tab, "wait": "complete"})
+}
+
+// load gives a command that replaces the document. It waits for the new one itself,
+// since Firefox may answer while it still has the old.
+func (b *browser) load(method string, params object) {
+	b.t.Helper()
 	old := b.eval("performance.timeOrigin")
-	b.call("browsingContext.reload", object{"context": b.tab, "wait": "complete"})
+	b.call(method, params)
 	b.sees("performance.timeOrigin != "+old+" && document.readyState", "complete")
 }
 
