@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/dispatch"
+	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -45,7 +46,7 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	for _, w := range slices.Concat(s.warnings, p.Warnings) {
 		r.add(journal.Event{Warning: w})
 	}
-	for _, w := range slices.Concat(s.risks, p.Risks) {
+	for _, w := range slices.Concat(s.risks, p.Risks, coreDumpRisks(p.Tests)) {
 		r.add(journal.Event{Warning: w.Text, Risk: w.Risk})
 	}
 	if err := p.Empty(); err != nil {
@@ -69,6 +70,22 @@ func (s *session) listingWarnings() (warnings []string) {
 		}
 	}
 	return warnings
+}
+
+// coreDumpRisks warns of each suite in which the config turns CUDA's core dumps on.
+// cordon removes such variables only where they are inherited.
+func coreDumpRisks(tests []*plan.Test) (risks []result.Warning) {
+	for _, t := range tests {
+		name := gpu.CoreDumpSwitch(slices.Concat(t.Source.Env, t.Env))
+		if name == "" {
+			continue
+		}
+		text := fmt.Sprintf("suite %s has tests that run with %s, so one whose kernel faults may see no error and exit with 0", t.Source.Name, name)
+		if w := (result.Warning{Risk: result.CoreDumps, Text: text}); !slices.Contains(risks, w) {
+			risks = append(risks, w)
+		}
+	}
+	return risks
 }
 
 // Info returns what is known of a run of p before it is given a machine.
