@@ -1,6 +1,7 @@
 package explain
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -88,6 +89,18 @@ func TestAMessageLeavesOutWhatItsLogShows(t *testing.T) {
 		if got := Message(&result.Result{Message: message}, logs, 1000); got != want {
 			t.Errorf("of %q it shows %q, want %q", message, got, want)
 		}
+	}
+}
+
+func TestALogShowsAnAssertOnceForAllItsThreads(t *testing.T) {
+	assert := func(thread int, condition string) string {
+		return fmt.Sprintf("k.cu:16: gather: block: [1,0,0], thread: [%d,0,0] Assertion `%s` failed.\n", thread, condition)
+	}
+	log := "again\nagain\n" + assert(0, "a") + assert(1, "a") + assert(2, "a") + assert(3, "b") + assert(4, "b") + "end\n" + assert(5, "b")
+	want := "again\nagain\n" + assert(0, "a") + "[the same assertion failed in 2 more threads]\n" +
+		assert(3, "b") + "[the same assertion failed in 1 more thread]\nend\n" + assert(5, "b")
+	if got := ReadLog(explaintest.Log(t, log), 1000) + "\n"; got != want {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
 	}
 }
 

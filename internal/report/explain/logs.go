@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,31 @@ func ReadLog(path string, limit int) string {
 	case err != nil:
 		return "[cannot read the log: " + Name(err.Error()) + "]"
 	}
-	return Readable(s)
+	return foldAsserts(Readable(s))
+}
+
+// assertingThread is the part of the driver's line on a failed assert that says which thread it was.
+var assertingThread = regexp.MustCompile(`block: \[[\d,]+\], thread: \[[\d,]+\] Assertion `)
+
+// foldAsserts replaces with a count the lines that repeat a failed assert for
+// further threads. The driver prints one for each, which can be thousands.
+func foldAsserts(log string) string {
+	var shown []string
+	var last string
+	var repeats int
+	for line := range strings.SplitSeq(log, "\n") {
+		assert := assertingThread.ReplaceAllString(line, "")
+		switch {
+		case assert == line || assert != last:
+			shown, last, repeats = append(shown, line), assert, 0
+			continue
+		case repeats > 0:
+			shown = shown[:len(shown)-1]
+		}
+		repeats++
+		shown = append(shown, "[the same assertion failed in "+Count(repeats, "more thread")+"]")
+	}
+	return strings.Join(shown, "\n")
 }
 
 // Logs returns the output worth showing for r, about limit bytes in all: that
