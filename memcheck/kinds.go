@@ -29,7 +29,7 @@ type shape struct {
 }
 
 // Short names keep the table of shapes readable.
-const onHost, inKernel, killsKernel = check.OnHost, check.InKernel, check.KillsKernel
+const onHost, inKernel, killsKernel, stopsItself = check.OnHost, check.InKernel, check.KillsKernel, check.StopsItself
 
 const (
 	ofSize = `of size (?P<size>[\d,]+)`
@@ -58,7 +58,7 @@ var shapes = []shape{
 	{"deadlock", "racecheck", inKernel, regexp.MustCompile(level + `Deadlock detected in (?:.* at (?P<frame>[^(].*))?`)},
 	{"device-heap", "memcheck", killsKernel, regexp.MustCompile(`^Malloc/Free \w+ encountered`)},
 	{"tensor-memory", "memcheck", killsKernel, regexp.MustCompile(level + `Tensor [Mm]emory\b`)},
-	{kindAssert, "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:warp )?assert$`)},
+	{kindAssert, "memcheck", stopsItself, regexp.MustCompile(`(?i)^(?:warp )?assert$`)},
 	{"stack-overflow", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:(?:warp|lane|user|hardware|syscall) )*stack overflow$`)},
 	{"hardware-exception", "memcheck", killsKernel, regexp.MustCompile(`(?i)^(?:(?:warp|lane|device|cluster) )?` +
 		`(?:(?:illegal|misaligned|out.of.range|invalid) (?:shared or local )?(?:address|instruction|pc)(?: space| parameter)?|trace/breakpoint trap|target block not present)$`)},
@@ -104,7 +104,8 @@ func newRecord(line string) *record {
 			r.Device = []result.Frame{parseFrame(frame)}
 		}
 		r.Warning = warning.MatchString(line)
-		r.Fatal = s.where == killsKernel && !r.Warning || sticky.MatchString(r.Error) || strings.HasPrefix(line, "CUDA API Error: Sticky error")
+		ends := s.where == killsKernel || s.where == stopsItself
+		r.Fatal = ends && !r.Warning || sticky.MatchString(r.Error) || strings.HasPrefix(line, "CUDA API Error: Sticky error")
 		break
 	}
 	return r

@@ -156,6 +156,7 @@ func TestLint(t *testing.T) {
 		file(`kernel: "*", stack: ["...", "re:.+"]`):      "too broad",
 		file("origin: libx.so"):                           "too broad",
 		file("kind: leak, stack: f, action: skip-kernel"): "can't skip",
+		file("kind: assert, kernel: k"):                   "",
 		file("kind: invalid-write, kernel: k"):            "kills the context",
 		"suppressions: [{reason: TODO later, api: a}]":    "placeholder",
 	} {

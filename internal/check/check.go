@@ -85,6 +85,7 @@ const (
 	OnHost      Site = iota
 	InKernel         // which runs on
 	KillsKernel      // and the context with it
+	StopsItself      // the kernel ends the context by its own code, so leaving it unchecked does not help
 )
 
 // Settings is what the user asked of the checkers, for the whole run.

@@ -35,7 +35,7 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 		if f.SuppressedBy != "" {
 			continue
 		}
-		r := draftRule(&f)
+		r := draftRule(table, &f)
 		if !r.serves(table, f) {
 			notes = append(notes, "No rule for "+f.String()+": its report names no code that a rule could match.")
 			continue
@@ -47,6 +47,9 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 			r.Expires = today.AddDate(0, draftMonths, 0).Format(time.DateOnly)
 			byDigest[digest], byID[r.ID] = r, r
 			rules = append(rules, r)
+			if r.onlyAt(table, check.StopsItself) {
+				notes = append(notes, "A test that causes the "+f.Kind+" of rule "+r.ID+" on purpose also needs an override with expect-fault.")
+			}
 		} else if r = byDigest[digest]; r.Size.Items == nil {
 			continue
 		}
@@ -62,7 +65,7 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 // DraftOne returns a suppressions file with just the rule for f, or "" if its report
 // names no code to tie one to. The rule has this reason, and does not expire.
 func DraftOne(table check.Table, f result.Finding, reason string) string {
-	r := draftRule(&f)
+	r := draftRule(table, &f)
 	r.Reason = reason
 	var file strings.Builder
 	if !r.serves(table, f) || Write(&file, []*Rule{r}, nil) != nil {
@@ -79,7 +82,7 @@ func (r *Rule) serves(table check.Table, f result.Finding) bool {
 }
 
 // draftRule returns the rule for f, less its id, expiry and size.
-func draftRule(f *result.Finding) *Rule {
+func draftRule(table check.Table, f *result.Finding) *Rule {
 	r := &Rule{Reason: Placeholder}
 	set(&r.Kind, f.Kind)
 	// A race from XML has lost its kernel's scope, and its sides say as much.
@@ -97,7 +100,7 @@ func draftRule(f *result.Finding) *Rule {
 	if f.Warning {
 		set(&r.Level, levelOf(f))
 	}
-	if f.Fatal && symbol.IsPlain(f.Kernel) {
+	if f.Fatal && symbol.IsPlain(f.Kernel) && !r.onlyAt(table, check.StopsItself) {
 		r.Action = actionSkip
 	}
 	switch {
