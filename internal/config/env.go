@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
@@ -28,18 +29,9 @@ type Variable struct {
 // to the last value that the inherited pairs have.
 func (e Env) Pairs(inherited []string) (pairs []string) {
 	for _, name := range slices.Sorted(maps.Keys(e)) {
-		pairs = append(pairs, name+"="+e[name].over(lastValue(inherited, name)))
+		pairs = append(pairs, name+"="+e[name].over(check.Getenv(inherited, name)))
 	}
 	return pairs
-}
-
-func lastValue(pairs []string, name string) string {
-	for _, pair := range slices.Backward(pairs) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 func (v Variable) over(inherited string) string {

@@ -24,17 +24,10 @@ func UnsetCoreDumps() (names []string) {
 // coreDumpSwitches turn core dumps on. The other variables only shape them.
 var coreDumpSwitches = []string{"CUDA_ENABLE_COREDUMP_ON_EXCEPTION", "CUDA_ENABLE_USER_TRIGGERED_COREDUMP"}
 
-// CoreDumpSwitch returns the name of a variable in env that turns core dumps on,
-// or "". Of several values for one name, the last holds.
-func CoreDumpSwitch(env []string) string {
+// CoreDumpSwitch returns the name of a variable that turns core dumps on, or "".
+func CoreDumpSwitch(getenv func(name string) string) string {
 	for _, name := range coreDumpSwitches {
-		on := false
-		for _, pair := range env {
-			if key, value, _ := strings.Cut(pair, "="); key == name {
-				on = value != "" && value != "0"
-			}
-		}
-		if on {
+		if value := getenv(name); value != "" && value != "0" {
 			return name
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/journal"
@@ -76,7 +77,8 @@ func (s *session) listingWarnings() (warnings []string) {
 // cordon removes such variables only where they are inherited.
 func coreDumpRisks(tests []*plan.Test) (risks []result.Warning) {
 	for _, t := range tests {
-		name := gpu.CoreDumpSwitch(slices.Concat(t.Source.Env, t.Env))
+		env := slices.Concat(t.Source.Env, t.Env)
+		name := gpu.CoreDumpSwitch(func(name string) string { return check.Getenv(env, name) })
 		if name == "" {
 			continue
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/cordon-ci/cordon/internal/check"
 )
 
 // Options say how a test is guarded.
@@ -21,14 +23,14 @@ type Options struct {
 func Environ(env []string, library, records string, o Options) []string {
 	// The guard comes last, so that the user's libraries see the program's own
 	// calls, and a preloaded ASan stays first.
-	preload := strings.FieldsFunc(lookup(env, "LD_PRELOAD"), func(r rune) bool { return r == ' ' || r == ':' })
+	preload := strings.FieldsFunc(check.Getenv(env, "LD_PRELOAD"), func(r rune) bool { return r == ' ' || r == ':' })
 	if !slices.Contains(preload, library) {
 		preload = append(preload, library)
 	}
 	// An ASan that is linked in comes after every preloaded library, and objects
 	// in case one of them replaces malloc. The guard doesn't.
 	const anyOrder = "verify_asan_link_order=0"
-	asan := lookup(env, "ASAN_OPTIONS")
+	asan := check.Getenv(env, "ASAN_OPTIONS")
 	if !strings.Contains(asan, anyOrder) {
 		asan = strings.TrimSuffix(anyOrder+":"+asan, ":")
 	}
@@ -44,16 +46,6 @@ func Environ(env []string, library, records string, o Options) []string {
 		env = append(env, pair[0]+"="+pair[1])
 	}
 	return env
-}
-
-// lookup returns a variable's last value, which is the one that holds.
-func lookup(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
 }
 
 // SelfTestOptions are for a self-test: a program whose kernel writes one word past a

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -18,7 +19,7 @@ type logFolder struct{ ours, users string }
 func divertLogs(c isolate.Command, folder string) (env []string, logs []logFolder, err error) {
 	env = c.Env
 	for _, variable := range []string{asanOptions, lsanOptions, ubsanOptions, tsanOptions} {
-		prefix := option(lookup(env, variable), "log_path")
+		prefix := option(check.Getenv(env, variable), "log_path")
 		if prefix == "" || prefix == "stderr" || prefix == "stdout" {
 			continue
 		}
@@ -27,7 +28,7 @@ func divertLogs(c isolate.Command, folder string) (env []string, logs []logFolde
 			users = filepath.Join(c.Dir, users, ".")
 		}
 		// A forked test keeps its parent's options, so the folder is the slot's and not its own.
-		ours := filepath.Join(folder, lookup(env, "CORDON_SLOT"), lookup(env, "CORDON_RANK"), variable)
+		ours := filepath.Join(folder, check.Getenv(env, "CORDON_SLOT"), check.Getenv(env, "CORDON_RANK"), variable)
 		if err := os.MkdirAll(ours, 0o700); err != nil {
 			return nil, nil, err
 		}

@@ -2,8 +2,9 @@ package host
 
 import (
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/cordon-ci/cordon/internal/check"
 )
 
 // The variables that hold the sanitizers' options. Of two values for one option,
@@ -35,21 +36,11 @@ func quote(value string) string {
 	return `"` + value + `"`
 }
 
-// lookup returns a variable's last value, which is the one that holds.
-func lookup(env []string, name string) string {
-	for _, pair := range slices.Backward(env) {
-		if value, ok := strings.CutPrefix(pair, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 func setOptions(env []string, variable string, options ...string) []string {
 	return append(env, variable+"="+strings.Trim(strings.Join(options, ":"), ":"))
 }
 
 // addOption gives an option a value that wins over the user's.
 func addOption(env []string, variable, setting string) []string {
-	return setOptions(env, variable, lookup(env, variable), setting)
+	return setOptions(env, variable, check.Getenv(env, variable), setting)
 }

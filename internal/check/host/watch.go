@@ -25,11 +25,11 @@ func (w *watch) Prepare(c isolate.Command) (_ isolate.Command, err error) {
 	c.Env = slices.Clone(c.Env)
 	// Without a stack, a report has no function for its signature, and a bug in a
 	// library's header has no line of the user's.
-	c.Env = setOptions(c.Env, ubsanOptions, "print_stacktrace=1", lookup(c.Env, ubsanOptions))
+	c.Env = setOptions(c.Env, ubsanOptions, "print_stacktrace=1", check.Getenv(c.Env, ubsanOptions))
 	if w.muted {
 		c.Env = mute(c.Env)
 	}
-	w.halts = slices.Contains([]string{"1", "true", "yes"}, option(lookup(c.Env, tsanOptions), "halt_on_error"))
+	w.halts = slices.Contains([]string{"1", "true", "yes"}, option(check.Getenv(c.Env, tsanOptions), "halt_on_error"))
 	c.Env, w.logs, err = divertLogs(c, w.folder)
 	return c, err
 }
