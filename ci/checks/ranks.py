@@ -1,6 +1,7 @@
 """Two ranks share the card. An overrun on one fails one case, with its kernel, line and rank."""
 
 import json
+import re
 import sys
 
 from .harness import KERNELS, Bug, Check, Env, Json, Scratch, expect, expect_equal
@@ -38,8 +39,9 @@ def expect_rank_one_fails(s: Scratch, suite: Json, name: str, bug: Bug, *flags: 
     expect_equal("the finding's ranks", [f.get("ranks") for f in test["findings"] if not f["suppressed_by"]], [[1]])
     expect_equal("ranks of each attempt", {len(a.get("ranks", [])) for t in run.tests for a in t["attempts"]}, {2})
     expect_equal("incidents", run.report.get("incidents"), None)
+    headline = re.compile(rf"{re.escape(place)}(, launched at \S+)? on rank 1")
     for what, text in ("the console", run.output), ("JUnit", run.junit_failure(name)):
-        expect(f"{place} on rank 1" in text, f"{what} does not say {place} on rank 1: {text[:300]!r}")
+        expect(headline.search(text), f"{what} does not say {place} on rank 1: {text[:300]!r}")
     if "--guard" in flags:
         expect_equal("the guard's tests", run.report["guard"]["tests"], {"guarded": 10})
     return f"1 failed, 9 passed: {place} on rank 1"
