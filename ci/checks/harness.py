@@ -18,8 +18,8 @@ KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 SUPPRESSIONS = KERNELS / "suppressions.yaml"
 FIXED = {"KERNELS_FIXED": "1"}
 
-# Several times the slowest command, which is the corpus at a process a test.
-COMMAND_LIMIT_S = 300
+# The slowest command, the corpus under the guard, takes 250 s on an H100.
+COMMAND_LIMIT_S = 600
 # For cordon to end its tests and write its reports after SIGTERM.
 GRACE_S = 15
 
