@@ -3,7 +3,7 @@
 from collections import Counter
 
 from .diagnosis import CLUSTER_SIZES
-from .harness import FIXED, KERNELS, Bug, Check, Run, Scratch, expect, expect_equal
+from .harness import BUILTIN, FIXED, KERNELS, Bug, Check, Run, Scratch, expect, expect_equal
 from .python import CUPY, FILL, TRITON, WARM, WRITE_OFFSETS
 from .sanitizer import GATHER, SCALE, TAG_ROWS
 
@@ -97,17 +97,19 @@ def guard_passes_models(s: Scratch) -> str:
 
 def guard_corpus(s: Scratch) -> str:
     def caught(*flags: str) -> set[str]:
-        run = s.run("corpus_test", *flags)
+        run = s.run("corpus_test", *BUILTIN, *flags)
         return {t["name"] for t in run.tests if any(f["kernel"].startswith("corpus::") for f in t["findings"])}
 
     def by_kind(names: set[str]) -> Counter[str]:
         return Counter(name.partition(".")[0] for name in names)
 
-    expect_all_guarded(s.run("corpus_test", "--guard", "--isolate", "batch", env=FIXED))
+    fixed = s.run("corpus_test", "--guard", "--isolate", "batch", env=FIXED)
+    expect_all_guarded(fixed)
     by_memcheck = caught("--memcheck")
     by_guard = caught("--guard", "-j12") & by_memcheck
     rates = ", ".join(f"{kind} {by_kind(by_guard)[kind]}/{n}" for kind, n in sorted(by_kind(by_memcheck).items()))
     figures = f"{len(by_guard)} of memcheck's {len(by_memcheck)}: {rates}"
+    expect_equal("bugs that memcheck missed", sorted({t["name"] for t in fixed.tests} - by_memcheck), [])
     expect(by_memcheck and len(by_guard) >= LEAST_CAUGHT * len(by_memcheck), figures)
     return figures
 

@@ -17,6 +17,7 @@ from xml.etree import ElementTree
 KERNELS = Path(__file__).resolve().parents[2] / "kernels"
 SUPPRESSIONS = KERNELS / "suppressions.yaml"
 FIXED = {"KERNELS_FIXED": "1"}
+BUILTIN = ("--suppressions", "builtin")
 
 # The slowest command, the corpus under the guard, takes 250 s on an H100.
 COMMAND_LIMIT_S = 600

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from .harness import FIXED, KERNELS, Bug, Check, Scratch, expect
+from .harness import BUILTIN, FIXED, KERNELS, Bug, Check, Scratch, expect
 
 WAIT_FOR_FLAG = Bug("hang", "handshake::wait_for_flag", "hung/wait_for_flag.cu")
 
@@ -15,7 +15,7 @@ def expect_hang_named(s: Scratch, target: str | Path, name: str) -> str:
     fixed.expect_verdicts(2)
     # On a busy machine, starting CUDA alone can take five seconds.
     timeout = max(5, round(2 * fixed.test(name)["duration_s"]))
-    run = s.run(target, "--timeout", f"{timeout}s", "-j1")
+    run = s.run(target, "--timeout", f"{timeout}s", "-j1", *BUILTIN)
     run.expect_verdicts(1, {name: "timeout"})
     headline: str = run.test(name)["message"].splitlines()[0]
     WAIT_FOR_FLAG.expect_named("the message's first line", headline)

@@ -1,14 +1,18 @@
 """A first run under the sanitizer is red only for real bugs, and tells those briefly."""
 
-from .diagnosis import CLUSTER_SIZES
-from .guard import FROM_PROJECTS, PERSISTENT, SILENT_BUGS
-from .harness import KERNELS, Check, Run, Scratch, expect, expect_equal
-from .python import COUNT_CALLS, CUPY
-from .sanitizer import BLEND, GATHER, LANES, SCALE, TAG_ROWS
+from pathlib import Path
+
+from .diagnosis import CLUSTER_SIZES, WARM
+from .guard import FROM_PROJECTS, PERSISTENT, PYTHON_BUGS, SILENT_BUGS
+from .harness import BUILTIN, KERNELS, Bug, Check, Run, Scratch, expect, expect_equal
+from .isolation import COLOR
+from .python import COUNT_CALLS, CUPY, TRITON
+from .sanitizer import BLEND, FILL, GATHER, LANES, SCALE, TAG_ROWS
 
 LIBRARIES = KERNELS / "python/libraries"
 MISUSE = KERNELS / "python/test_misuse.py"
-BUILTIN = ("--suppressions", "builtin")
+
+QUAD_LOAD = Bug("invalid-read", "vendor::twice_in_quads", "thirdparty/vendor.cu")
 
 LEAST_CORRECT_TESTS = 30
 NEED_POOLS = ["test_torch_cuda_graph", "test_torch_memory_allocated"]
@@ -53,22 +57,38 @@ def libraries_misused(s: Scratch) -> str:
     return f"3 fail, each at its Python line, in at most {max(lines)} lines"
 
 
+def expect_found_with_builtin(s: Scratch, bugs: dict[str, Bug], *args: str | Path) -> Run:
+    run = s.run(*args, *BUILTIN, env=PERSISTENT | {"KERNELS_SVD_COUNTER": "1"})
+    expect_equal("exit code", run.code, 1)
+    for name, bug in bugs.items():
+        test = run.test(name)
+        expect(test["status"] in ("failed", "crashed", "timeout"), f"{test['id']} is {test['status']}")
+        bug.expect_found(test)
+    return run
+
+
 def builtin_hides_no_bug(s: Scratch) -> str:
-    """The last bug is in a test whose other report the rules do hide."""
+    """The checks of the ranks, the hung kernel and the corpus use the built-in rules too, and cover the rest."""
     in_memory = {"PartialBlock": GATHER, "Tasks.One": TAG_ROWS, "WithNoise": CLUSTER_SIZES} | SILENT_BUGS
-    runs = [
-        ([*FROM_PROJECTS, "silent_test", "--memcheck"], in_memory),
-        (["spmv_test", "--tool", "initcheck"], {"Spmv.Large": SCALE}),
-        (["sync_test", "--tool", "racecheck,synccheck"], {"InRange@racecheck": BLEND, "MarksLanes@synccheck": LANES}),
-        ([f"{CUPY}::test_svd", "--tool", "initcheck"], {"test_svd": COUNT_CALLS}),
+    among_many = {"Graph.Color": COLOR, "Cache.WarmInBackground": WARM, "Vendor.BugAfterOverrun": QUAD_LOAD}
+    only_those = ["--filter", ":".join(among_many)]
+    runs: list[tuple[dict[str, Bug], list[str | Path]]] = [
+        (in_memory, [*FROM_PROJECTS, "silent_test", "--memcheck"]),
+        (among_many, ["cascade_test", "unchecked_test", "vendor_test", *only_those, "--memcheck"]),
+        ({"ThenHangs": FILL, "ThenSegfaults": FILL}, ["endings_test", "--memcheck", "--timeout", "0.6"]),
+        ({"Spmv.Large": SCALE}, ["spmv_test", "--tool", "initcheck"]),
+        ({"InRange@racecheck": BLEND, "MarksLanes@synccheck": LANES}, ["sync_test", "--tool", "racecheck,synccheck"]),
+        (PYTHON_BUGS, [CUPY, TRITON, "-k", " or ".join(PYTHON_BUGS), "--memcheck"]),
     ]
-    for args, bugs in runs:
-        run = s.run(*args, *BUILTIN, env=PERSISTENT | {"KERNELS_SVD_COUNTER": "1"})
-        expect_equal("exit code", run.code, 1)
-        for name, bug in bugs.items():
-            bug.expect_found(run.test(name))
-    expect(run.hits("builtin-cusolver-svd-copy"), "the rule for cuSOLVER has no hits")
-    return f"{sum(len(bugs) for _, bugs in runs)} planted bugs are found, each at its kernel and line"
+    for bugs, args in runs:
+        expect_found_with_builtin(s, bugs, *args)
+
+    launch = s.run("silent_test", "--filter", "*LaunchNeverRan", "--memcheck", *BUILTIN)
+    launch.expect_verdicts(0, {"LaunchNeverRan": "failed"})
+    # This test has another report as well, which the rules do hide.
+    svd = expect_found_with_builtin(s, {"test_svd": COUNT_CALLS}, f"{CUPY}::test_svd", "--tool", "initcheck")
+    expect(svd.hits("builtin-cusolver-svd-copy"), "the rule for cuSOLVER has no hits")
+    return f"{sum(len(bugs) for bugs, _ in runs) + len(launch.tests) + len(svd.tests)} tests with planted bugs fail"
 
 
 CHECKS: list[Check] = [libraries_pass, libraries_misused, builtin_hides_no_bug]

@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from .harness import KERNELS, Bug, Check, Env, Json, Scratch, expect, expect_equal
+from .harness import BUILTIN, KERNELS, Bug, Check, Env, Json, Scratch, expect, expect_equal
 from .python import FILL
 
 MARK = Bug("invalid-write", "slab::mark", "ranks_test.cu")
@@ -32,7 +32,7 @@ TORCHRUN = [sys.executable, "-m", "torch.distributed.run", "--local-addr=127.0.0
 def expect_rank_one_fails(s: Scratch, suite: Json, name: str, bug: Bug, *flags: str) -> str:
     (s.folder / "cordon.yaml").write_text(json.dumps({"suites": {"pair": suite}}))
     # All ten pairs run at once, since each round of them waits twice for PyTorch's import.
-    run = s.run("-j20", "--timeout", "60s", *flags, env=ONE_MACHINE)
+    run = s.run("-j20", "--timeout", "60s", *BUILTIN, *flags, env=ONE_MACHINE)
     run.expect_verdicts(9, {name: "failed"})
     test = run.test(name)
     place = bug.expect_found(test)
