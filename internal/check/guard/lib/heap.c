@@ -193,8 +193,7 @@ static CUevent mark(const struct slot *slot, CUstream stream) {
 
 // Once there is no time left to unmap, a slot is only checked and reused, which needs no waiting in one stream's order.
 static bool recycle_in_order(struct slot *slot, CUstream stream) {
-  CUstream only = stream_to_queue_in(slot, stream);
-  if (!only || budget_remains() || !queued_check(slot, only)) return false;
+  if (!stream_to_queue_in(slot, stream) || budget_remains() || !queued_check(slot)) return false;
   slot_recycle(slot);
   record()->recycled++;
   return true;

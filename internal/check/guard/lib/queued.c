@@ -51,13 +51,22 @@ struct damage {
   int64_t offset;
 };
 
+// An allocation as the kernels see it.
+struct layout {
+  uint64_t start, size, before, after, pattern;
+};
+
 static struct {
   enum { UNLOADED, LOADED, STOPPED } state;
   CUcontext context;
   CUfunction fill, check;
   volatile struct damage *damage;
+  size_t held_count;
   atomic_bool outstanding;
 } queue;
+
+// Freed allocations whose checks are yet to be launched. A slot has one at most, since a fill launches them all.
+static struct layout held[SLOT_LIMIT];
 
 static bool load(CUcontext context) {
   void *module = NULL;
@@ -81,14 +90,17 @@ static bool ready(const struct slot *slot) {
   return queue.state == LOADED;
 }
 
-// Launches a kernel with a thread for each byte of the near padding, and for so many more.
-static bool launch(CUfunction kernel, const struct slot *slot, size_t more, CUstream stream) {
+static struct layout layout_of(const struct slot *slot) {
+  const struct allocation *allocation = &slot->allocation;
   const struct padding padding = pattern_near(slot);
-  uint64_t values[] = {slot->allocation.start, slot->allocation.size,    padding.before,
-                       padding.after,          slot->allocation.pattern, (uintptr_t)queue.damage};
-  void *parameters[] = {&values[0], &values[1], &values[2], &values[3], &values[4], &values[5]};
-  const size_t blocks = ((padding.before + more + padding.after) / THREADS) + 1;
-  queue.outstanding = true;
+  return (struct layout){allocation->start, allocation->size, padding.before, padding.after, allocation->pattern};
+}
+
+// Launches a kernel with a thread for each byte of the near padding, and for so many more.
+static bool launch(CUfunction kernel, struct layout layout, size_t more, CUstream stream) {
+  void *parameters[] = {&layout.start, &layout.size,    &layout.before,
+                        &layout.after, &layout.pattern, (void *)&queue.damage};
+  const size_t blocks = ((layout.before + more + layout.after) / THREADS) + 1;
   return REAL(cuLaunchKernel)((word)kernel, blocks, 1, 1, THREADS, 1, 1, 0, (word)stream, (word)parameters, 0) ==
          CUDA_SUCCESS;
 }
@@ -99,27 +111,43 @@ static void note_damage(void) {
   queue.damage->size = 0;
 }
 
+// Reports whether no check is held any more.
+static bool launch_held(CUstream stream) {
+  note_damage();
+  while (queue.held_count > 0 && launch(queue.check, held[queue.held_count - 1], 0, stream)) queue.held_count--;
+  return queue.held_count == 0;
+}
+
 bool queued_fill(struct slot *slot, CUstream stream) {
-  if (!ready(slot)) return false;
+  if (!ready(slot) || !launch_held(stream)) return false;
   queue.outstanding = true;
   if (slot->allocation.size > SMALL) return pattern_fill(slot, stream) == CUDA_SUCCESS;
-  slot->allocation.only_near = launch(queue.fill, slot, slot->allocation.size, stream);
+  slot->allocation.only_near = launch(queue.fill, layout_of(slot), slot->allocation.size, stream);
   return slot->allocation.only_near;
 }
 
-bool queued_check(const struct slot *slot, CUstream stream) {
-  if (!ready(slot)) return false;
-  note_damage();
-  return launch(queue.check, slot, 0, stream);
+bool queued_check(const struct slot *slot) {
+  if (!ready(slot) || queue.held_count == SLOT_LIMIT) return false;
+  held[queue.held_count++] = layout_of(slot);
+  queue.outstanding = true;
+  return true;
 }
 
 bool queued_outstanding(void) { return queue.outstanding; }
 
+static void wait_for_device(void) { record_fault(TRIP_UNCHECKED_FAULT, REAL(cuCtxSynchronize)(), NULL); }
+
 void queued_finish(void) {
   if (!queue.outstanding || !context_enter(queue.context)) return;
-  record_fault(TRIP_UNCHECKED_FAULT, REAL(cuCtxSynchronize)(), NULL);
+  wait_for_device();
+  if (queue.held_count > 0) {
+    // The program's stream may be another thread's own. Now that its work is done, any stream will do.
+    launch_held(CU_STREAM_LEGACY);
+    wait_for_device();
+  }
   context_leave();
   note_damage();
+  queue.held_count = 0;
   queue.outstanding = false;
 }
 

@@ -8,8 +8,6 @@
 #include "queued.h"
 
 enum {
-  // A mapping takes at least 2 MiB and a fraction of a millisecond, however small its allocation.
-  SLOT_LIMIT = 4096,
   // Shares of a device's memory, as divisors. Several tests run on one device, so each may waste little.
   PADDING_SHARE = 16,  // the most that padding may take, at a page for each slot
   IDLE_SHARE = 64,     // the most that idle slots may hold

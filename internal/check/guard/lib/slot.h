@@ -12,6 +12,9 @@
 #include "mapping.h"
 #include "record.h"
 
+// A mapping takes at least 2 MiB and a fraction of a millisecond, however small its allocation.
+enum { SLOT_LIMIT = 4096 };
+
 enum slot_state {
   SLOT_LIVE,
   SLOT_PENDING,  // freed, but the GPU may not have finished with it

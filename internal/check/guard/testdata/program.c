@@ -123,11 +123,21 @@ STEP(copy_padding) {
 
 // Allocates, works and frees until the guard queues its kernels in the program's stream.
 STEP(until_queued) {
-  while (!standin_has_queued()) {
+  for (bool queued = false; !queued;) {
     step_alloc(100);
+    queued = standin_has_queued();
     step_write(0);
     step_free(0);
   }
+}
+
+// Makes five allocations, writes just before the one with this number, and frees them all.
+STEP(damage_one_of_many) {
+  CUdeviceptr many[5];
+  const size_t count = sizeof many / sizeof *many;
+  for (size_t i = 0; i < count; i++) OK(cuMemAlloc_v2(&many[i], 100));
+  OK(launch_with(cuLaunchKernel, "write", many[n] - 1, 1));
+  for (size_t i = 0; i < count; i++) OK(cuMemFree_v2(many[i]));
 }
 
 // Most frees that follow work wait for the device, or else few do: those that there is time to unmap.
