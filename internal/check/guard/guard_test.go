@@ -272,6 +272,12 @@ func TestAProgramThatAllocatesAllTheTime(t *testing.T) {
 		{steps: "alloc=1000 write=1001 free reset", want: trips(Damage{Size: 1000, Offset: 1001})},
 		{steps: "damage_one_of_many=0", want: trips(Damage{Size: 100, Offset: -1})},
 		{steps: "damage_one_of_many=4", want: trips(Damage{Size: 100, Offset: -1})},
+		{steps: "until_refilled=100 write=99 free"},
+		{steps: "until_refilled=20 pause_ms=200 free"}, // which leaves time to check all the padding that was filled
+		{steps: "until_refilled=1 write=100 free", want: trips(Damage{Size: 100, Offset: 100})},
+		{steps: "until_refilled=1 write=-1", want: trips(Damage{Size: 100, Offset: -1})},
+		{steps: "until_refilled=1 alloc=104 expect_filled=104 write=103 free alloc=97 write=97", want: trips(Damage{Size: 97, Offset: 97})},
+		{steps: "until_refilled=20 stream write=0 alloc=100 expect_queued=0 expect_filled=100 free"},
 		{steps: "alloc=1024 write=1024 free_fails", want: told},
 		{steps: "expect_frees_wait=1"},
 		{steps: "expect_frees_wait=0", env: cupy},

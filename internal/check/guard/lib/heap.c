@@ -27,6 +27,7 @@ static struct {
   atomic_size_t pending_count;
   size_t pending_bytes, graph_bytes;
   uint64_t serial;           // of the latest allocation
+  unsigned char pattern;     // of the latest allocation
   uint64_t work_waited_for;  // how much work there had been at the last free that waited
 } heap = {.lock = PTHREAD_MUTEX_INITIALIZER, .pending = TAILQ_HEAD_INITIALIZER(heap.pending)};
 
@@ -122,17 +123,16 @@ static void collect(uint64_t waited_for) {
   }
 }
 
-// Returns the stream in which a slot's fill or check may be queued, or NULL. The program's call names a stream, or
-// none.
-static CUstream stream_to_queue_in(const struct slot *slot, CUstream named) {
-  const struct context *context = slot->allocation.context;
+// Returns the stream in which a fill or a check may be queued for an allocation of this context, or NULL. The
+// program's call names a stream, or none.
+static CUstream stream_to_queue_in(const struct context *context, CUstream named) {
   if (heap.capturing || settings()->each_launch || !context || context != context_current()) return NULL;
   CUstream only = stream_only(context);
   return !named || named == only ? only : NULL;
 }
 
 static CUresult fill(struct slot *slot, CUstream stream) {
-  CUstream only = stream_to_queue_in(slot, stream);
+  CUstream only = stream_to_queue_in(slot->allocation.context, stream);
   if (only && queued_fill(slot, only)) return CUDA_SUCCESS;
   queued_finish();
   if (stream) return pattern_fill(slot, stream);
@@ -151,16 +151,21 @@ static CUdeviceptr allocate(struct context *context, size_t size, CUstream strea
   *reason = REASON_CAPTURE;
   if (heap.capturing && !serves_capture(size, stream)) return 0;
   collect(0);
-  struct slot *slot = slot_take(context->device, size, reason);
+  // Only work in the stream that refills a slot is sure to come after the refill.
+  struct slot *refilled =
+      stream_to_queue_in(context, stream) ? slot_take_refilled(context->device, size, heap.pattern) : NULL;
+  struct slot *slot = refilled ? refilled : slot_take(context->device, size, reason);
   if (!slot) return 0;
+  heap.pattern = refilled ? slot->allocation.pattern : pattern_after(heap.pattern);
   slot->allocation = (struct allocation){.start = place(&slot->mapping, size),
                                          .size = size,
                                          .serial = ++heap.serial,
                                          .context = context,
-                                         .pattern = pattern_next(),
+                                         .pattern = heap.pattern,
+                                         .only_near = refilled != NULL,
                                          .stream_ordered = stream != NULL,
                                          .of_graph = heap.capturing};
-  if (fill(slot, stream) != CUDA_SUCCESS) {
+  if (!refilled && fill(slot, stream) != CUDA_SUCCESS) {
     slot_destroy(slot);
     *reason = REASON_UNSUPPORTED;
     return 0;
@@ -193,7 +198,7 @@ static CUevent mark(const struct slot *slot, CUstream stream) {
 
 // Once there is no time left to unmap, a slot is only checked and reused, which needs no waiting in one stream's order.
 static bool recycle_in_order(struct slot *slot, CUstream stream) {
-  if (!stream_to_queue_in(slot, stream) || budget_remains() || !queued_check(slot)) return false;
+  if (!stream_to_queue_in(slot->allocation.context, stream) || budget_remains() || !queued_check(slot)) return false;
   slot_recycle(slot);
   record()->recycled++;
   return true;
@@ -209,7 +214,7 @@ static CUresult free_slot(struct slot *slot, CUstream stream) {
   if (slot->allocation.of_graph) return CUDA_SUCCESS;
   if ((stream || !counts_on_waiting()) && recycle_in_order(slot, stream)) return CUDA_SUCCESS;
   // Another stream may reach the free before the slot's queued fill has run, and its padding would look damaged.
-  if (stream && !stream_to_queue_in(slot, stream)) queued_finish();
+  if (stream && !stream_to_queue_in(slot->allocation.context, stream)) queued_finish();
   CUevent freed = stream && !(heap.capturing && capture_includes(stream)) ? mark(slot, stream) : NULL;
   if (freed || heap.capturing) {
     start_pending(slot, freed);

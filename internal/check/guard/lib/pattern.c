@@ -7,10 +7,10 @@
 enum {
   // As a float of any width this is NaN, and as an integer -1: a result that depends on new memory shows it.
   NEW_MEMORY = 0xFF,
-  // Padding holds one of the bytes 0xBE to 0xC2. As floats they are moderate numbers, which an atomic addition
-  // changes, as it would not change NaN. Allocations take turns, so that a copy from one's padding to another's shows.
+  // Padding holds one of these bytes. As floats they are moderate numbers, which an atomic addition changes, as it
+  // would not change NaN. No two allocations in a row have the same, so a copy from one's padding to the other's shows.
   FIRST_PATTERN = 0xBE,
-  PATTERN_COUNT = 5,
+  LAST_PATTERN = 0xC2,
   // How much padding is always checked, and an allocation that can be read with it: such copies cost hardly more
   // than that of one byte.
   NEAR = 4096,
@@ -29,9 +29,8 @@ static CUresult fill(CUdeviceptr start, unsigned char byte, size_t size, CUstrea
   return size ? REAL(cuMemsetD8Async)(start, byte, size, (word)stream) : CUDA_SUCCESS;
 }
 
-unsigned char pattern_next(void) {
-  static unsigned turn;
-  return (unsigned char)(FIRST_PATTERN + (turn++ % PATTERN_COUNT));
+unsigned char pattern_after(unsigned char previous) {
+  return previous == 0 || previous == LAST_PATTERN ? FIRST_PATTERN : (unsigned char)(previous + 1);
 }
 
 CUresult pattern_fill(const struct slot *slot, CUstream stream) {

@@ -4,8 +4,8 @@
 
 #include "slot.h"
 
-// Returns the byte for the next allocation's padding.
-unsigned char pattern_next(void);
+// Returns the byte for an allocation's padding, given that of the allocation before it, or 0 for the first.
+unsigned char pattern_after(unsigned char previous);
 
 // The sizes of the padding that is near an allocation.
 struct padding {

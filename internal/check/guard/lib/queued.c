@@ -65,7 +65,7 @@ static struct {
   atomic_bool outstanding;
 } queue;
 
-// Freed allocations whose checks are yet to be launched. A slot has one at most, since a fill launches them all.
+// Freed allocations whose checks are yet to be launched. A slot has one at most, since its next fill launches them all.
 static struct layout held[SLOT_LIMIT];
 
 static bool load(CUcontext context) {
@@ -118,9 +118,18 @@ static bool launch_held(CUstream stream) {
   return queue.held_count == 0;
 }
 
+// Fills the slot of a freed allocation for another just like it, unless the slot has been taken.
+static void refill(struct layout freed, CUstream stream) {
+  struct slot *slot = slot_find(freed.start);
+  if (!slot || slot->state != SLOT_IDLE || freed.size > SMALL) return;
+  slot->allocation.refilled = launch(queue.fill, freed, freed.size, stream);
+}
+
 bool queued_fill(struct slot *slot, CUstream stream) {
+  const size_t checked = queue.held_count;
   if (!ready(slot) || !launch_held(stream)) return false;
   queue.outstanding = true;
+  for (size_t i = 0; i < checked; i++) refill(held[i], stream);
   if (slot->allocation.size > SMALL) return pattern_fill(slot, stream) == CUDA_SUCCESS;
   slot->allocation.only_near = launch(queue.fill, layout_of(slot), slot->allocation.size, stream);
   return slot->allocation.only_near;

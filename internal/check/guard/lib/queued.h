@@ -5,7 +5,8 @@
 // program has only one stream, that stream's order does what the waiting did.
 //
 // A check is held back until the next fill, and shares its turn. Launched at the free, it would add a turn to the
-// program's next copy or cudaFreeHost, which waits for whatever is in the stream.
+// program's next copy or cudaFreeHost, which waits for whatever is in the stream. For the same reason, a small slot is
+// refilled right after its check: the next allocation of that size then queues nothing.
 //
 // The caller of every function but queued_outstanding holds the heap's lock.
 #pragma once

@@ -5,6 +5,7 @@
 
 #include "budget.h"
 #include "driver.h"
+#include "placement.h"
 #include "queued.h"
 
 enum {
@@ -147,6 +148,18 @@ struct slot *slot_take(CUdevice ordinal, size_t size, enum reason *reason) {
     if (mapped - size > size / PADDING_SHARE) return NULL;
   }
   return create((struct mapping){.size = mapped, .device = ordinal}, reason);
+}
+
+struct slot *slot_take_refilled(CUdevice device, size_t size, unsigned char unwanted) {
+  struct slot *slot = NULL;
+  TAILQ_FOREACH (slot, &devices[device].idle, queue) {
+    const struct allocation *last = &slot->allocation;
+    if (!last->refilled || last->size != size || last->pattern == unwanted) continue;
+    if (last->start != place(&slot->mapping, size)) continue;  // The alignment has changed since.
+    stop_idling(slot);
+    return slot;
+  }
+  return NULL;
 }
 
 void slot_share(CUdevice device, CUdevice peer, bool allowed) {

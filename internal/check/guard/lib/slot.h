@@ -32,6 +32,7 @@ struct allocation {
   bool stream_ordered;
   bool of_graph;  // a graph may use it at any time, so it lasts as long as its context
   bool damaged;   // and recorded as such
+  bool refilled;  // it has been freed and checked, and its slot filled for another just like it
 };
 
 struct slot {
@@ -46,6 +47,9 @@ TAILQ_HEAD(slot_queue, slot);
 
 // Returns a live slot with room for so many bytes, or NULL and the reason.
 struct slot *slot_take(CUdevice ordinal, size_t size, enum reason *reason);
+
+// Returns a live slot that is already filled for so many bytes, with any pattern but the one given, or NULL.
+struct slot *slot_take_refilled(CUdevice device, size_t size, unsigned char unwanted);
 
 // Makes a slot idle, and destroys the oldest idle ones if they hold too much.
 void slot_recycle(struct slot *slot);

@@ -105,6 +105,7 @@ STEP(destroy_stream) { OK(cuStreamDestroy_v2(stream)); }
 STEP(capture) { OK(cuStreamBeginCapture_v2(stream, 0)); }
 STEP(end_capture) { OK(cuStreamEndCapture(stream, NULL)); }
 STEP(ipc) { EXPECT(cuIpcGetMemHandle(NULL, buffer) == n); }
+STEP(pause_ms) { usleep(n * 1000); }
 
 STEP(expect_copy_limit) {
   char host[64];
@@ -121,6 +122,10 @@ STEP(copy_padding) {
   ((char *)buffer)[-1] = ((char *)from)[-1];
 }
 
+STEP(expect_filled) {
+  for (long i = 0; i < n; i++) EXPECT(((unsigned char *)buffer)[i] == 0xFF);
+}
+
 // Allocates, works and frees until the guard queues its kernels in the program's stream.
 STEP(until_queued) {
   for (bool queued = false; !queued;) {
@@ -128,6 +133,28 @@ STEP(until_queued) {
     queued = standin_has_queued();
     step_write(0);
     step_free(0);
+  }
+}
+
+// Allocates in rounds of different lengths, and expects each allocation to look new, with other padding than the one
+// before. It stops at the nth that queues nothing, as its slot was refilled, and leaves that one allocated.
+STEP(until_refilled) {
+  CUdeviceptr many[8];
+  unsigned char pattern = 0;
+  for (size_t round = 0;; round++) {
+    EXPECT(round < 1000);
+    const size_t count = 1 + (round * 5 % (sizeof many / sizeof *many));
+    for (size_t i = 0; i < count; i++) {
+      step_sync(0);
+      step_alloc(100);
+      step_expect_filled(100);
+      EXPECT(((unsigned char *)buffer)[-1] != pattern);
+      if (!standin_has_queued() && --n == 0) return;
+      pattern = ((unsigned char *)buffer)[-1];
+      step_write(0);
+      many[i] = buffer;
+    }
+    for (size_t i = 0; i < count; i++) OK(cuMemFree_v2(many[i]));
   }
 }
 
@@ -153,10 +180,6 @@ STEP(expect_frees_wait) {
 }
 
 STEP(expect_queued) { EXPECT(standin_has_queued() == n); }
-
-STEP(expect_filled) {
-  for (long i = 0; i < n; i++) EXPECT(((unsigned char *)buffer)[i] == 0xFF);
-}
 
 STEP(expect_aligned) { EXPECT(buffer % n == 0); }
 STEP(expect_in_use) { EXPECT(standin_bytes_in_use(0) == (size_t)n); }
