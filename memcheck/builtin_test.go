@@ -8,9 +8,9 @@ import (
 	"github.com/cordon-ci/cordon/internal/check/rules"
 )
 
-func loadBuiltin(t *testing.T) *Rules {
+func loadBuiltin(t *testing.T) *rules.Set {
 	t.Helper()
-	set, err := LoadRules([]string{rules.Builtin}, today)
+	set, err := loadFile(rules.Builtin)
 	if err != nil {
 		t.Fatal(err)
 	}

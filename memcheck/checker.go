@@ -41,8 +41,7 @@ func newTool(name string, slowdown float64, role check.Role) check.Tool {
 	}
 }
 
-// Checker returns the sanitizer's row in cordon's table of checkers. It is of
-// no use to other programs, since its type is internal to cordon.
+// Checker returns the sanitizer's row in cordon's table of checkers.
 func Checker() check.Checker {
 	c := check.Checker{
 		Name: checkerName, Tools: tools, BuiltinRules: builtinRules,

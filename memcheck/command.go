@@ -21,12 +21,12 @@ const (
 
 // Options says how to check one process.
 type Options struct {
-	Tool        string   // one of Tools; memcheck if empty
+	Tool        string   // one of the sanitizer's; memcheck if empty
 	LogFile     string   // where the text report goes
 	PrintLimit  int      // the most reports to print; 0 for all
 	LeakCheck   bool     // for memcheck
 	Workers     int      // racecheck's threads; 0 takes every core
-	SkipKernels []string // to run uninstrumented, as Rules.SkipKernels names them
+	SkipKernels []string // to run uninstrumented, as rules.Set.SkipKernels names them
 	Args        []string // the user's, passed by CheckArgs; each replaces a default of its name
 }
 

@@ -66,7 +66,7 @@ func TestRealSanitizerTakesTheCommand(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	for _, tool := range Tools() {
+	for _, tool := range tools.Names() {
 		log := filepath.Join(t.TempDir(), "100%p.log")
 		argv := s.Command(Options{
 			Tool: tool, LogFile: log, PrintLimit: 5, LeakCheck: true, Workers: 2,

@@ -4,9 +4,11 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/cordon-ci/cordon/internal/check/rules"
 )
 
-func imported(t *testing.T, xml string) (*Rules, []string) {
+func imported(t *testing.T, xml string) (*rules.Set, []string) {
 	t.Helper()
 	var out strings.Builder
 	skipped, err := Import(&out, strings.NewReader(xml))

@@ -43,7 +43,7 @@ func TestAReleasedBaselineKnowsItsOwnFindingsAndNoOthers(t *testing.T) {
 }
 
 func TestReleasedRulesStillMatchAndTheBroadOnesAreNamed(t *testing.T) {
-	rules, err := LoadRules([]string{"testdata/released/rules.yaml"}, today)
+	rules, err := loadFile("testdata/released/rules.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}

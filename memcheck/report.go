@@ -53,10 +53,10 @@ func (r Report) Unchecked() string {
 // Read reads the sanitizer's text or XML, alone or among other output, in
 // bounded memory. If tool is empty, each finding's is inferred from its kind.
 // What is wrong with the log is in the Report; an error is one of reading, or
-// says that tool is none of Tools.
+// says that tool is none of the sanitizer's.
 func Read(r io.Reader, tool string) (Report, error) {
-	if tool != "" && !slices.Contains(Tools(), tool) {
-		return Report{}, yamlfile.Unknown("sanitizer tool", tool, Tools())
+	if tool != "" && !slices.Contains(tools.Names(), tool) {
+		return Report{}, yamlfile.Unknown("sanitizer tool", tool, tools.Names())
 	}
 	p := &parser{lines: newLines(r), tool: tool, byTag: map[string]*stream{}}
 	for p.lines.next() {

@@ -8,17 +8,23 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
 var today = time.Date(2027, 3, 1, 23, 0, 0, 0, time.UTC)
 
-func tryLoad(t testing.TB, text string) (*Rules, error) {
-	t.Helper()
-	return LoadRules([]string{writeFile(t, filepath.Join(t.TempDir(), "s.yaml"), text)}, today)
+func loadFile(path string) (*rules.Set, error) {
+	return rules.Load(check.Table{Checker()}, []string{path}, today)
 }
 
-func load(t testing.TB, text string) *Rules {
+func tryLoad(t testing.TB, text string) (*rules.Set, error) {
+	t.Helper()
+	return loadFile(writeFile(t, filepath.Join(t.TempDir(), "s.yaml"), text))
+}
+
+func load(t testing.TB, text string) *rules.Set {
 	t.Helper()
 	rules, err := tryLoad(t, text)
 	if err != nil {
@@ -35,14 +41,14 @@ func file(rules ...string) string {
 func draft(t testing.TB, findings []result.Finding) string {
 	t.Helper()
 	var out strings.Builder
-	if err := Draft(&out, findings, today); err != nil {
+	if err := rules.Draft(check.Table{Checker()}, &out, findings, today); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
 }
 
 // left returns how many of a log's findings the rules leave open.
-func left(t *testing.T, rules *Rules, log string, tests ...[]string) int {
+func left(t *testing.T, rules *rules.Set, log string, tests ...[]string) int {
 	t.Helper()
 	findings := read(t, log).Findings
 	if len(findings) == 0 {
@@ -106,9 +112,9 @@ func TestSkipKernelBeatsIgnore(t *testing.T) {
 func TestCaution(t *testing.T) {
 	for log, want := range map[string]bool{"cupy-overrun.txt": true, "memcheck-write.txt": false, "cusolver-initcheck.txt": false} {
 		f := read(t, capture(t, log)).Findings[0]
-		unsuppressed := Caution(f)
+		unsuppressed := rules.Caution(f)
 		f.SuppressedBy = "r"
-		if got := Caution(f); (got != "") != want || unsuppressed != "" {
+		if got := rules.Caution(f); (got != "") != want || unsuppressed != "" {
 			t.Errorf("%s: Caution = %q, and %q unsuppressed", log, got, unsuppressed)
 		}
 	}

@@ -1,5 +1,5 @@
 // Package memcheck knows compute-sanitizer: how to call it, and how to turn its
-// reports into findings. It also gives other programs cordon's suppression rules.
+// reports into findings.
 package memcheck
 
 import (
@@ -25,9 +25,6 @@ const (
 	// maxAnswer is some ten times the length of the help text.
 	maxAnswer = 256 << 10
 )
-
-// Tools returns the names of the sanitizer's tools.
-func Tools() []string { return tools.Names() }
 
 // Sanitizer is an installed compute-sanitizer.
 type Sanitizer struct {

@@ -96,7 +96,7 @@ func testCatch2(t *testing.T, major, program string) {
 		if kind, err := Detect(script); err == nil {
 			t.Errorf("a script was detected as %s", kind)
 		}
-		got := listTarget(t, script, Suite{Kind: Catch2, Marker: "fast"})
+		got := listTarget(t, script, Suite{Kind: "catch2", Marker: "fast"})
 		wantEqual(t, "statuses", got.statuses(t), statuses{"passes": result.Passed, "passes too": result.Passed})
 	})
 }

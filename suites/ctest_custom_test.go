@@ -52,7 +52,7 @@ func TestCTestDefaultTimeoutIsOnlyTheProjectsOwn(t *testing.T) {
 	for settings, want := range map[string]time.Duration{"TimeOut: 90\r\n": 90 * time.Second, "TimeOut: 1500\n": 0, "# TimeOut: 5\nTimeOut: \n": 0} {
 		tree := writtenTree(t, "add_test(a true)")
 		writeFile(t, filepath.Join(tree, "DartConfiguration.tcl"), settings)
-		adapter, err := Open(Suite{Kind: CTest, Paths: []string{tree}, Scratch: t.TempDir()})
+		adapter, err := Open(Suite{Kind: "ctest", Paths: []string{tree}, Scratch: t.TempDir()})
 		if err != nil {
 			t.Fatal(err)
 		}

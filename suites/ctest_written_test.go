@@ -53,7 +53,7 @@ func TestCTestTreesThatCannotRun(t *testing.T) {
 			t.Errorf("got %+v, want an error that says %q", c.Settled, why)
 		}
 	}
-	if _, err := Open(Suite{Kind: CTest, Paths: []string{t.TempDir()}}); !errors.Is(err, ErrUsage) {
+	if _, err := Open(Suite{Kind: "ctest", Paths: []string{t.TempDir()}}); !errors.Is(err, ErrUsage) {
 		t.Errorf("a folder that is no build folder gave %v", err)
 	}
 }
@@ -71,7 +71,7 @@ func TestCTestNeedsAConfigurationWhereThereAreSeveral(t *testing.T) {
 	if out, err := exec.Command("cmake", "-S", source, "-B", build, "-G", "Ninja Multi-Config").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	adapter, err := Open(Suite{Kind: CTest, Paths: []string{build}})
+	adapter, err := Open(Suite{Kind: "ctest", Paths: []string{build}})
 	if err == nil {
 		_, err = adapter.List(execDirectly)
 	}

@@ -11,14 +11,8 @@ import (
 	"github.com/cordon-ci/cordon/suites/internal/pytest"
 )
 
-// The kinds of suite.
-const (
-	GTest   = "gtest"
-	Catch2  = "catch2"
-	CTest   = "ctest"
-	Pytest  = "pytest"
-	Command = "command"
-)
+// Command is the kind of a suite that is one command, with no framework.
+const Command = "command"
 
 // libraries are the frameworks that are linked into test programs. A program
 // belongs to the first whose fingerprint it has, so gtest is last: the users of

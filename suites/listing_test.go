@@ -41,7 +41,7 @@ func listAnswered(t *testing.T, kind, major string, answer func(scratch string, 
 // listFrom lists a suite whose program writes this listing, padded to size.
 func listFrom(t *testing.T, kind, listing string, size int64) []Case {
 	t.Helper()
-	file := map[string]string{GTest: "list.json", Catch2: "list.xml", CTest: "ctest.json"}[kind]
+	file := map[string]string{"gtest": "list.json", "catch2": "list.xml", "ctest": "ctest.json"}[kind]
 	return listAnswered(t, kind, "3", func(scratch string, _ []string) (string, error) {
 		path := filepath.Join(scratch, file)
 		return "", errors.Join(os.WriteFile(path, []byte(listing), 0o600), os.Truncate(path, max(size, int64(len(listing)))))
@@ -49,7 +49,7 @@ func listFrom(t *testing.T, kind, listing string, size int64) []Case {
 }
 
 func TestAListingOverTheLimitIsAnError(t *testing.T) {
-	for _, kind := range []string{GTest, Catch2, CTest} {
+	for _, kind := range []string{"gtest", "catch2", "ctest"} {
 		cases := listFrom(t, kind, "", framework.MaxListing+1)
 		if len(cases) != 1 || !cases[0].Unlisted() || !strings.Contains(cases[0].Settled.Message, "listing is larger than the limit of 512 MiB") {
 			t.Errorf("%s: got %+v", kind, cases)
@@ -61,7 +61,7 @@ func TestAPrintedListingThatWasCutIsAnError(t *testing.T) {
 	cut := func(string, []string) (string, error) {
 		return clip.String("All available test cases:\nA.\n"+strings.Repeat("  b\n", 100)+"100 test cases\n", 100), nil
 	}
-	for _, kind := range []string{GTest, Catch2} {
+	for _, kind := range []string{"gtest", "catch2"} {
 		cases := listAnswered(t, kind, "2", cut)
 		if len(cases) != 1 || !cases[0].Unlisted() || !strings.Contains(cases[0].Settled.Message, "longer than the limit") {
 			t.Errorf("%s: got %+v", kind, cases)
@@ -85,7 +85,7 @@ func FuzzListing(f *testing.F) {
 		if strings.Contains(listing, "/") && strings.Contains(strings.ToLower(listing), "command") {
 			t.Skip("it could name a program of this machine")
 		}
-		for _, kind := range []string{GTest, Catch2, CTest} {
+		for _, kind := range []string{"gtest", "catch2", "ctest"} {
 			cases := listFrom(t, kind, listing, 0)
 			names := framework.Names(cases)
 			if len(framework.Distinct(slices.Clone(cases))) != len(cases) {
@@ -120,11 +120,11 @@ func FuzzPrintedListing(f *testing.F) {
 		if strings.Contains(banner, "This program contains tests") {
 			t.Skip("that is gtest's help")
 		}
-		cases := listAnswered(t, GTest, "", func(string, []string) (string, error) { return banner + "\nA.\n  b\n" + banner, nil })
+		cases := listAnswered(t, "gtest", "", func(string, []string) (string, error) { return banner + "\nA.\n  b\n" + banner, nil })
 		if lost(cases, "A.b") {
 			t.Errorf("gtest lists %q", framework.Names(cases))
 		}
-		cases = listAnswered(t, Catch2, "2", func(_ string, args []string) (string, error) {
+		cases = listAnswered(t, "catch2", "2", func(_ string, args []string) (string, error) {
 			if slices.Contains(args, "--list-tests") {
 				return banner + "\nAll available test cases:\n  a b\n      [c]\n1 test case\n\n" + banner, nil
 			}

@@ -64,30 +64,30 @@ func fuzzRecord(f *testing.F, p Program, name, file string, passedWith func(text
 }
 
 func FuzzGTestRecord(f *testing.F) {
-	fuzzRecord(f, programOf(f, GTest), "A.b", gtestRecord, func(text string) string {
+	fuzzRecord(f, programOf(f, "gtest"), "A.b", gtestRecord, func(text string) string {
 		return gtestXML(strings.Replace(gtestPass, "/>", ` value_param="`+text+`"/>`, 1))
 	}, gtestXML(gtestPass, gtestFail, `<testcase name=""><failure>x</failure></testcase>`))
 }
 
 func FuzzCatch2Record(f *testing.F) {
-	fuzzRecord(f, programOf(f, Catch2), "b", catch2Record, func(text string) string {
+	fuzzRecord(f, programOf(f, "catch2"), "b", catch2Record, func(text string) string {
 		return strings.Replace(catch2Pass, "text", text, 1)
 	}, catch2Pass+catch2Fail, `<TestCase name="b"><Expression success="false"><Original>a</Original><Exception/></Expression><Skip/>`)
 }
 
 func TestANamesakeThatPassesHidesNoFailure(t *testing.T) {
-	wantEqual(t, "gtest", judged(t, programOf(t, GTest), "A.b", gtestRecord, gtestXML(gtestFail, gtestPass), isolate.Exit{}).Status, result.Failed)
-	wantEqual(t, "Catch2", judged(t, programOf(t, Catch2), "b", catch2Record, catch2Fail+catch2Pass, isolate.Exit{}).Status, result.Failed)
+	wantEqual(t, "gtest", judged(t, programOf(t, "gtest"), "A.b", gtestRecord, gtestXML(gtestFail, gtestPass), isolate.Exit{}).Status, result.Failed)
+	wantEqual(t, "Catch2", judged(t, programOf(t, "catch2"), "b", catch2Record, catch2Fail+catch2Pass, isolate.Exit{}).Status, result.Failed)
 }
 
 func TestCatch2HasNotFinishedATestThatWasStopped(t *testing.T) {
 	record := strings.Replace(catch2Fail, "<Failure>no</Failure>", "<FatalErrorCondition>\n SIGTERM - Termination request signal\n</FatalErrorCondition>", 1)
-	got := judged(t, programOf(t, Catch2), "b", catch2Record, record, isolate.Exit{Signal: syscall.SIGTERM})
+	got := judged(t, programOf(t, "catch2"), "b", catch2Record, record, isolate.Exit{Signal: syscall.SIGTERM})
 	wantEqual(t, "outcome", got, Outcome{Status: result.Crashed, Message: "killed by SIGTERM (terminated)"})
 }
 
 func TestARecordOverTheLimitPassesNothing(t *testing.T) {
-	for file, p := range map[string]Program{gtestRecord: programOf(t, GTest), catch2Record: programOf(t, Catch2)} {
+	for file, p := range map[string]Program{gtestRecord: programOf(t, "gtest"), catch2Record: programOf(t, "catch2")} {
 		l := Launch{Cases: []Case{{Name: "b"}}, Scratch: t.TempDir()}
 		path := filepath.Join(l.Scratch, file)
 		if err := errors.Join(os.WriteFile(path, []byte(catch2Pass), 0o600), os.Truncate(path, framework.MaxRecord+1)); err != nil {

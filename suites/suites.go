@@ -98,12 +98,3 @@ func CheckInterpreter(ctx context.Context, kind, chosen string) (string, error) 
 // FindPython returns the absolute path of the chosen interpreter or, if none
 // was chosen, of the one behind pytest on PATH.
 func FindPython(chosen string) (string, error) { return pytest.FindPython(chosen) }
-
-// ForkModeOf returns a value that changes whenever the parents that f has
-// started so far are of no further use, as may happen once the suite is listed.
-func ForkModeOf(f Forker) ForkMode {
-	if f, ok := f.(interface{ ForkMode() ForkMode }); ok {
-		return f.ForkMode()
-	}
-	return framework.Afresh
-}

@@ -37,9 +37,10 @@ type (
 	ProcessResult = framework.ProcessResult
 	// Outcome is a framework's word on one test.
 	Outcome = framework.Outcome
-	// Remains is the former name of [ProcessResult].
-	Remains = ProcessResult
 )
+
+// Afresh is the ForkMode of tests that are not forked at all.
+const Afresh = framework.Afresh
 
 // ErrUsage marks an error that the caller's arguments or paths caused.
 var ErrUsage = framework.ErrUsage

@@ -13,8 +13,9 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 	"gopkg.in/yaml.v3"
 
+	"github.com/cordon-ci/cordon/internal/check/checkers"
+	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/memcheck"
 )
 
 // excuses say why a command that holds these words is not run. Its flags are
@@ -151,7 +152,7 @@ func TestDocsYAML(t *testing.T) {
 				p.checkUsage(t, block)
 				err = yaml.Unmarshal([]byte(block), new(any))
 			case strings.Contains("\n"+block, "\nsuppressions:"):
-				_, err = memcheck.LoadRules([]string{path}, time.Now())
+				_, err = rules.Load(checkers.All, []string{path}, time.Now())
 			default:
 				_, err = config.Resolve(map[string][]string{"config": {path}}, func(string) string { return "" })
 			}

@@ -50,8 +50,7 @@ func (x *Executor) Starting(source *plan.Source) string {
 	if why := x.forbidsFork(source); why != "" {
 		return "each test starts a new interpreter, since " + why
 	}
-	how, _ := forker.Forking()
-	return how
+	return forker.DescribeStart()
 }
 
 // Warm starts a parent for jobs like j, so that it gets ready while the suite
@@ -70,9 +69,8 @@ func (s *Slot) parentFor(j Job) *parent {
 		// Each child gets its own number of connections, and one parent serves them all.
 		j.FastStart = false
 	}
-	_, forks := forker.Forking()
 	key := parentKey{
-		forker: forker, mode: suites.ForkModeOf(forker), noGPU: t.GPU.None, gpuNumbers: j.GPUNumbers,
+		forker: forker, mode: forker.ForkMode(), noGPU: t.GPU.None, gpuNumbers: j.GPUNumbers,
 		env:   strings.Join(s.executor.environment(j), "\x00"),
 		tools: strings.Join(s.executor.tools(j).Names(), ","),
 	}
@@ -86,7 +84,7 @@ func (s *Slot) parentFor(j Job) *parent {
 	}
 	s.missed = parentKey{}
 	s.dropParent()
-	if _, failed := s.executor.unforkable.Load(key); failed || !forks {
+	if _, failed := s.executor.unforkable.Load(key); failed || key.mode == suites.Afresh {
 		return nil
 	}
 	p := &parent{slot: s, key: key, replies: make(chan string, 1), gone: make(chan struct{})}

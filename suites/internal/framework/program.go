@@ -93,10 +93,11 @@ type Forker interface {
 	// Parent returns the command of a parent that can run any of l.Cases, or
 	// any case at all if there are none.
 	Parent(l Launch) (isolate.Command, error)
-	// Forking says in words how children start, and whether they are forked at
-	// all. Until the suite is listed this is a guess; a parent is of no use
-	// once the words have changed.
-	Forking() (how string, forks bool)
+	// ForkMode returns what a parent does before it forks. Until the suite is
+	// listed this is a guess; a parent is of no use once the mode has changed.
+	ForkMode() ForkMode
+	// DescribeStart says in words how the tests start, and why.
+	DescribeStart() string
 }
 
 // ForkMode is what a [Forker]'s parent does before it forks.

@@ -74,17 +74,17 @@ func (p *tree) ForkMode() framework.ForkMode {
 	return framework.Afresh
 }
 
-func (p *tree) Forking() (how string, forks bool) {
+func (p *tree) DescribeStart() string {
 	const named = 4 // modules that fit in a header line
 	switch {
 	case p.unsafe == "":
-		return "each test is forked from a parent that has collected the tests", true
+		return "each test is forked from a parent that has collected the tests"
 	case len(p.preload) == 0:
-		return "each test starts a new interpreter, since " + p.unsafe, false
+		return "each test starts a new interpreter, since " + p.unsafe
 	}
 	modules := strings.Join(p.largest[:min(named, len(p.largest))], ", ")
 	if len(p.preload) > named {
 		modules += fmt.Sprintf(" and %d more", len(p.preload)-named)
 	}
-	return fmt.Sprintf("each test is forked after importing %s and then collects its own file, since %s", modules, p.unsafe), true
+	return fmt.Sprintf("each test is forked after importing %s and then collects its own file, since %s", modules, p.unsafe)
 }
