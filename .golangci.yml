@@ -20,7 +20,7 @@ linters:
       rules:
         # These know nothing of the rest of cordon.
         leaves:
-          files: ["**/isolate/*.go", "**/internal/result/*.go", "**/internal/filter/*.go", "**/internal/schedule/*.go", "!$test"]
+          files: ["**/isolate/*.go", "**/internal/result/*.go", "**/internal/filter/*.go", "**/internal/fault/*.go", "**/internal/schedule/*.go", "!$test"]
           deny:
             - pkg: github.com/cordon-ci/cordon
         # Decisions are made with no process, file or goroutine.
@@ -62,6 +62,7 @@ linters:
             - github.com/cordon-ci/cordon/suites
             - github.com/cordon-ci/cordon/isolate
             - github.com/cordon-ci/cordon/internal/clip
+            - github.com/cordon-ci/cordon/internal/fault
             - github.com/cordon-ci/cordon/internal/filter
             - github.com/cordon-ci/cordon/internal/ranks
             - github.com/cordon-ci/cordon/internal/result
@@ -76,6 +77,7 @@ linters:
             - github.com/cordon-ci/cordon/isolate
             - github.com/cordon-ci/cordon/internal/check
             - github.com/cordon-ci/cordon/internal/clip
+            - github.com/cordon-ci/cordon/internal/fault
             - github.com/cordon-ci/cordon/internal/filter
             - github.com/cordon-ci/cordon/internal/result
             - github.com/cordon-ci/cordon/internal/yamlfile

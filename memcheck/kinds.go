@@ -7,6 +7,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/check/finding"
+	"github.com/cordon-ci/cordon/internal/fault"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -66,13 +67,6 @@ var shapes = []shape{
 
 var warning = regexp.MustCompile(`^(?i:warn|info|CUDA API Warning|Malloc/Free warning)`)
 
-// sticky matches the errors that every call returns once the context is dead,
-// as the runtime and the driver name them. Some reports give only a number,
-// and these are the numbers since CUDA 10.1.
-var sticky = regexp.MustCompile(`(?i)^cuda_?error_?(?:launch_?(?:failure|failed|timeout)|assert|hardware_?stack_?error|` +
-	`illegal_?(?:address|instruction)|misaligned_?address|invalid_?(?:address_?space|pc)|tensor_?memory_?leak)$|` +
-	`^unspecified launch failure$|^error 7(?:00|02|10|1[4-9]|21)$`)
-
 // record is one report as the sanitizer printed it.
 type record struct {
 	result.Finding
@@ -105,7 +99,7 @@ func newRecord(line string) *record {
 		}
 		r.Warning = warning.MatchString(line)
 		ends := s.where == killsKernel || s.where == stopsItself
-		r.Fatal = ends && !r.Warning || sticky.MatchString(r.Error) || strings.HasPrefix(line, "CUDA API Error: Sticky error")
+		r.Fatal = ends && !r.Warning || fault.IsFatal(r.Error) || strings.HasPrefix(line, "CUDA API Error: Sticky error")
 		break
 	}
 	return r

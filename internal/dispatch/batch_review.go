@@ -145,7 +145,7 @@ func failureAt(j *job, e JobEnded, i int) result.Attempt {
 	}
 	a.Findings = slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return !f.Excused() })
 	if i != e.Suspect {
-		a.Findings, a.Fault = nil, ""
+		a.Findings, a.Fault, a.PrintedFault = nil, "", ""
 	}
 	return a
 }

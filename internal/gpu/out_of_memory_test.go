@@ -8,7 +8,10 @@ func TestOnlyTheGPUsMemoryCountsAsRunningOut(t *testing.T) {
 		"jax.errors.JaxRuntimeError: RESOURCE_EXHAUSTED: Failed to allocate request":   true,
 		"std::bad_alloc: out_of_memory: CUDA error at: cuda_memory_resource.hpp":       true,
 		"Kokkos ERROR: Cuda memory space failed to allocate 12 GiB (label=\"matrix\")": true,
+		"torch.OutOfMemoryError: CUDA out of memory.":                                  true,
+		"CUBLAS_STATUS_ALLOC_FAILED":                                                   true,
 
+		"cudaErrorInvalidValue":                        false,
 		"Failed to allocate a port for GPU 0":          false,
 		"using GPU 0\nwhat():  std::bad_alloc":         false,
 		"grpc: RESOURCE_EXHAUSTED: quota exceeded":     false,

@@ -81,16 +81,21 @@ type Attempt struct {
 	GuardRecord *GuardRecord `json:"guard_record,omitempty"`
 	PoolsOff    bool         `json:"pools_off,omitempty"` // cordon switched its memory pools off
 
-	Fault          string `json:"fault,omitempty"`          // the CUDA error that killed its context, by name
-	Xids           []int  `json:"xids,omitempty"`           // raised on its GPU while it ran, by anyone
-	Crowded        bool   `json:"crowded,omitempty"`        // other tests were on its GPU
-	SharedFaults   bool   `json:"shared_faults,omitempty"`  // and under MPS, so that a fault may be theirs
-	SharedFolder   bool   `json:"shared_folder,omitempty"`  // other processes of its ctest entry ran beside it
-	FolderChanged  bool   `json:"folder_changed,omitempty"` // a file in its working folder changed while it or they ran
-	PortTaken      bool   `json:"port_taken,omitempty"`     // it complained that an address was in use
-	OutOfMemory    bool   `json:"out_of_memory,omitempty"`
-	WantsGPUNumber bool   `json:"wants_gpu_number,omitempty"` // it complained that a GPU's UUID is no number
-	PeakMemory     int64  `json:"peak_gpu_bytes,omitempty"`
+	// Fault names the CUDA error that killed its context, as the driver told cordon.
+	Fault string `json:"fault,omitempty"`
+	// PrintedFault names a fatal CUDA error that a failing test's output mentions.
+	// It may suggest a rerun or word a message, and never decides a status.
+	PrintedFault string `json:"printed_fault,omitempty"`
+
+	Xids           []int `json:"xids,omitempty"`           // raised on its GPU while it ran, by anyone
+	Crowded        bool  `json:"crowded,omitempty"`        // other tests were on its GPU
+	SharedFaults   bool  `json:"shared_faults,omitempty"`  // and under MPS, so that a fault may be theirs
+	SharedFolder   bool  `json:"shared_folder,omitempty"`  // other processes of its ctest entry ran beside it
+	FolderChanged  bool  `json:"folder_changed,omitempty"` // a file in its working folder changed while it or they ran
+	PortTaken      bool  `json:"port_taken,omitempty"`     // it complained that an address was in use
+	OutOfMemory    bool  `json:"out_of_memory,omitempty"`
+	WantsGPUNumber bool  `json:"wants_gpu_number,omitempty"` // it complained that a GPU's UUID is no number
+	PeakMemory     int64 `json:"peak_gpu_bytes,omitempty"`
 	// UnstableID is set if its id may stand for another test, or for none, in the
 	// next process. That could hide a failure, and one of its warnings says so.
 	UnstableID bool `json:"unstable_id,omitempty"`

@@ -12,7 +12,7 @@ import (
 
 // Symptom is how a test faulted or crashed. It is zero if the test did neither.
 type Symptom struct {
-	Fault   string // the CUDA error's name
+	Fault   string // the CUDA error's name, be it only printed
 	Xid     int
 	Crashed bool
 	Signal  int // that it crashed with, if known
@@ -28,9 +28,11 @@ func SymptomOf(attempts []result.Attempt) Symptom {
 func symptom(attempts []result.Attempt) (s Symptom, in result.Attempt) {
 	for _, a := range attempts {
 		switch {
-		case a.Batch && !a.File, a.Guard, a.Purpose == result.Judge, a.SharedFaults && a.Fault != "", a.Void != "", a.Purpose == result.Diagnose:
+		case a.Batch && !a.File, a.Guard, a.Purpose == result.Judge, hitUnderMPS(a), a.Void != "", a.Purpose == result.Diagnose:
 		case a.Fault != "":
 			return Symptom{Fault: a.Fault}, a
+		case a.PrintedFault != "":
+			return Symptom{Fault: a.PrintedFault}, a
 		case a.Status == result.Crashed:
 			s, in = Symptom{Crashed: true, Signal: a.Signal}, a
 		case a.Solo && a.FaultXid() != 0:

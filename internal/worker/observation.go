@@ -1,7 +1,6 @@
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/fault"
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
@@ -56,7 +56,7 @@ func (seen *observation) judge(j Job, p *process) {
 	}
 	if o := seen.outcomes[max(telling, 0)]; isRed(o) {
 		text := o.Message + "\n" + p.output()
-		seen.Fault, seen.OutOfMemory = cmp.Or(gpu.FaultIn(text), seen.Fault), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
+		seen.PrintedFault, seen.OutOfMemory = fault.PrintedIn(text), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
 		seen.WantsGPUNumber = !j.GPUNumbers && gpu.WantsNumberIn(text, j.GPUs)
 	}
 }
@@ -152,7 +152,7 @@ func isStop(exit isolate.Exit) bool {
 // markNotRun leaves the tests not run, and of the evidence only the findings.
 func (seen *observation) markNotRun(j Job, why error) {
 	seen.outcomes, seen.suspect, seen.orderly = everyTest(len(j.Tests), result.NotRun, why.Error()), -1, false
-	seen.Unchecked, seen.Void, seen.Fault, seen.OutOfMemory = "", "", "", false
+	seen.Unchecked, seen.Void, seen.Fault, seen.PrintedFault, seen.OutOfMemory = "", "", "", "", false
 }
 
 // attempts returns an attempt for each test.
@@ -176,7 +176,7 @@ func (seen *observation) attempts() (attempts []result.Attempt) {
 			a.Details = *o.Details
 		}
 		if o.Fault != 0 {
-			a.Fault = gpu.FaultName(o.Fault)
+			a.Fault = fault.Name(o.Fault)
 		}
 		attempts = append(attempts, a)
 	}

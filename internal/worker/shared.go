@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/fault"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites"
@@ -33,8 +33,9 @@ func isRed(o suites.Outcome) bool { return o.Status.Red() }
 // isFailure reports whether a test came to its end, and failed.
 func isFailure(o suites.Outcome) bool { return o.Finished && isRed(o) }
 
-func showsFault(o suites.Outcome) bool {
-	return o.Fault != 0 || o.Finished && isRed(o) && gpu.FaultIn(o.Message) != ""
+// mayHaveFaulted reports whether a test left its process in no state to go on, or says so.
+func mayHaveFaulted(o suites.Outcome) bool {
+	return o.Fault != 0 || o.Finished && isRed(o) && fault.PrintedIn(o.Message) != ""
 }
 
 // separate tells apart the tests of a shared process. It finds that the process
@@ -48,15 +49,15 @@ func (seen *observation) separate(j Job, p *process) {
 	if p.cause != nil || !lead.Exit.OK() || p.launcher != nil {
 		recorded = p.recorded()
 	}
-	fault := slices.IndexFunc(recorded, showsFault)
+	faulty := slices.IndexFunc(recorded, mayHaveFaulted)
 	failure := slices.IndexFunc(recorded, isFailure)
 	last := p.lastTest()
 	switch {
 	// After a failure the ranks may be out of step, so that no later trouble counts.
-	case failure >= 0 && len(p.ranks) > 1 && (fault < 0 || failure < fault) && (last < 0 || failure <= last):
+	case failure >= 0 && len(p.ranks) > 1 && (faulty < 0 || failure < faulty) && (last < 0 || failure <= last):
 		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
-	case fault >= 0 && (!p.failed || fault <= p.current):
-		seen.suspect, seen.outcomes[fault] = fault, recorded[fault]
+	case faulty >= 0 && (!p.failed || faulty <= p.current):
+		seen.suspect, seen.outcomes[faulty] = faulty, recorded[faulty]
 	case p.failed:
 		if seen.suspect = p.current; recorded[p.current].Finished && isRed(recorded[p.current]) {
 			seen.outcomes[p.current] = recorded[p.current]
@@ -115,5 +116,5 @@ func (p *process) endedInOrder(j Job, lead suites.ProcessResult, recorded []suit
 	if !suites.TraitsOf(j.Tests[0].Kind).OutlastsFailures {
 		expected.Code = 1
 	}
-	return j.goesOn() && lead.Exit == expected && gpu.FaultIn(lead.Output) == ""
+	return j.goesOn() && lead.Exit == expected && fault.PrintedIn(lead.Output) == ""
 }

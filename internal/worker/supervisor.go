@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/check"
-	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/fault"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -123,7 +123,7 @@ func (r *progressReader) Write(p []byte) (int, error) {
 			if name, failed, ok := r.batcher.Progress(string(line)); ok {
 				r.advance(name, failed)
 			} else if r.job.File && !r.faulted {
-				r.faulted = gpu.FaultIn(string(line)) != ""
+				r.faulted = fault.PrintedIn(string(line)) != ""
 			}
 			r.line = r.line[:0]
 		}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/cordon-ci/cordon/internal/fault"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
@@ -39,6 +40,7 @@ type request struct {
 	Tests    []address `json:"tests,omitempty"`
 	Preload  []string  `json:"preload,omitempty"`
 	Seed     uint32    `json:"seed"`
+	Fatal    []int     `json:"fatal_errors"`
 }
 
 // seed is the run's one seed for pytest-randomly. Parents start beside the
@@ -71,7 +73,7 @@ type record struct {
 }
 
 func (p *tree) command(l framework.Launch, r request) (isolate.Command, error) {
-	r.Args, r.Shared = slices.Concat(p.Paths, p.Args), p.Scratch
+	r.Args, r.Shared, r.Fatal = slices.Concat(p.Paths, p.Args), p.Scratch, fault.Codes()
 	if p.NoTarget { // pytest then goes by its other arguments, or by testpaths
 		r.Args = slices.Clone(p.Args)
 	}

@@ -6,8 +6,6 @@ import ctypes
 import os
 
 NOT_INITIALIZED = 3
-# The errors after which, as the driver's manual says, the process must be restarted to use CUDA again.
-FAULTS = {226, 700, 702, 710, *range(714, 720), 721, 810, 911}
 # Tests may replace what they like, and leave it replaced.
 _load = ctypes.CDLL
 
@@ -25,8 +23,8 @@ def initialized() -> bool:
     return cuda is not None and cuda.cuDeviceGetCount(ctypes.byref(ctypes.c_int())) != NOT_INITIALIZED
 
 
-def synchronize() -> int:
-    """Waits for every primary context that exists. Returns the first fault, or 0."""
+def synchronize(fatal_errors: list[int]) -> int:
+    """Waits for every primary context that exists. Returns the first fatal error, or 0."""
     cuda, count = _driver(), ctypes.c_int()
     if cuda is None or cuda.cuDeviceGetCount(ctypes.byref(count)) != 0:
         return 0
@@ -41,6 +39,6 @@ def synchronize() -> int:
             error = cuda.cuCtxSynchronize()
             cuda.cuCtxPopCurrent_v2(ctypes.byref(context))
             cuda.cuDevicePrimaryCtxRelease_v2(device)
-        if error in FAULTS:
+        if error in fatal_errors:
             return error
     return 0

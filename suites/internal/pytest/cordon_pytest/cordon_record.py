@@ -110,7 +110,7 @@ class Recorder:
         if self.shared and status in ("failed", "error"):
             message = "\n\n".join([message, *self.rest_of_failure(reports, message)])
             _log_errors(message)
-        fault = cordon_cuda.synchronize()
+        fault = cordon_cuda.synchronize(self.request.fatal_errors)
         self.request.record(
             "result",
             name=test.name,

@@ -39,6 +39,7 @@ class Request:
     tests: list[Test]
     preload: list[str]
     seed: int  # for a plugin that seeds a whole run, or 0 if each process is to draw its own
+    fatal_errors: list[int]  # the CUDA errors after which the process can no longer use the GPU
     collect_all: bool = False  # and not only the tests' files
 
     @staticmethod
@@ -56,6 +57,7 @@ class Request:
             tests=[Test(**test) for test in data.get("tests", [])],
             preload=data.get("preload", []),
             seed=data["seed"],
+            fatal_errors=data["fatal_errors"],
         )
 
     def record(self, event: str, **fields: object) -> None:
