@@ -8,6 +8,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/check/baseline"
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/check/rules"
+	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/publish"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
@@ -18,6 +19,11 @@ func (a *app) findings(*cli.Context) error {
 	cfg, err := a.config()
 	if err != nil {
 		return a.refuse(err)
+	}
+	// A profile's path is for a run's report.
+	wantsJSON := a.line.values()["json"] != nil
+	if err := publish.CheckReplaceable(&config.Settings{JSON: cfg.JSON}); err != nil && wantsJSON {
+		return err
 	}
 	if len(a.line.operands) == 0 {
 		return a.refuse(result.Usage(errors.New("findings needs a log, or - for standard input")))
@@ -38,8 +44,7 @@ func (a *app) findings(*cli.Context) error {
 	if checks.Baseline != nil {
 		baseline.New(baseline.List(checks.Baseline)).Mark(j.Findings, cfg.OnlyNew)
 	}
-	// A profile's path is for a run's report.
-	if a.line.values()["json"] != nil {
+	if wantsJSON {
 		if err := publish.File(cfg.JSON, j.WriteJSON); err != nil {
 			return result.Usage(err)
 		}

@@ -18,6 +18,9 @@ func (a *app) report(*cli.Context) error {
 	if err != nil {
 		return a.refuse(result.Usage(err))
 	}
+	if err := publish.CheckReplaceable(cfg); err != nil {
+		return err
+	}
 	report, err := a.loadRuns()
 	if err != nil {
 		return a.refuse(result.Usage(err))

@@ -31,10 +31,13 @@ func (a *app) run(*cli.Context) error {
 	if err == nil && cfg.Resume {
 		cfg, err = a.resumed(cfg)
 	}
-	if err == nil {
-		err = publish.Check(&cfg.Settings)
-	}
 	if err != nil {
+		return a.refuse(err)
+	}
+	if err := checkOverwrites(&cfg.Settings); err != nil {
+		return a.forBisect(err)
+	}
+	if err := publish.Check(&cfg.Settings); err != nil {
 		return a.refuse(err)
 	}
 	if flag := a.line.debuggerFlag(); flag != "" && term.IsTerminal(int(os.Stdin.Fd())) {
@@ -61,6 +64,18 @@ func (a *app) run(*cli.Context) error {
 		return exitCode(verdict.ForBisect(report, s.wasInterrupted()))
 	}
 	return code
+}
+
+// checkOverwrites returns an error if a run would replace a file of the user's.
+// It comes before anything is touched, even an earlier report.
+func checkOverwrites(s *config.Settings) error {
+	if err := publish.CheckReplaceable(s); err != nil || s.Resume {
+		return err
+	}
+	if err := journal.CheckFolder(s.Out); err != nil {
+		return result.Usage(err)
+	}
+	return nil
 }
 
 // forBisect keeps git bisect from taking a mistake in the flags or the config

@@ -66,6 +66,8 @@ func open(path string) (f *os.File, final string, err error) {
 	}
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
+	} else if target, err := os.Readlink(path); err == nil {
+		return nil, "", fmt.Errorf("it is a link to %s, which is not there; name that file, or delete the link", target)
 	}
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {

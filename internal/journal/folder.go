@@ -41,16 +41,20 @@ func Create(dir string) (*Writer, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, fmt.Errorf("make the run's folder: %w; choose another with --out", err)
 	}
-	_, notOurs := os.Stat(filepath.Join(dir, fileName))
-	logs := filepath.Join(dir, LogsDir)
-	if entries, _ := os.ReadDir(logs); notOurs != nil && len(entries) > 0 {
-		return nil, fmt.Errorf("%s holds files that are not cordon's; choose another folder with --out", logs)
+	own, err := ownLogs(dir)
+	if err != nil {
+		return nil, err
 	}
 	w, err := lock(dir, os.O_CREATE)
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(w.file.Truncate(0), os.RemoveAll(logs), os.Mkdir(logs, 0o777)); err != nil {
+	// The journal goes last, since it alone tells whose the logs are.
+	err = deleteLogs(own)
+	if err == nil {
+		err = errors.Join(w.file.Truncate(0), os.MkdirAll(filepath.Join(dir, LogsDir), 0o777))
+	}
+	if err != nil {
 		w.Close()
 		return nil, fmt.Errorf("clear the run's folder: %w", err)
 	}

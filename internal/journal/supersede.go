@@ -20,7 +20,7 @@ func Supersede(dir string) {
 	if _, err := Last(); err == nil {
 		_ = os.WriteFile(lastSupersededMark(), nil, 0o666)
 	}
-	if dir == "" {
+	if dir == "" || CheckFolder(dir) != nil {
 		return
 	}
 	if w, err := lock(dir, 0); err == nil {

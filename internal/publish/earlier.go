@@ -16,10 +16,10 @@ import (
 // such as *.xml matches it, so CI does not publish it.
 const earlierSuffix = ".before-cordon"
 
-// Withdraw sets aside the files that stand where the reports will go, and puts
-// reports of the given run, which has no results, in their place. However cordon
-// then ends, no earlier report is taken for its own. [Files] deletes what was
-// set aside once it has results to put there.
+// Withdraw sets aside the earlier reports that stand where the new ones will go,
+// and puts reports of the given run, which has no results, in their place. However
+// cordon then ends, no earlier report is taken for its own. [Files] deletes what
+// was set aside once it has results to put there.
 //
 // It spares a report that the run reads as its baseline, for its timings or for its failures.
 func Withdraw(empty *result.Run, s *config.Settings) error {
@@ -33,19 +33,27 @@ func Withdraw(empty *result.Run, s *config.Settings) error {
 // WithdrawFile does what [Withdraw] does for one report of any kind, unless it
 // is among the inputs. [File] deletes what was set aside.
 func WithdrawFile(path string, standIn func(io.Writer) error, inputs ...string) error {
-	if !atomicfile.Replaces(path) || isInput(path, inputs...) {
-		return nil
+	if !atomicfile.Replaces(path) || isInput(path, inputs...) || checkReplaceable(path) != nil {
+		return nil //nolint:nilerr // what is no report can't be taken for one
 	}
-	return report{path, standIn}.withdraw()
+	return report{path: path, write: standIn}.withdraw()
 }
 
 // File writes a report that has results, in place of any that was withdrawn.
 func File(path string, write func(io.Writer) error) error {
-	err := atomicfile.Write(path, write)
+	err := replace(path, write)
 	if err == nil {
 		dropEarlier(path)
 	}
 	return err
+}
+
+// replace looks at the file again, since a test may have written it during the run.
+func replace(path string, write func(io.Writer) error) error {
+	if err := checkReplaceable(path); err != nil {
+		return result.Usage(err)
+	}
+	return atomicfile.Write(path, write)
 }
 
 func (r report) withdraw() error {
@@ -80,7 +88,7 @@ func setAside(path string) error {
 
 // dropEarlier deletes what Withdraw set aside for path.
 func dropEarlier(path string) {
-	if path, err := filepath.EvalSymlinks(path); err == nil {
+	if path, err := filepath.EvalSymlinks(path); err == nil && checkReplaceable(path+earlierSuffix) == nil {
 		os.Remove(path + earlierSuffix)
 	}
 }

@@ -3,6 +3,7 @@ package publish
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -17,17 +18,29 @@ import (
 
 // report is a file that the user asked for.
 type report struct {
+	flag  string
 	path  string
 	write func(io.Writer) error
 }
 
 func reports(run *result.Run, s *config.Settings) []report {
 	all := []report{
-		{s.JUnit, func(w io.Writer) error { return junit.Write(w, run, s.JUnitStrict) }},
-		{s.JSON, run.WriteJSON},
-		{s.HTML, func(w io.Writer) error { return html.Write(w, run) }},
+		{"--junit", s.JUnit, func(w io.Writer) error { return junit.Write(w, run, s.JUnitStrict) }},
+		{"--json", s.JSON, run.WriteJSON},
+		{"--html", s.HTML, func(w io.Writer) error { return html.Write(w, run) }},
 	}
 	return slices.DeleteFunc(all, func(r report) bool { return r.path == "" })
+}
+
+// CheckReplaceable returns an error if a report would take the place of something
+// that is not one. It changes nothing on disk.
+func CheckReplaceable(s *config.Settings) error {
+	for _, r := range reports(nil, s) {
+		if err := checkReplaceable(r.path); err != nil {
+			return result.Usage(fmt.Errorf("%s: %w", r.flag, err))
+		}
+	}
+	return nil
 }
 
 // Check finds out, before a run, whether its reports can be written.
@@ -52,7 +65,7 @@ func Files(run *result.Run, s *config.Settings) error {
 		if judged {
 			errs = append(errs, File(r.path, r.write))
 		} else if !isInput(r.path, inputs(s)...) {
-			errs = append(errs, atomicfile.Write(r.path, r.write))
+			errs = append(errs, replace(r.path, r.write))
 		}
 	}
 	return errors.Join(errs...)

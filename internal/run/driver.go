@@ -138,24 +138,12 @@ func (d *driver) finish(r report) []dispatch.Event {
 
 // logName is unique in the run's folder, also after a resume.
 func (d *driver) logName(o dispatch.Start) string {
-	name := "batch"
+	name := journal.BatchLabel
 	if !o.Batch {
-		name = fileName(o.Tests[0].Name)
+		name = journal.LogLabel(o.Tests[0].Name)
 	}
 	if d.Config.Resume {
 		return fmt.Sprintf("%d.%d-%s.log", d.launched, d.Started.UnixMilli(), name)
 	}
 	return fmt.Sprintf("%d-%s.log", d.launched, name)
-}
-
-// fileName makes any test's name fit to be part of a file's.
-func fileName(name string) string {
-	const longest = 80
-	b := []byte(name[max(0, len(name)-longest):])
-	for i, c := range b {
-		if letter := 'a' <= c|0x20 && c|0x20 <= 'z'; !letter && (c < '0' || c > '9') && c != '.' {
-			b[i] = '_'
-		}
-	}
-	return string(b)
 }
