@@ -26,10 +26,10 @@ func TestBoost(t *testing.T) {
 			"segfaults": result.Crashed, "aborts": result.Crashed, "aborts_at_exit": result.Crashed,
 			"expected": result.XFailed, "slow": result.Timeout, "stuck_teardown/inside": result.Error,
 			// Boost.Test's report calls most of these passed, and for the first two it exits with 0.
-			"bad_setup/inside": result.Failed, "bad_teardown/inside": result.Failed, "after_crash": result.Error, "after_failure": result.Error,
+			"leaky/leaks": result.Failed, "bad_setup/inside": result.Failed, "bad_teardown/inside": result.Failed, "after_crash": result.Error, "after_failure": result.Error,
 		}
 		for _, name := range []string{
-			"good/sort", "good/sort_more", "good/after_sort", "good/copy<unsigned int>", "good/copy<std__pair<int_ char_>>", "good/inner/sort", "sizes/_0",
+			"good/sort", "good/sort_more", "good/after_sort", "good/copy<unsigned int>", "good/copy<std__pair<int_ char_>>", "good/inner/sort", "sizes/_0", "leaky/last",
 		} {
 			want[name] = result.Passed
 		}
@@ -93,6 +93,16 @@ func TestBoost(t *testing.T) {
 		}
 		wantEqual(t, "news", news, []string{"good/sort false", "good/inner/sort false", "expected false", "segfaults false", "segfaults true"})
 		wantEqual(t, "the case after the crash", outcomes[4].Status, result.Error)
+	})
+
+	t.Run("a tear-down that fails belongs to a shared process", func(t *testing.T) {
+		for _, want := range []sharing{
+			{[]string{"leaky/leaks", "leaky/last"}, []result.Status{passed, passed}, "in leaky: cases.cpp"},
+			{[]string{"leaky/leaks"}, []result.Status{failed}, ""},
+			{[]string{"bad_setup/inside", "leaky/last"}, []result.Status{failed, passed}, ""},
+		} {
+			want.check(t, all, "")
+		}
 	})
 
 	t.Run("an entry is split within its filter", func(t *testing.T) {

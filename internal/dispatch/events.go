@@ -23,6 +23,9 @@ type JobEnded struct {
 	// ordinary failures. Each status is then its test's own, and is NotRun for
 	// those that were left for another process.
 	Orderly bool
+	// EndFailure is what failed in a shared process but in none of its tests.
+	EndFailure string
+
 	Strays  []verdict.PossibleIncident // findings that belong to no attempt
 	Warning string                     // for the whole run
 	Err     error                      // the machine failed, and the run can't go on

@@ -41,6 +41,7 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	j := d.running[e.Slot]
 	d.running[e.Slot] = nil
 	d.machine.pool.Release(j.grant)
+	spreadEndFailure(j, &e)
 	j.complete(e.Attempts)
 	if f := d.files.of(j.process[0]); f != nil && j.Purpose != result.Probe {
 		f.markApart(j.process, e.Attempts)

@@ -132,7 +132,7 @@ func (d *driver) finish(r report) []dispatch.Event {
 		r.Attempts[i].PeakMemory = peak
 	}
 	return append(events, dispatch.JobEnded{
-		Slot: r.slot, Attempts: r.Attempts, Suspect: r.Suspect, Orderly: r.Orderly, Strays: r.Strays, Warning: r.Warning, Err: r.Err,
+		Slot: r.slot, Attempts: r.Attempts, Suspect: r.Suspect, Orderly: r.Orderly, EndFailure: r.EndFailure, Strays: r.Strays, Warning: r.Warning, Err: r.Err,
 	})
 }
 

@@ -88,6 +88,7 @@ func decisive(outcomes []rankOutcome) rankOutcome {
 func (p *process) combine(tests [][]rankOutcome) (combined []suites.Outcome) {
 	for _, outcomes := range tests {
 		o := decisive(outcomes).Outcome
+		o.EndFailure = "" // until it has the name of its rank
 		var alike []int
 		for _, other := range outcomes {
 			if other.Status == o.Status && firstLine(other.Message) == firstLine(o.Message) {
@@ -97,6 +98,9 @@ func (p *process) combine(tests [][]rankOutcome) (combined []suites.Outcome) {
 				o.Warning = strings.TrimSpace(o.Warning + "\n" + other.Warning)
 			}
 			o.Duration, o.Fault, o.Risk = max(o.Duration, other.Duration), cmp.Or(o.Fault, other.Fault), cmp.Or(o.Risk, other.Risk)
+			if o.EndFailure == "" && other.EndFailure != "" {
+				o.EndFailure = p.onRanks([]int{other.rank.number}, other.EndFailure)
+			}
 			o.UnstableID, o.Details = o.UnstableID || other.UnstableID, cmp.Or(o.Details, other.Details)
 		}
 		if slices.Sort(alike); isRed(o) {
@@ -117,7 +121,7 @@ func (p *process) unfinished() []int {
 	for _, r := range p.ranks {
 		switch {
 		case !r.stopped:
-		case slices.ContainsFunc(r.recorded(), func(o suites.Outcome) bool { return !o.Finished }):
+		case slices.ContainsFunc(r.recorded(), isUnfinished):
 			within = append(within, r.number)
 		default:
 			after = append(after, r.number)

@@ -22,6 +22,7 @@ type observation struct {
 	ranks          [][]result.Rank // for each test, if they had a launcher
 	suspect        int             // as in Report
 	orderly        bool            // as in Report
+	endFailure     string          // as in Report
 }
 
 func everyTest(tests int, status result.Status, message string) []suites.Outcome {
@@ -114,7 +115,7 @@ const signalSpread = time.Second
 // outsideCause returns what explains the process's end better than its tests
 // do: the end of the run, or a full disk.
 func (x *Executor) outsideCause(ctx context.Context, p *process, seen *observation) error {
-	red := slices.ContainsFunc(seen.outcomes, isRed)
+	red := slices.ContainsFunc(seen.outcomes, isRed) || seen.endFailure != ""
 	faulted := seen.Fault != "" || len(result.Open(seen.Findings)) > 0 ||
 		slices.ContainsFunc(seen.outcomes, func(o suites.Outcome) bool { return o.Fault != 0 })
 	unexplained := (red || seen.Unchecked != "") && !faulted
@@ -152,6 +153,7 @@ func isStop(exit isolate.Exit) bool {
 // markNotRun leaves the tests not run, and of the evidence only the findings.
 func (seen *observation) markNotRun(j Job, why error) {
 	seen.outcomes, seen.suspect, seen.orderly = everyTest(len(j.Tests), result.NotRun, why.Error()), -1, false
+	seen.endFailure = ""
 	seen.Unchecked, seen.Void, seen.Fault, seen.PrintedFault, seen.OutOfMemory = "", "", "", "", false
 }
 

@@ -51,7 +51,8 @@ func (seen *observation) separate(j Job, p *process) {
 	}
 	faulty := slices.IndexFunc(recorded, mayHaveFaulted)
 	failure := slices.IndexFunc(recorded, isFailure)
-	last := p.lastTest()
+	last, badEnd := p.lastTest(), p.badEnd(lead, recorded)
+	seen.endFailure = recordedEndFailure(recorded)
 	switch {
 	// After a failure the ranks may be out of step, so that no later trouble counts.
 	case failure >= 0 && len(p.ranks) > 1 && (faulty < 0 || failure < faulty) && (last < 0 || failure <= last):
@@ -62,6 +63,8 @@ func (seen *observation) separate(j Job, p *process) {
 		if seen.suspect = p.current; recorded[p.current].Finished && isRed(recorded[p.current]) {
 			seen.outcomes[p.current] = recorded[p.current]
 		}
+	case badEnd != "" && seen.Fault == "":
+		seen.outcomes, seen.orderly, seen.endFailure = recorded, true, cmp.Or(seen.endFailure, badEnd)
 	case last >= 0 && !seen.outcomes[last].Finished:
 		seen.suspect = last
 	case seen.Fault == "" && p.endedInOrder(j, lead, recorded):
@@ -106,7 +109,7 @@ func (p *process) lastTest() int {
 // endedInOrder reports whether the process recorded every test, and then ended
 // with no sign of anything but the failures in that record.
 func (p *process) endedInOrder(j Job, lead suites.ProcessResult, recorded []suites.Outcome) bool {
-	if p.cause != nil || slices.ContainsFunc(recorded, func(o suites.Outcome) bool { return !o.Finished }) {
+	if p.cause != nil || slices.ContainsFunc(recorded, isUnfinished) {
 		return false
 	}
 	if !slices.ContainsFunc(recorded, isRed) {

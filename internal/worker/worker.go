@@ -96,10 +96,15 @@ type Report struct {
 	// Suspect is the index of the test that a shared process went wrong at; -1 if
 	// there is none or no telling. A test before it is red only by its own failure.
 	Suspect int
-	// Orderly is set if a shared process came to its end with nothing worse than
-	// ordinary failures. Each status is then its test's own, and is NotRun for
+	// Orderly is set if a shared process got through its tests with nothing worse
+	// than ordinary failures. Each status is then its test's own, and is NotRun for
 	// those that were left for another process.
 	Orderly bool
+	// EndFailure is what failed in a process of several tests, but in none of them: a
+	// shared teardown, say, or its exit. Any of them may have caused it. It is in no
+	// attempt's status, so their passes prove nothing even if the process was Orderly.
+	EndFailure string
+
 	Strays  []verdict.PossibleIncident // findings that belong to no attempt
 	Warning string                     // for the whole run
 	Err     error                      // the machine failed, and the run can't go on
@@ -181,6 +186,6 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 			r.Err = err
 		}
 	}
-	r.Attempts, r.Suspect, r.Orderly = seen.attempts(), seen.suspect, seen.orderly
+	r.Attempts, r.Suspect, r.Orderly, r.EndFailure = seen.attempts(), seen.suspect, seen.orderly, seen.endFailure
 	return r
 }

@@ -89,6 +89,14 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	for i, c := range l.Cases {
 		recorded, started := outcome(c.Name, report, log), log[c.Name].started
+		endFailure := ""
+		switch around := fixtureFailure(c.Name, report, log); {
+		case around == nil || recorded == nil:
+		case len(l.Cases) > 1 && started:
+			endFailure = around.Message
+		case recorded.Status.Ran() && !recorded.Status.Red():
+			around.Duration, recorded = recorded.Duration, around
+		}
 		o := framework.Reconcile("Boost.Test", recorded, started, r.Exit)
 		switch {
 		case report == nil && r.Exit.Signal == syscall.SIGSEGV && len(log[c.Name].errors) == 0:
@@ -101,6 +109,7 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		if recorded == nil && !p.mayError[c.Name] {
 			o.Failing = printedFailure(r.Output, c.Name)
 		}
+		o.EndFailure = endFailure
 		outcomes[i] = o
 	}
 	return outcomes
@@ -129,7 +138,15 @@ func explained(o framework.Outcome, lines ...string) framework.Outcome {
 	return o
 }
 
-// outcome returns Boost.Test's word on a case, or nil if it has none.
+// fixtureFailure returns the failure of a fixture of the suites around a case, or nil.
+func fixtureFailure(path string, report map[string]reported, log log) *framework.Outcome {
+	if !slices.ContainsFunc(enclosing(path)[1:], func(suite string) bool { return report[suite].failedItself() }) {
+		return nil
+	}
+	return new(explained(framework.NewOutcome(result.Failed, "a fixture around it failed"), log.errorsAround(path)...))
+}
+
+// outcome returns Boost.Test's word on a case itself, or nil if it has none.
 func outcome(path string, report map[string]reported, log log) *framework.Outcome {
 	paths := enclosing(path)
 	// The report leaves out the cases of a suite that was skipped.
@@ -151,9 +168,7 @@ func outcome(path string, report map[string]reported, log log) *framework.Outcom
 		o = framework.NewOutcome(result.Crashed, "%s", failures)
 	case unit.Result != "passed":
 		o = framework.NewOutcome(result.Failed, "%s", cmp.Or(failures, "Boost.Test recorded it as "+unit.Result))
-	case slices.ContainsFunc(paths[1:], func(suite string) bool { return report[suite].failedItself() }):
-		o = explained(framework.NewOutcome(result.Failed, "a fixture around it failed"), log.errorsAround(path)...)
-	case !logged.started && report[""].Result != "passed":
+	case !logged.started && report[""].Result != "passed" && fixtureFailure(path, report, log) == nil:
 		return nil // after a fatal error, the report calls the cases that are left passed
 	case unit.Failures > 0:
 		o = framework.NewOutcome(result.XFailed, "%s", failures)

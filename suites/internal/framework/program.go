@@ -44,6 +44,10 @@ type Outcome struct {
 	// Failing is what had gone wrong in a test that is not Finished, if the framework
 	// has told of that already. The test is then sure to fail, if it ever ends.
 	Failing string
+	// EndFailure is what the framework saw fail in the process but in none of its
+	// tests, such as a module's teardown. Any of them may have caused it, so Status
+	// leaves it out. It is empty if the process had one test, which then has failed.
+	EndFailure string
 	// UnstableID is set if the case's name may stand for another test, or for none,
 	// in the next process. That could hide a failure, so Warning tells of it.
 	UnstableID bool

@@ -1,6 +1,8 @@
 package gtest
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -21,6 +23,32 @@ func printedFailures(output, first string) map[string]string {
 			failures[test] = framework.NewOutcome(result.Failed, "%s", describeFailures([]string{where + "\n" + what})).Message
 		} else if _, name, started := strings.Cut(line, "[ RUN      ] "); started {
 			test = name
+		}
+	}
+	return failures
+}
+
+const suiteFailed = ": SetUpTestSuite or TearDownTestSuite\n"
+
+var (
+	suiteSummary = regexp.MustCompile(`\[  FAILED  \] (\S+)` + suiteFailed)
+	testOutput   = regexp.MustCompile(`(?s)\[ RUN      \] .*?\[ +(?:OK|FAILED|SKIPPED) +\]`)
+	firstFailure = regexp.MustCompile(`(?s)([^\n]+): Failure\n(.*?)\n\[`)
+)
+
+// printedSuiteFailures returns, by the name of its suite, each failure of a
+// SetUpTestSuite or TearDownTestSuite. Some releases leave those out of the record.
+func printedSuiteFailures(output string) map[string]string {
+	if !strings.Contains(output, suiteFailed) {
+		return nil
+	}
+	failures, outsideTests := map[string]string{}, testOutput.ReplaceAllString(output, "[")
+	for _, summary := range suiteSummary.FindAllStringSubmatch(output, -1) {
+		suite := summary[1]
+		failures[suite] = "unknown file\nin the suite " + suite
+		_, section, _ := strings.Cut(outsideTests, " from "+suite+"\n")
+		if m := firstFailure.FindStringSubmatch(cmp.Or(section, outsideTests)); m != nil {
+			failures[suite] = m[1] + "\n" + m[2]
 		}
 	}
 	return failures

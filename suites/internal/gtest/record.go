@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -34,9 +35,10 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		return framework.Unread(l, r.Exit, err)
 	}
 	var recorded framework.Records
+	var endFailure string
 	cutShort := framework.IsFile(filepath.Join(l.Scratch, runningFile))
 	if !cutShort { // or else a forked child may have written the record
-		recorded = parseRecord(data, r.Output)
+		recorded, endFailure = parseRecord(data, r.Output, len(l.Cases) > 1)
 	}
 	var failing map[string]string
 	if cutShort {
@@ -51,49 +53,84 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		}
 		stopped = stopped || failsFast(l) && record != nil && record.Status.Red()
 		outcomes[i] = framework.Reconcile("gtest", record, cutShort, r.Exit)
-		outcomes[i].Failing = failing[c.Name]
+		outcomes[i].Failing, outcomes[i].EndFailure = failing[c.Name], endFailure
 	}
 	return outcomes
 }
 
-// parseRecord returns what gtest's XML says of each test, or nothing if it
-// is missing or cut short.
-func parseRecord(data []byte, output string) framework.Records {
+type recordedSuite struct {
+	Name  string         `xml:"name,attr"`
+	Cases []recordedCase `xml:"testcase"`
+}
+
+// outside returns the failures in the suite's own set-up or tear-down, which gtest
+// records as a nameless case. Those of a global Environment have a suite to themselves.
+func (s recordedSuite) outside() (failures []string) {
+	for _, c := range s.Cases {
+		if c.Name == "" {
+			failures = append(failures, c.Failures...)
+		}
+	}
+	return failures
+}
+
+// wasSkipped reports whether the suite has tests, and ran none of them.
+func (s recordedSuite) wasSkipped() bool {
+	return slices.ContainsFunc(s.Cases, func(c recordedCase) bool { return c.Name != "" }) && !s.ranATest()
+}
+
+func (s recordedSuite) ranATest() bool {
+	return slices.ContainsFunc(s.Cases, func(c recordedCase) bool { return c.Name != "" && c.outcome("").Status != result.Skipped })
+}
+
+// parseRecord returns what gtest's XML says of each test, or nothing if it is
+// missing or cut short. Shared is whether the process was to run several.
+func parseRecord(data []byte, output string, shared bool) (recorded framework.Records, endFailure string) {
 	var doc struct {
-		Cases []recordedCase `xml:"testsuite>testcase"`
+		Suites []recordedSuite `xml:"testsuite"`
 	}
 	if framework.DecodeXML(data).Decode(&doc) != nil {
-		return nil
+		return nil, ""
 	}
-	// A failure in SetUpTestSuite or a global Environment is a nameless case.
+	recorded = framework.Records{}
 	var outside []string
-	for _, c := range doc.Cases {
-		if c.Name == "" {
-			outside = append(outside, c.Failures...)
+	printed := printedSuiteFailures(output)
+	for i := range doc.Suites {
+		suite := &doc.Suites[i]
+		if len(suite.outside()) == 0 && printed[suite.Name] != "" {
+			suite.Cases = append(suite.Cases, recordedCase{Failures: []string{printed[suite.Name]}})
+		}
+		if !suite.wasSkipped() {
+			outside = append(outside, suite.outside()...)
 		}
 	}
-	// Some releases tell of it only in their output.
-	if len(outside) == 0 && strings.Contains(output, ": SetUpTestSuite or TearDownTestSuite\n") {
-		if m := firstFailure.FindStringSubmatch(output); m != nil {
-			outside = []string{m[1] + "\n" + m[2]}
+	if shared && len(outside) > 0 && slices.ContainsFunc(doc.Suites, recordedSuite.ranATest) {
+		endFailure, outside = outsideFailure(outside).Message, nil
+	}
+	for _, suite := range doc.Suites {
+		around := outside
+		if suite.wasSkipped() { // as it is if its set-up fails
+			around = slices.Concat(suite.outside(), outside)
+		}
+		for _, c := range suite.Cases {
+			o := c.outcome(output)
+			if len(around) > 0 && !o.Status.Red() {
+				o = outsideFailure(around)
+			}
+			o.Duration = result.Seconds(c.Time).Duration()
+			recorded.Add(c.Class+"."+c.Name, o)
 		}
 	}
-	recorded := framework.Records{}
-	for _, c := range doc.Cases {
-		o := c.outcome(output)
-		if len(outside) > 0 && !o.Status.Red() {
-			o = framework.NewOutcome(result.Failed, "set-up or tear-down failed: %s", describeFailures(outside))
-		}
-		o.Duration = result.Seconds(c.Time).Duration()
-		recorded.Add(c.Class+"."+c.Name, o)
-	}
-	return recorded
+	return recorded, endFailure
+}
+
+func outsideFailure(failures []string) framework.Outcome {
+	return framework.NewOutcome(result.Failed, "set-up or tear-down failed: %s", describeFailures(failures))
 }
 
 var (
-	skipReason   = regexp.MustCompile(`(?m): Skipped\n(.*)`)
-	firstFailure = regexp.MustCompile(`(?s)([^\n]+): Failure\n(.*?)\n\[`)
-	location     = regexp.MustCompile(`^(\S+:\d+|unknown file)(\n|$)`)
+	skipReason = regexp.MustCompile(`(?m): Skipped\n(.*)`)
+	location   = regexp.MustCompile(`^(\S+:\d+|unknown file)(\n|$)`)
 )
 
 func (c recordedCase) outcome(output string) framework.Outcome {

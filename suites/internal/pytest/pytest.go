@@ -142,12 +142,15 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	if err != nil {
 		return framework.Unread(l, r.Exit, err)
 	}
-	doubts := map[string]string{}
+	doubts, endFailure := map[string]string{}, ""
 	started, records := map[string]bool{}, map[string]*framework.Outcome{}
 	for _, r := range lines {
 		started[r.Name] = true
 		if r.Doubt != "" {
 			doubts[r.Name] = r.Doubt
+		}
+		if r.Event == "end failure" {
+			endFailure = cmp.Or(endFailure, framework.NewOutcome(result.Error, "%s", r.Message).Message)
 		}
 		if r.Event == "result" {
 			o := framework.NewOutcome(r.Status, "%s", r.Message)
@@ -159,6 +162,12 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	for i, c := range l.Cases {
 		outcomes[i] = framework.Reconcile("pytest", records[c.Name], started[c.Name], r.Exit)
+		switch {
+		case len(l.Cases) > 1:
+			outcomes[i].EndFailure = endFailure
+		case endFailure != "" && outcomes[i].Status == result.XFailed: // its mark made pytest excuse that too
+			outcomes[i].Status, outcomes[i].Message = result.Error, endFailure
+		}
 		outcomes[i].Warning, outcomes[i].UnstableID = doubts[c.Name], doubts[c.Name] != ""
 		remarks[c.Name].addTo(&outcomes[i])
 		recognizeTimeout(&outcomes[i], r)

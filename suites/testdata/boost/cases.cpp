@@ -62,3 +62,9 @@ BOOST_AUTO_TEST_SUITE_END()
 BOOST_AUTO_TEST_SUITE(bad_teardown, *utf::fixture(+[] {}, &Throw))
 BOOST_AUTO_TEST_CASE(inside) {}
 BOOST_AUTO_TEST_SUITE_END()
+
+static bool leaked;
+BOOST_AUTO_TEST_SUITE(leaky, *utf::fixture(+[] {}, +[] { BOOST_CHECK(!leaked); }))
+BOOST_AUTO_TEST_CASE(leaks) { leaked = true; }
+BOOST_AUTO_TEST_CASE(last) {}
+BOOST_AUTO_TEST_SUITE_END()

@@ -20,6 +20,7 @@ from cordon_batch import Batch
 from cordon_marks import Marks
 from cordon_record import Recorder, Requested, describe
 from cordon_request import Request, Test
+from cordon_teardown import SharedTeardown
 
 
 class Collector:
@@ -170,6 +171,7 @@ class Runner(Collector):
         if terminal := session.config.pluginmanager.getplugin("terminalreporter"):
             terminal.stats.clear()
         session.config.pluginmanager.register(Recorder(self.request, requested))
+        session.config.pluginmanager.register(SharedTeardown(self.request))
         if len(self.request.tests) > 1:
             names = {item: test.name for item, test in requested.items()}
             session.config.pluginmanager.register(Batch(self.request, session.items, names))
