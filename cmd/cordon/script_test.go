@@ -70,6 +70,8 @@ func scriptParams(t *testing.T) testscript.Params {
 			case "plugins":
 				return imports("syrupy, xdist, pytest_benchmark, pytest_dependency, pytest_html, pytest_jsonreport, " +
 					"pytest_randomly, pytest_reportlog, pytest_rerunfailures, pytest_split, pytest_timeout"), nil
+			case "subtest-reruns":
+				return imports("_pytest.subtests, pytest_rerunfailures"), nil
 			case "mounts":
 				return exec.Command("unshare", "-Urm", "true").Run() == nil, nil
 			}

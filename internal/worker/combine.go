@@ -67,6 +67,10 @@ func (p *process) outcomesByTest(of func(*rank) []suites.Outcome) [][]rankOutcom
 	return tests
 }
 
+// worstFirst orders the statuses that are not red. Often only one rank checks a
+// result, so a failure that was expected outweighs the other ranks' passes.
+var worstFirst = []result.Status{result.Flaky, result.XFailed, result.Passed, result.Skipped}
+
 // decisive returns the outcome that stands for all of a test's: the first that is
 // red, or else the worst.
 func decisive(outcomes []rankOutcome) rankOutcome {
@@ -79,7 +83,7 @@ func decisive(outcomes []rankOutcome) rankOutcome {
 		case o.Status == result.NotRun:
 			return -1
 		}
-		return slices.Index(result.Statuses, o.Status)
+		return slices.Index(worstFirst, o.Status)
 	}
 	return slices.MinFunc(outcomes, func(a, b rankOutcome) int { return badness(a) - badness(b) })
 }
@@ -91,6 +95,9 @@ func (p *process) combine(tests [][]rankOutcome) (combined []suites.Outcome) {
 		o.EndFailure = "" // until it has the name of its rank
 		var alike []int
 		for _, other := range outcomes {
+			if o.Status == result.XFailed && other.Risk == result.UnexpectedPass {
+				other.Warning, other.Risk = "", ""
+			}
 			if other.Status == o.Status && firstLine(other.Message) == firstLine(o.Message) {
 				alike = append(alike, other.rank.number)
 			}

@@ -30,6 +30,14 @@ const (
 	sanitizedRankGrace = 10 * time.Second
 )
 
+// rankGrace returns how long the job's other ranks get after one has failed.
+func (j Job) rankGrace() time.Duration {
+	if j.Sanitized() {
+		return sanitizedRankGrace
+	}
+	return rankGrace
+}
+
 // launcherStarter has a launcher, such as mpirun, start a job's ranks.
 type launcherStarter struct {
 	freshStarter // of the launcher itself
@@ -77,17 +85,13 @@ func (s launcherStarter) run(ctx context.Context, p *process) error {
 // follow passes on the ranks' output until ctx ends, or until it is time to stop
 // them for a failure of one.
 func (s launcherStarter) follow(ctx context.Context, p *process, group *ranks.Group) error {
-	grace := rankGrace
-	if s.job.Sanitized() {
-		grace = sanitizedRankGrace
-	}
 	var deadline time.Time
 	for pause(ctx, followPeriod) == nil {
 		running := p.catchUp(group)
 		switch {
 		case !running || len(p.ranks) == 1:
 		case deadline.IsZero() && slices.ContainsFunc(p.ranks, (*rank).failed):
-			deadline = time.Now().Add(grace)
+			deadline = time.Now().Add(s.job.rankGrace())
 		case !deadline.IsZero() && time.Now().After(deadline):
 			return errRankFailed
 		}

@@ -40,8 +40,9 @@ type supervisor struct {
 
 	mu sync.Mutex
 	progress
-	expired bool      // a test's time is up
-	since   time.Time // when the current test started
+	expired     bool      // a test's time is up
+	since       time.Time // when the current test started
+	stillInTest []int     // the ranks that are not yet through with the test that failed
 }
 
 // progress is how far a process got.
@@ -140,11 +141,14 @@ func (r *progressReader) advance(name string, failed bool) {
 	i := slices.IndexFunc(r.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
 	switch {
 	case i < 0 || r.ended():
+	case r.failed:
+		if from+i > r.current || from+i == r.current && failed {
+			r.leaveFailedTest(r.rank)
+		}
 	case failed && r.job.File && !r.faulted && len(r.reached) == 1 && !suites.TraitsOf(r.job.Tests[0].Kind).OutlastsFailures:
 		r.outlasted = append(r.outlasted, from+i)
 	case failed:
-		r.current, r.failed = from+i, true
-		r.cancel(errBatchFailed)
+		r.stopAfter(from+i, r.rank)
 	case from+i > r.reached[r.rank]:
 		r.reached[r.rank], r.faulted = from+i, false
 		// The rank that is furthest behind holds up the others.
@@ -152,6 +156,28 @@ func (r *progressReader) advance(name string, failed bool) {
 			r.current, r.since = slowest, time.Now()
 			r.timer.Reset(r.limit(r.job.Tests[r.current]))
 		}
+	}
+}
+
+// stopAfter ends the process once every rank is through with a test that has failed
+// on one, since another may yet come to a worse bug in it. The caller holds mu.
+func (s *supervisor) stopAfter(test, failedRank int) {
+	s.current, s.failed = test, true
+	for rank, reached := range s.reached {
+		if reached <= test {
+			s.stillInTest = append(s.stillInTest, rank)
+		}
+	}
+	s.timer.Stop()
+	time.AfterFunc(s.job.rankGrace(), func() { s.cancel(errBatchFailed) })
+	s.leaveFailedTest(failedRank)
+}
+
+// leaveFailedTest notes that a rank is through with that test. The caller holds mu.
+func (s *supervisor) leaveFailedTest(rank int) {
+	s.stillInTest = slices.DeleteFunc(s.stillInTest, func(other int) bool { return other == rank })
+	if len(s.stillInTest) == 0 {
+		s.cancel(errBatchFailed)
 	}
 }
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Generator
 from time import monotonic, process_time
 from typing import Any
 
 import pytest
+from cordon_record import is_rerun
 from cordon_request import Request
 from cordon_tracebacks import remember_statements
 
@@ -22,8 +24,7 @@ class Batch:
         self.items = items  # the very list that pytest goes through
         self.names = names
         self.nodeids = {item.nodeid for item in names}
-        self.failed: set[str] = set()  # node ids
-        self.failures = 0  # reports, of which a test may have several
+        self.failed: Counter[str] = Counter()  # reports by node id, since a test may have several
         self.hidden = 0
         self.done = 0
         self.began = monotonic()
@@ -51,8 +52,9 @@ class Batch:
                 self.end_after(nextitem)  # for which pytest has kept fixtures
         if nextitem is None or item is self.items[-1]:
             # The other tests pass only with exit 0, which pytest now derives from this count.
-            item.session.testsfailed -= self.failures - self.hidden
-            self.hidden = self.failures
+            failures = sum(self.failed.values())
+            item.session.testsfailed -= failures - self.hidden
+            self.hidden = failures
 
     def end_after(self, last: pytest.Item) -> None:
         end = self.items.index(last) + 1
@@ -67,9 +69,10 @@ class Batch:
         return worked > enough and not nearly_done
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if report.failed and not hasattr(report, "wasxfail") and report.nodeid in self.nodeids:
-            self.failures += 1
-            self.failed.add(report.nodeid)
+        if is_rerun(report):  # the plugin takes the failed subtests of that try off pytest's count
+            del self.failed[report.nodeid]
+        elif report.failed and not hasattr(report, "wasxfail") and report.nodeid in self.nodeids:
+            self.failed[report.nodeid] += 1
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Generator[None, Any, None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 import sys
@@ -21,6 +22,11 @@ WORST_FIRST = ["failed", "error", "flaky", "xfailed", "skipped", "passed"]
 DOCSTRING_LINE = re.compile(r"(\d{3,}|\?{3}) ")
 
 
+def is_rerun(report: pytest.TestReport | pytest.CollectReport) -> bool:
+    """Reports whether a plugin has set this try at a test aside, to run the test again."""
+    return not (report.passed or report.skipped or report.failed)
+
+
 def describe(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str]:
     """Returns one report's status, and a message whose first line stands alone."""
     if report.passed:
@@ -35,7 +41,7 @@ def describe(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str
     errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
     headline = crash.message.partition("\n")[0] if crash else errors[-1] if errors else _doctest_headline(report)
     message = f"{headline}\n{text}".strip()
-    if not report.failed:
+    if is_rerun(report):
         return "flaky", "a plugin ran it again after: " + message
     if report.when in ("setup", "teardown"):
         return "error", f"{report.when} failed: {message}"
@@ -57,6 +63,14 @@ def _log_errors(message: str) -> None:
     lines = message.splitlines()
     errors = [line for line in lines if line.startswith("E ")] or lines[:1]
     os.write(cordon_serve.STDERR, "\n".join(["", *errors, ""]).encode(errors="replace"))
+
+
+def _set_aside(report: pytest.TestReport, outcome: Any) -> pytest.TestReport:
+    """Returns a failed subtest's report with another outcome, and any other as it is."""
+    if report.failed and hasattr(report, "context"):
+        report = copy.copy(report)
+        report.outcome = outcome
+    return report
 
 
 class Requested(NamedTuple):
@@ -93,6 +107,8 @@ class Recorder:
             self.announce("started", test.name)
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if is_rerun(report):  # the subtests of that try were reported as they ended, before the plugin could tell
+            self.reports = [_set_aside(earlier, report.outcome) for earlier in self.reports]
         subtest = hasattr(report, "context")
         if report.failed or not subtest:
             self.reports.append(report)
