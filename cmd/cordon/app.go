@@ -14,6 +14,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/report/console"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/secret"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 	"github.com/cordon-ci/cordon/schema"
 )
@@ -23,11 +24,12 @@ type app struct {
 	stdout, stderr *os.File
 	started        time.Time
 	line           commandLine
-	unset          []string // the variables that nothing it starts inherits
+	unset          []string    // the variables that nothing it starts inherits
+	secrets        *secret.Set // as far as they are known yet
 }
 
 func (a *app) commands() []*cli.Command {
-	selecting := []string{config.Select, config.Config, "python", "memcheck", "tool", "gpus", "no-build", "jobs", "timeout", "overrides"}
+	selecting := []string{config.Select, config.Config, "python", "memcheck", "tool", "gpus", "no-build", "jobs", "timeout", "overrides", "mask"}
 	return []*cli.Command{
 		{
 			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
@@ -50,7 +52,7 @@ func (a *app) commands() []*cli.Command {
 		{
 			Name: "findings", Usage: "list the bugs in a saved sanitizer log, text or XML", ArgsUsage: "LOG...", Action: a.findings,
 			Description: "A LOG may be a whole CI log, or - for standard input. Here, --tool says which tool wrote it.",
-			Flags:       flags(config.Config, "suppressions", "tool", "baseline", "only-new", "json", "verbose", "color"),
+			Flags:       flags(config.Config, "suppressions", "tool", "baseline", "only-new", "json", "mask", "verbose", "color"),
 		},
 		{Name: "suppress", Usage: "draft, check and import rules that suppress findings", Subcommands: []*cli.Command{
 			{Name: "check", Usage: "report rules that are expired, duplicated or too broad", ArgsUsage: "[FILE...]", Action: a.checkRules, Flags: flags(config.Config, "suppressions")},
@@ -63,7 +65,7 @@ func (a *app) commands() []*cli.Command {
 		{
 			Name: "debug", Usage: "open cuda-gdb or gdb on one test", ArgsUsage: "ID [TARGET...] [-- ARGS]", Action: a.debug,
 			Description: "ID is a test's name or id. Without a TARGET, cordon looks among the last run's targets.",
-			Flags:       flags(config.Config, "python", "gpus", "no-build", "overrides"),
+			Flags:       flags(config.Config, "python", "gpus", "no-build", "overrides", "mask"),
 		},
 		{
 			Name: "doctor", Usage: "check that the driver, GPUs, sanitizer, Python and config are ready", Action: a.doctor,
@@ -85,6 +87,8 @@ func (a *app) commands() []*cli.Command {
 
 func (a *app) main(args []string) error {
 	a.started, a.unset = time.Now(), gpu.UnsetCoreDumps()
+	a.secrets = secret.New(os.Environ(), nil)
+	a.secrets.Add(args...)
 	cli.HelpPrinter = printHelp
 	cli.VersionFlag = &cli.BoolFlag{Name: "version", Usage: "print the version", DisableDefaultText: true}
 	program := &cli.App{
@@ -119,6 +123,10 @@ func flags(namesAndGroups ...string) (all []cli.Flag) {
 // config settles the options, from the flags and all that stands behind them.
 func (a *app) config() (*config.Resolved, error) {
 	cfg, err := config.Resolve(a.line.values(), os.Getenv)
+	if cfg != nil {
+		cfg.FindSecrets(os.Environ(), a.line.args)
+		a.secrets = cfg.Secrets
+	}
 	// A run that is resumed has its target in its own line.
 	if err == nil && cfg.PresetName != "" && a.line.takesTests() && len(a.line.operands) == 0 && !cfg.Resume {
 		var folder string
@@ -142,7 +150,7 @@ func (a *app) console(w io.Writer, terminal *os.File, s *config.Settings) *conso
 		verbosity--
 	}
 	return console.New(w, console.Options{
-		Verbosity: verbosity, Color: color, Live: live, Durations: s.Durations,
+		Verbosity: verbosity, Color: color, Live: live, Durations: s.Durations, Mask: a.secrets.Mask,
 		Width: func() int {
 			width, _, _ := term.GetSize(int(terminal.Fd()))
 			return width
@@ -151,7 +159,7 @@ func (a *app) console(w io.Writer, terminal *os.File, s *config.Settings) *conso
 }
 
 func (a *app) warn(format string, args ...any) {
-	fmt.Fprintf(a.stderr, "cordon: "+format+"\n", args...)
+	fmt.Fprintln(a.stderr, "cordon:", a.secrets.Mask(fmt.Sprintf(format, args...)))
 }
 
 // printer returns a command that prints text.

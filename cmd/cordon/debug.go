@@ -22,9 +22,11 @@ func (a *app) debug(*cli.Context) error {
 	if last, err := journal.Last(); err == nil && len(a.line.operands) == 0 {
 		if earlier, err := a.earlierLine(last); err == nil {
 			// Keep what finds and sets up tests, and drop what selected among them.
-			kept := []string{"config", "profile", "python", "gpus", "marker", "preset", "build-config"}
+			kept := []string{"config", "profile", "python", "gpus", "marker", "preset", "build-config", "mask"}
 			earlier.flags = slices.DeleteFunc(earlier.flags, func(f flagValue) bool { return !slices.Contains(kept, f.name) })
-			a.line = a.line.over(earlier)
+			if a.line, err = a.line.over(earlier); err != nil {
+				return result.Usage(err)
+			}
 		}
 	}
 	cfg, err := a.config()

@@ -12,5 +12,7 @@ func (a *app) doctor(*cli.Context) error {
 	if err != nil {
 		cfg = &config.Resolved{}
 	}
-	return exitCode(doctor.Check(newStopper().ctx, a.stdout, cfg, err))
+	out := a.secrets.NewWriter(a.stdout)
+	defer out.Flush()
+	return exitCode(doctor.Check(newStopper().ctx, out, cfg, err))
 }

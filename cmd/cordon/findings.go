@@ -13,6 +13,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/run"
 	"github.com/cordon-ci/cordon/internal/saved"
+	"github.com/cordon-ci/cordon/internal/secret"
 )
 
 func (a *app) findings(*cli.Context) error {
@@ -44,6 +45,7 @@ func (a *app) findings(*cli.Context) error {
 	if checks.Baseline != nil {
 		baseline.New(baseline.List(checks.Baseline)).Mark(j.Findings, cfg.OnlyNew)
 	}
+	j = secret.Masked(a.secrets, j)
 	if wantsJSON {
 		if err := publish.File(cfg.JSON, j.WriteJSON); err != nil {
 			return result.Usage(err)

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/filter"
+	"github.com/cordon-ci/cordon/internal/secret"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
@@ -22,6 +24,7 @@ type commandLine struct {
 	operands []string
 	args     []string // those after "--", and then the borrowed ones
 	borrowed []borrowedFlag
+	secrets  []string // in a line from a journal, the variables that stand for its secrets
 }
 
 type flagValue struct{ name, value string }
@@ -172,15 +175,30 @@ func (l commandLine) values() map[string][]string {
 }
 
 // over returns the earlier line with l's flags in place of its own, and l's
-// operands if it has any.
-func (l commandLine) over(earlier commandLine) commandLine {
-	given := l.values()
-	earlier.flags = append(slices.DeleteFunc(earlier.flags, func(f flagValue) bool { return given[f.name] != nil }), l.flags...)
-	if len(l.operands) > 0 {
-		earlier.operands = l.operands
+// operands and arguments if it has any. What is left of it gets its secrets back.
+func (l commandLine) over(earlier commandLine) (merged commandLine, err error) {
+	restore := func(word string) string {
+		word, missing := secret.Restore(word, earlier.secrets, os.Getenv)
+		err = cmp.Or(err, missing)
+		return word
 	}
-	if len(l.args) > 0 {
-		earlier.args, earlier.borrowed = l.args, l.borrowed
+	merged, given := l, l.values()
+	merged.flags = nil
+	for _, f := range earlier.flags {
+		if given[f.name] == nil || f.name == "mask" {
+			merged.flags = append(merged.flags, flagValue{f.name, restore(f.value)})
+		}
 	}
-	return earlier
+	merged.flags = append(merged.flags, l.flags...)
+	if len(l.operands) == 0 {
+		for _, operand := range earlier.operands {
+			merged.operands = append(merged.operands, restore(operand))
+		}
+	}
+	if len(l.args) == 0 {
+		for _, arg := range earlier.args {
+			merged.args = append(merged.args, restore(arg))
+		}
+	}
+	return merged, err
 }

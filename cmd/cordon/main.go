@@ -27,7 +27,7 @@ func main() {
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	var code exitCode
 	if err := a.main(os.Args[1:]); err != nil && !errors.As(err, &code) {
-		fmt.Fprintln(os.Stderr, "cordon:", err)
+		a.warn("%v", err)
 		code = exitCode(result.ProblemOf(err).Code)
 	}
 	os.Exit(int(code))

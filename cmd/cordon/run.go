@@ -98,11 +98,13 @@ func (a *app) resumed(cfg *config.Resolved) (*config.Resolved, error) {
 		}
 	}
 	earlier, err := a.earlierLine(dir)
+	if err == nil {
+		a.line.flags = append(a.line.flags, flagValue{"out", dir})
+		a.line, err = a.line.over(earlier)
+	}
 	if err != nil {
 		return nil, result.Usage(fmt.Errorf("--resume: %w", err))
 	}
-	a.line.flags = append(a.line.flags, flagValue{"out", dir})
-	a.line = a.line.over(earlier)
 	return a.config()
 }
 
@@ -112,5 +114,7 @@ func (a *app) earlierLine(dir string) (commandLine, error) {
 	if err != nil {
 		return commandLine{}, err
 	}
-	return parse(a.commands(), record.Command)
+	line, err := parse(a.commands(), record.Command)
+	line.secrets = record.Secrets
+	return line, err
 }

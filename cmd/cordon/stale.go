@@ -11,6 +11,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/publish"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/saved"
+	"github.com/cordon-ci/cordon/internal/secret"
 )
 
 // In a workspace that is kept, what an earlier run left must not be taken for
@@ -37,7 +38,7 @@ func (a *app) withdrawFindings(why error) {
 		return // a profile's path is for a run's report
 	}
 	s := a.destinations(true)
-	standIn := saved.Findings{Version: result.Version, Findings: []result.Finding{}, Unchecked: []string{why.Error()}}
+	standIn := saved.Findings{Version: result.Version, Findings: []result.Finding{}, Unchecked: []string{a.secrets.Mask(why.Error())}}
 	inputs := slices.Concat(a.line.operands, []string{s.Baseline})
 	if err := publish.WithdrawFile(s.JSON, standIn.WriteJSON, inputs...); err != nil {
 		a.warn("%v", err)
@@ -46,7 +47,7 @@ func (a *app) withdrawFindings(why error) {
 
 // emptyRun returns the report of a run that has no results, for this reason.
 func (a *app) emptyRun(why error) *result.Run {
-	p := result.ProblemOf(why)
+	p := secret.Masked(a.secrets, result.ProblemOf(why))
 	run := &result.Run{Version: result.Version, ExitCode: p.Code, Problems: []result.Problem{p}}
 	run.Cordon, run.Started = version(), a.started
 	return run

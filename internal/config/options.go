@@ -52,6 +52,8 @@ type Settings struct {
 	Color             string
 	Out               string
 	KeepRuns          int
+	KeepTmp           bool
+	Mask              []string // globs for more names of secrets
 
 	Config, Profile string
 	OverrideFiles   []string
@@ -159,8 +161,10 @@ func (s *Settings) options() []Option {
 		{Group: Report, Name: "show-output", Aliases: []string{"s"}, target: &s.ShowOutput, rerun: noBearing, Usage: "show tests' output as it comes, one test at a time unless -j is given"},
 		{Group: Report, Name: "durations", target: &s.Durations, rerun: noBearing, Usage: "list the `N` slowest tests"},
 		{Group: Report, Name: "color", target: &s.Color, Choices: []string{"auto", "always", "never", "yes", "no"}, rerun: noBearing, Usage: "use colour `auto|always|never`"},
+		{Group: Report, Name: "mask", target: &s.Mask, Commas: true, Usage: "also hide the value of each variable or option with this `NAME`, or that matches this glob; repeatable"},
 		{Group: Run, Name: "out", target: &s.Out, Path: true, rerun: noBearing, Usage: "keep the run's results and logs in `DIR` (default: a new folder in .cordon/runs)"},
 		{Group: Run, Name: "keep-runs", target: &s.KeepRuns, rerun: noBearing, Usage: "keep the last `N` folders in .cordon/runs (default: 20)"},
+		{Group: Run, Name: "keep-tmp", target: &s.KeepTmp, rerun: noBearing, Usage: "copy failed tests' temporary files into the folder of --out too, though they may hold secrets"},
 
 		{Group: Config, Name: "config", Aliases: []string{"c"}, target: &s.Config, Usage: "read this `FILE` instead of the nearest cordon.yaml"},
 		{Group: Config, Name: "profile", target: &s.Profile, rerun: spelledOut, Usage: "take flags from the profile with this `NAME`"},

@@ -12,6 +12,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/preset"
+	"github.com/cordon-ci/cordon/internal/secret"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
 
@@ -92,7 +93,8 @@ func (o Option) set(values []string) error {
 type Resolved struct {
 	Settings
 	File
-	Preset preset.Preset // the zero one without --preset
+	Preset  preset.Preset // the zero one without --preset
+	Secrets *secret.Set   // nil until FindSecrets
 
 	asked Settings   // as resolved, whatever the program has changed since
 	usual []Settings // what a line with no flags gets: in a clean shell, and in this one
@@ -171,6 +173,9 @@ func apply(sources ...source) (*Settings, error) {
 			if !ok {
 				continue
 			}
+			if o.Name == "mask" { // one more name must not unmask the others
+				values = slices.Concat(s.Mask, values)
+			}
 			if err := o.set(values); err != nil {
 				return nil, fmt.Errorf("%s: %w", src.where(o), err)
 			}
@@ -185,7 +190,7 @@ func apply(sources ...source) (*Settings, error) {
 			tools = append(tools, tool)
 		}
 	}
-	s.Tools = tools
+	s.Tools, s.Mask = tools, slices.Compact(slices.Sorted(slices.Values(s.Mask)))
 	if s.ExitFirst {
 		s.MaxFail = 1
 	}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -24,6 +25,9 @@ func runsDir() string  { return filepath.Join(Home, "runs") }
 func lastLink() string { return filepath.Join(Home, "last") }
 
 var runName = regexp.MustCompile(`^\d{8}-\d{6}\.\d{3}-\d+$`)
+
+// InHome reports whether path lies in a run's folder that cordon chose, and not the user.
+func InHome(path string) bool { return strings.Contains("/"+path, "/"+runsDir()+"/") }
 
 // ErrBusy means that another cordon is writing the journal.
 var ErrBusy = errors.New("another cordon is still running there")

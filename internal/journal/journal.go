@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/secret"
 	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
@@ -21,9 +22,10 @@ const Version = 1
 type Header struct {
 	Version   int           `json:"cordon_journal"`
 	Info      result.Info   `json:"info"`
-	Command   []string      `json:"command"` // cordon's arguments
-	Digest    string        `json:"digest"`  // of the tests and their files
-	Tests     int           `json:"tests"`   // how many Test events follow
+	Command   []string      `json:"command"`           // cordon's arguments
+	Secrets   []string      `json:"secrets,omitempty"` // the variables that stand for secrets there, as ${NAME}
+	Digest    string        `json:"digest"`            // of the tests and their files
+	Tests     int           `json:"tests"`             // how many Test events follow
 	Repeating bool          `json:"repeating,omitempty"`
 	Rules     []result.Rule `json:"rules,omitempty"`
 	Gates     verdict.Gates `json:"gates"`
@@ -52,19 +54,21 @@ type Event struct {
 
 // Writer appends to a journal, which it holds locked.
 type Writer struct {
-	Dir  string
-	file *os.File
-	err  error
+	Dir     string
+	Secrets *secret.Set // masked in all that is written
+	file    *os.File
+	err     error
 }
 
 // Begin writes the header and the plan.
 func (w *Writer) Begin(h Header, tests []*result.Test) error {
 	h.Version, h.Tests = Version, len(tests)
+	h.Command, h.Secrets = w.Secrets.Refer(h.Command)
 	buffered := bufio.NewWriter(w.file)
 	encoder := json.NewEncoder(buffered)
-	w.note(encoder.Encode(h))
+	w.note(encoder.Encode(secret.Masked(w.Secrets, h)))
 	for _, t := range tests {
-		w.note(encoder.Encode(Event{Test: t}))
+		w.note(encoder.Encode(Event{Test: secret.Masked(w.Secrets, t)}))
 	}
 	w.note(buffered.Flush())
 	return w.err
@@ -74,7 +78,7 @@ func (w *Writer) Begin(h Header, tests []*result.Test) error {
 // After an error it writes nothing more, and returns that error.
 func (w *Writer) Append(e Event) error {
 	if w.err == nil {
-		w.note(json.NewEncoder(w.file).Encode(e))
+		w.note(json.NewEncoder(w.file).Encode(secret.Masked(w.Secrets, e)))
 	}
 	if e.Resumed != nil {
 		os.Remove(supersededMark(w.Dir)) // it is the folder's latest run again

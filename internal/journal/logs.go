@@ -79,6 +79,8 @@ func ownLogs(dir string) (own []string, err error) {
 			own = append(own, path)
 		case !logName.MatchString(e.Name()) && !slurmName.MatchString(e.Name()):
 			// It is the user's, and in nobody's way.
+		case e.IsDir() && slurmName.MatchString(e.Name()) && !exists(filepath.Join(path, fileName)):
+			// No task has run there. One that does will look at it then.
 		case !earlier.wrote(e.Name()):
 			return nil, notOurs(path)
 		case e.IsDir() && slurmName.MatchString(e.Name()):

@@ -4,11 +4,13 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/secret"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -23,6 +25,8 @@ type Test struct {
 	After      []*Set         // end before it starts
 	Requires   []*Set         // those of them that must pass
 	SharedFile *Set           // the tests that it shares a process with under --isolate file, itself among them
+
+	unmasked []string // its name and ids with their secrets, if they have any
 }
 
 // Names returns all that a filter may call the test by.
@@ -30,6 +34,7 @@ func (t *Test) Names() []string { return append(t.ownNames(), t.parts()...) }
 
 func (t *Test) ownNames() []string {
 	names := []string{t.Name, t.Suite + "::" + t.Name, t.BaseID(), t.ID}
+	names = append(names, t.unmasked...)
 	if t.Case.FormerName != "" {
 		former := t.former()
 		names = append(names, former.Name, t.Suite+"::"+former.Name, former.BaseID(), former.ID)
@@ -72,6 +77,7 @@ type Plan struct {
 	// Outdated is the ids that failed last time and are no longer listed, if
 	// selected tests have taken their place.
 	Outdated []string
+	Secrets  *secret.Set
 
 	sources []*Source
 	empty   error
@@ -86,7 +92,7 @@ type Plan struct {
 // tests that failed last time, or in the reports of --lf-from. Resumed is the shard
 // of the run that is being resumed, if it had one. GPUNames are the models of the run's GPUs.
 func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard, gpuNames []string) (*Plan, error) {
-	p := &Plan{sources: sources, listed: map[string]bool{}, Warnings: cfg.Warnings()}
+	p := &Plan{sources: sources, listed: map[string]bool{}, Warnings: cfg.Warnings(), Secrets: cfg.Secrets}
 	if cfg.Preset.Repeats && cfg.Retries == 0 && !cfg.Repeating() {
 		p.Warnings = append(p.Warnings, "the preset's execution.repeat is not applied; use --retries or --repeat")
 	}
@@ -158,20 +164,26 @@ func (p *Plan) Entries() (entries []*result.Test) {
 // tests returns a test for each case and tool, and enters their base ids in taken.
 func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Test) {
 	matrix, here, settings := "", absolute("."), s.sharedSettings(cfg)
-	for _, pair := range Pairs(s.Matrix) {
-		matrix += "@" + pair
+	values, unmaskedMatrix := secret.Masked(cfg.Secrets, s.Matrix), ""
+	for _, variable := range slices.Sorted(maps.Keys(values)) {
+		matrix += "@" + variable + "=" + values[variable]
+		unmaskedMatrix += "@" + variable + "=" + s.Matrix[variable]
 	}
 	for _, c := range s.Listing.Cases {
 		t := Test{Case: c, Source: s, Settings: settings(c.Needs)}
+		name := maskParameters(cfg.Secrets, c.Name)
 		t.Test = result.Test{
-			ID: s.Name + "::" + c.Name + matrix, Suite: s.Name, Name: c.Name, Kind: s.Kind,
-			Matrix: s.Matrix, File: c.File, Line: c.Line,
+			ID: s.Name + "::" + name + matrix, Suite: s.Name, Name: name, Kind: s.Kind,
+			Matrix: values, File: c.File, Line: c.Line,
+		}
+		if id := s.Name + "::" + c.Name + unmaskedMatrix; id != t.ID {
+			t.unmasked = []string{c.Name, s.Name + "::" + c.Name, id}
 		}
 		for n := 2; ; n++ {
 			if _, twice := taken[t.ID]; !twice {
 				break
 			}
-			t.ID = fmt.Sprintf("%s::%s#%d%s", s.Name, c.Name, n, matrix)
+			t.ID = fmt.Sprintf("%s::%s#%d%s", s.Name, name, n, matrix)
 		}
 		taken[t.ID] = false
 		if rel, ok := strings.CutPrefix(t.File, here+"/"); ok {
@@ -186,8 +198,21 @@ func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Te
 		for _, tool := range cfg.Tools {
 			checked := t
 			checked.ID, checked.Tool = t.ID+"@"+tool, tool
+			if t.unmasked != nil {
+				checked.unmasked = append(slices.Clone(t.unmasked), t.unmasked[len(t.unmasked)-1]+"@"+tool)
+			}
 			tests = append(tests, &checked)
 		}
 	}
 	return tests
+}
+
+// maskParameters hides the secrets in a test's parameters. The rest of its name is
+// source code, in which a dummy secret such as "test_key" may be by chance.
+func maskParameters(secrets *secret.Set, name string) string {
+	function, parameters, _ := strings.Cut(name, "[")
+	if !secrets.In(parameters) {
+		return name
+	}
+	return function + "[" + secrets.Mask(parameters)
 }

@@ -73,9 +73,9 @@ func (r *repro) addedBy(s *Source) string {
 	case len(added) == 0:
 		return ""
 	case len(r.args) == 0:
-		return " -- " + shell.Join(added...)
+		return " -- " + r.cfg.Secrets.Shell(added...)
 	default:
-		return " " + shell.Join(added...)
+		return " " + r.cfg.Secrets.Shell(added...)
 	}
 }
 
@@ -111,7 +111,7 @@ func (r *repro) join(targets, filters []string, line config.Rerun) string {
 			words = slices.Concat(words, []string{"--"}, r.args)
 		}
 		if len(words) > 0 {
-			ending = " " + shell.Join(words...)
+			ending = " " + r.cfg.Secrets.Shell(words...)
 		}
 		r.endings[line] = ending
 	}
@@ -119,7 +119,13 @@ func (r *repro) join(targets, filters []string, line config.Rerun) string {
 	for _, filter := range filters {
 		words = append(words, "--filter", filter)
 	}
-	return shell.Join(words...) + ending
+	for i, word := range words {
+		// As in an id, only parameters can be secrets.
+		if words[i] = shell.Join(word); maskParameters(r.cfg.Secrets, word) != word {
+			words[i] = r.cfg.Secrets.Shell(word)
+		}
+	}
+	return strings.Join(words, " ") + ending
 }
 
 // predecessors returns the selected entries that end before t starts, and that

@@ -14,6 +14,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/secret"
 )
 
 // begin opens the journal, and returns the driver that will fill it.
@@ -39,7 +40,8 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 		r.MarkLast()
 	}
 	s.executor.Logs, h.Info.Dir = filepath.Join(r.Dir, journal.LogsDir), r.Dir
-	s.Console.Header(h.Info, len(p.Tests))
+	s.executor.KeepTmp = s.Config.KeepTmp || journal.InHome(r.Dir) // CI uploads the folder of --out
+	s.Console.Header(secret.Masked(p.Secrets, h.Info), len(p.Tests))
 	for _, w := range s.listingWarnings() {
 		s.Console.Notice("warning: " + w) // while there is time to stop the run
 		r.add(journal.Event{Warning: w})

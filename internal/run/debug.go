@@ -12,7 +12,6 @@ import (
 	"github.com/cordon-ci/cordon/internal/cudagdb"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/internal/shell"
 	"github.com/cordon-ci/cordon/internal/worker"
 	"github.com/cordon-ci/cordon/isolate"
 )
@@ -42,7 +41,7 @@ func Debug(ctx context.Context, req Request, stdin io.Reader, stdout, stderr io.
 			args = append(args, "-ex", "unset environment "+name)
 		}
 	}
-	req.Console.Notice("type run to start: " + shell.Join(c.Args...))
+	req.Console.Notice("type run to start: " + req.Config.Secrets.Shell(c.Args...))
 	cmd := exec.Command(debugger, slices.Concat(args, []string{"--args"}, c.Args)...)
 	cmd.Env, cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Env, c.Dir, stdin, stdout, stderr
 	return cmd.Run()

@@ -79,7 +79,8 @@ func (s *session) selection(report *result.Run) string {
 	if c.LastFailed || c.SelectsFromFiles() || c.Repeating() || report != nil && report.Counts()[result.NotRun] > 0 {
 		return ""
 	}
-	asked := []any{s.Targets, s.Args, c.Filter, c.Keyword, c.Marker, c.Tools, c.Isolate, c.Path, fmt.Sprint(c.Shard)}
+	args, _ := c.Secrets.Refer(s.Args) // a short password could be found from the hash
+	asked := []any{s.Targets, args, c.Filter, c.Keyword, c.Marker, c.Tools, c.Isolate, c.Path, fmt.Sprint(c.Shard)}
 	if choice, configuration := c.EntryChoice(), c.Configuration(); len(choice) > 0 || configuration != "" {
 		asked = append(asked, choice, configuration) // only then, so that other runs keep the names in their history
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/secret"
 )
 
 // recorder keeps a run's journal on disk and its record in memory in step. If
@@ -27,10 +28,11 @@ func createJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error
 	} else if err != nil {
 		return nil, result.Usage(err)
 	}
-	r := &recorder{Writer: w, record: journal.NewRecord(w.Dir, h), plan: p}
+	w.Secrets = p.Secrets
+	r := &recorder{Writer: w, record: journal.NewRecord(w.Dir, secret.Masked(p.Secrets, h)), plan: p}
 	tests := p.Entries()
 	for _, t := range tests {
-		r.record.Apply(journal.Event{Test: t})
+		r.record.Apply(journal.Event{Test: secret.Masked(p.Secrets, t)})
 	}
 	if err := w.Begin(h, tests); err != nil {
 		return nil, errors.Join(err, w.Close())
@@ -48,6 +50,7 @@ func reopenJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error
 		w.Close()
 		return nil, result.Usage(err)
 	}
+	w.Secrets = p.Secrets
 	r := &recorder{Writer: w, record: record, plan: p}
 	r.add(journal.Event{Resumed: &h.Info})
 	return r, nil
@@ -61,7 +64,7 @@ func (r *recorder) add(e journal.Event) {
 	if e.Result != nil && e.Result.Status != result.Passed && slices.ContainsFunc(e.Result.Attempts, func(a result.Attempt) bool { return a.UnstableID }) {
 		e.Repro = r.plan.ReproAnyParameters(e.ID)
 	}
-	r.record.Apply(e)
+	r.record.Apply(secret.Masked(r.Secrets, e))
 	if err := r.Append(e); err != nil && r.err == nil {
 		r.err = err
 		r.record.Apply(journal.Event{Problem: new(result.ProblemOf(err))})

@@ -25,6 +25,10 @@ const callLimit = 2 * time.Minute
 type client struct{ name string }
 
 func call(ctx context.Context, program string, args ...string) (string, error) {
+	return callWithInput(ctx, "", program, args...)
+}
+
+func callWithInput(ctx context.Context, input, program string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, callLimit)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, program, args...)
@@ -35,7 +39,7 @@ func call(ctx context.Context, program string, args ...string) (string, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // Ctrl-C is for us
 	cmd.WaitDelay = time.Second
 	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", program, withText(err, stderr.String()))
@@ -70,7 +74,7 @@ func checkOptions(options []string) error {
 }
 
 // submit queues the script of the run in dir for these shards, and returns the array's id.
-func (c client) submit(ctx context.Context, cluster config.Cluster, dir string, shards []int) (string, error) {
+func (c client) submit(ctx context.Context, cluster config.Cluster, dir, script string, shards []int) (string, error) {
 	if strings.Contains(dir, `\`) {
 		return "", fmt.Errorf("submit to Slurm: it can't write under %s, which has a backslash; choose another folder with --out", dir)
 	}
@@ -85,9 +89,9 @@ func (c client) submit(ctx context.Context, cluster config.Cluster, dir string, 
 		args = append(args, fmt.Sprint("--time=", int64((limit+time.Minute-1)/time.Minute)))
 	}
 	output := strings.ReplaceAll(journal.TaskPrefix(dir), "%", "%%") + "%a.out"
-	return call(ctx, "sbatch", slices.Concat(args, cluster.Options, []string{
+	return callWithInput(ctx, script, "sbatch", slices.Concat(args, cluster.Options, []string{
 		"--parsable", "--job-name=" + c.name, "--array=" + ranges(shards),
-		"--output=" + output, "--open-mode=append", scriptPath(dir),
+		"--output=" + output, "--open-mode=append",
 	})...)
 }
 

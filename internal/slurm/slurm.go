@@ -131,6 +131,7 @@ func create(ctx context.Context, cfg *config.Resolved, h journal.Header, p *plan
 	if err != nil {
 		return nil, err
 	}
+	w.Secrets = p.Secrets
 	err = errors.Join(keepTimings(cfg.Timings, w.Dir), w.Begin(h, p.Entries()))
 	for _, t := range p.Tests {
 		if o := t.Case.Settled; o != nil && err == nil {
@@ -168,7 +169,7 @@ func reopen(dir string, h *journal.Header, p *plan.Plan) (*journal.Writer, error
 	if err != nil {
 		return nil, err
 	}
-	h.Digest = p.Resume(earlier.Digest)
+	w.Secrets, h.Digest = p.Secrets, p.Resume(earlier.Digest)
 	if err = earlier.Resumable(*h); err == nil {
 		h.Array, err = earlier.Array, w.Append(journal.Event{Resumed: &h.Info})
 	}

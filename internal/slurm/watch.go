@@ -43,6 +43,7 @@ type array struct {
 	journal *journal.Writer
 	header  journal.Header
 	dir     string // the run's folder, absolute
+	script  string
 	shards  []*shard
 
 	failures       int
@@ -55,15 +56,16 @@ type array struct {
 // no task running.
 func supervise(ctx context.Context, req run.Request, w *journal.Writer, h journal.Header, arguments []string) error {
 	dir, err := filepath.Abs(w.Dir)
-	if err == nil {
-		err = writeScript(dir, h.Array.Shards, arguments)
+	if err != nil {
+		return err
 	}
+	script, err := writeScript(dir, h.Array.Shards, arguments, req.Config.Secrets)
 	if err != nil {
 		return err
 	}
 	a := &array{
 		Request: req, slurm: client{h.Array.Name}, journal: w, header: h,
-		dir: dir, changed: time.Now(), heard: time.Now(), said: map[string]bool{},
+		dir: dir, script: script, changed: time.Now(), heard: time.Now(), said: map[string]bool{},
 	}
 	for i := 1; i <= h.Array.Shards; i++ {
 		a.shards = append(a.shards, newShard(i, fmt.Sprint(journal.TaskPrefix(w.Dir), i)))
@@ -225,7 +227,7 @@ func (a *array) submit(shards []*shard) error {
 		s.submitted++
 	}
 	// An interrupt waits for sbatch, or its job could be queued after the scancel.
-	id, err := a.slurm.submit(a.Hurry, a.Config.Cluster, a.dir, indexes)
+	id, err := a.slurm.submit(a.Hurry, a.Config.Cluster, a.dir, a.script, indexes)
 	if a.changed, a.asked = time.Now(), time.Now(); err != nil {
 		return err
 	}

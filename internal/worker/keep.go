@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/secret"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -23,22 +24,23 @@ const (
 // can't fail the job.
 func (x *Executor) keepTempFiles(j Job, scratch string, outcomes []suites.Outcome) {
 	pattern := suites.TraitsOf(j.Tests[0].Kind).TempFolders
-	if pattern == "" || !slices.ContainsFunc(outcomes, func(o suites.Outcome) bool { return o.Status.Red() }) {
+	if !x.KeepTmp || pattern == "" || !slices.ContainsFunc(outcomes, func(o suites.Outcome) bool { return o.Status.Red() }) {
 		return
 	}
 	tmp, kept := filepath.Join(scratch, tmpName), result.TempFiles(filepath.Join(x.Logs, j.Log))
 	folders, _ := fs.Glob(os.DirFS(tmp), pattern) // the pattern is ours, and valid
 	for _, folder := range folders {
-		if lost := copyFiles(filepath.Join(tmp, folder), kept); lost > 0 {
-			note := fmt.Appendf(nil, "Files that could not be read, or that did not fit in %d MiB: %d\n", maxKept>>20, lost)
+		if lost := copyFiles(filepath.Join(tmp, folder), kept, x.Config.Secrets); lost > 0 {
+			note := fmt.Appendf(nil, "Files that could not be read, held a secret, or did not fit in %d MiB: %d\n", maxKept>>20, lost)
 			_ = store(filepath.Join(kept, "NOT-KEPT"), note)
 		}
 	}
 }
 
 // copyFiles copies the plain files under a folder, up to maxKept bytes, and
-// returns how many it had to leave.
-func copyFiles(from, to string) (lost int) {
+// returns how many it had to leave. One with a secret is left, since
+// masking could corrupt it.
+func copyFiles(from, to string, secrets *secret.Set) (lost int) {
 	room := int64(maxKept)
 	copyFile := func(name string, entry fs.DirEntry) bool {
 		info, err := entry.Info()
@@ -47,7 +49,7 @@ func copyFiles(from, to string) (lost int) {
 		}
 		room -= info.Size() + blockSize
 		data, err := os.ReadFile(filepath.Join(from, name))
-		return err == nil && store(filepath.Join(to, name), data) == nil
+		return err == nil && !secrets.In(string(data)) && store(filepath.Join(to, name), data) == nil
 	}
 	_ = fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type().IsRegular() && !copyFile(name, entry) {

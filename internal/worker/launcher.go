@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -54,7 +53,7 @@ func (s launcherStarter) run(ctx context.Context, p *process) error {
 		return err
 	}
 	x := s.slot.executor
-	log := newOutputLog(filepath.Join(x.Logs, s.job.Log), x.Echo)
+	log := x.newOutputLog(s.job.Log, x.Echo)
 	ctx, stop := context.WithCancelCause(ctx)
 	var following sync.WaitGroup
 	following.Go(func() { stop(s.follow(ctx, p, group)) })

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -61,6 +60,9 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	var all watches
 	for _, r := range p.ranks {
 		placed := x.place(j, r.command, s.index, scratch)
+		// A build system gives its tests variables and arguments of its own.
+		x.Config.Secrets.Add(placed.Env...)
+		x.Config.Secrets.Add(placed.Args...)
 		p.env, r.watches = placed.Env, x.newWatches(j, r.launch.Scratch, starter.sharedWatches())
 		if j.launcher().Used() {
 			placed.Env = append(slices.Clip(placed.Env), ranks.Variable+"="+strconv.Itoa(r.number))
@@ -79,7 +81,7 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 		go supervisor.endAtSecondStream(all)
 	}
 	for _, r := range p.ranks {
-		r.log = newOutputLog(filepath.Join(x.Logs, r.logName), x.echo(j, r.number))
+		r.log = x.newOutputLog(r.logName, x.echo(j, r.number))
 		r.output = io.MultiWriter(supervisor.reader(r.number), r.log)
 	}
 	cause := starter.run(supervisor.ctx, p)

@@ -138,7 +138,7 @@ func (r *progressReader) advance(name string, failed bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	from := max(r.reached[r.rank], 0)
-	i := slices.IndexFunc(r.job.Tests[from:], func(t *plan.Test) bool { return t.Name == name })
+	i := slices.IndexFunc(r.job.Tests[from:], func(t *plan.Test) bool { return t.Case.Name == name })
 	switch {
 	case i < 0 || r.ended():
 	case r.failed:

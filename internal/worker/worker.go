@@ -46,6 +46,7 @@ type Executor struct {
 	Baseline *baseline.Baseline // or nil
 	Scratch  string             // a folder that is deleted after the run
 	Logs     string
+	KeepTmp  bool      // failed tests' temporary files are copied to Logs
 	Echo     io.Writer // also gets tests' output, unless nil
 	Jobs     int
 	Machine  *gpu.Machine

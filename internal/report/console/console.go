@@ -21,6 +21,8 @@ type Options struct {
 	Live      bool       // the writer is a terminal: draw the progress bar
 	Width     func() int // in columns; nil, or a result of 0, means 80
 	Durations int        // how many of the slowest tests to list
+	// Mask hides the secrets in notices and output, which don't come from the journal. It may be nil.
+	Mask func(string) string
 }
 
 // Console writes a run's progress and summary. Its methods may be called from
@@ -47,6 +49,9 @@ type Console struct {
 
 // New returns a Console that writes to w.
 func New(w io.Writer, o Options) *Console {
+	if o.Mask == nil {
+		o.Mask = func(text string) string { return text }
+	}
 	return &Console{w: w, opts: o, printedAt: time.Now(), shownLogs: map[string]string{}}
 }
 
@@ -168,6 +173,6 @@ func (c *Console) shows(r *result.Result) bool {
 func (c *Console) Notice(text string) {
 	c.update(func() {
 		c.endOutput()
-		c.print(yellow, text)
+		c.print(yellow, c.opts.Mask(text))
 	})
 }

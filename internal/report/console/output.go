@@ -42,6 +42,6 @@ func (o output) Write(p []byte) (int, error) {
 
 // endOutput prints the output that is held back, and ends its line.
 func (c *Console) endOutput() {
-	c.print(plain, string(c.partial))
+	c.print(plain, c.opts.Mask(string(c.partial)))
 	c.partial = c.partial[:0]
 }
