@@ -27,15 +27,16 @@ var excuses = map[string]string{
 
 // foreignFlags are those of other programs that the prose names.
 var foreignFlags = map[string]string{
-	"Catch2":           "--reporter",
-	"GCC and Clang":    "-fsanitize -g",
-	"gtest":            "--gtest_filter --gtest_list_tests --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
-	"gtest-parallel":   "-w4",
-	"mpirun and srun":  "-np --ntasks",
-	"nvcc and cmake":   "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
-	"pytest":           "-n --basetemp --collect-only --forked --log-file --log-file-mode --sw",
-	"pytest's plugins": "--benchmark-autosave --benchmark-json --benchmark-save --clean-alluredir --inline-snapshot --json-report --report-log --session-timeout --snapshot-update --snapshot-warn-unused --store-durations",
-	"sbatch":           "--array --clusters --gres --job-name --output --partition --test-only --wait --wrap",
+	"Catch2":              "--reporter",
+	"GCC and Clang":       "-fsanitize -g",
+	"gtest":               "--gtest_filter --gtest_list_tests --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
+	"gtest-parallel":      "-w4",
+	"mpirun and srun":     "-np --ntasks",
+	"nvcc and cmake":      "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
+	"pytest":              "-n --basetemp --collect-only --forked --log-file --log-file-mode --sw",
+	"pytest's plugins":    "--benchmark-autosave --benchmark-json --benchmark-save --clean-alluredir --inline-snapshot --json-report --report-log --session-timeout --snapshot-update --snapshot-warn-unused --store-durations",
+	"examples of secrets": "--api-token --apiKey --sort-key",
+	"sbatch":              "--array --clusters --gres --job-name --output --partition --test-only --wait --wrap",
 }
 
 var (
