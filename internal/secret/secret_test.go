@@ -43,6 +43,7 @@ func TestMask(t *testing.T) {
 		{env: []string{`PASSWORD=a'b"c\d&e`}, text: `a%27b%22c%5Cd%26e a'b\"c\\d&e a\'b"c\\d&e`, want: "*** *** ***"},
 		{env: []string{"A_KEY=abc123def", "B_KEY=def456ghi"}, text: "abc123def456ghi", want: "***"},
 		{env: []string{"HF_TOKEN=" + long}, text: "'hf_abcdefghi...vwxyz01234567' hf_abcdefgh", want: "'***...***' hf_abcdefgh"},
+		{env: []string{"HF_TOKEN=" + long}, text: "...rstuvwxyz0... and hf_a...567", want: "...***... and hf_a...567"},
 		{env: []string{"PYTEST_ADDOPTS=-x --password x7Kq93 --token='y 8Lr04'"}, text: "x7Kq93 y 8Lr04", want: "*** ***"},
 		{args: []string{"--api-token", "x7Kq93", "--url=https://h/?a=1&key=y8Lr04&b=2"}, text: "x7Kq93 y8Lr04", want: "*** ***"},
 		{args: []string{"--use-token", "--verbose", "--with-auth", "secret.go"}, text: "--verbose secret.go", want: "--verbose secret.go"},

@@ -23,7 +23,7 @@ func find(patterns []pattern, text string) []match {
 			all = append(all, match{start, start + p.valueStart, start + len(p.text)})
 		}
 		if p.valueStart == 0 && len(p.text) > shortestPiece && abbreviates {
-			all = append(all, findEnds(p.text, text)...)
+			all = append(all, findPieces(p.text, text)...)
 		}
 	}
 	slices.SortFunc(all, func(a, b match) int { return cmp.Compare(a.value, b.value) })
@@ -51,30 +51,33 @@ func indexes(text, piece string) iter.Seq[int] {
 	}
 }
 
-// pytest shortens a long value to its ends, as in 'hf_abcdefghi...nopqrstuvwxyz'.
+// pytest shortens a long value to its ends, as in 'hf_abcdefghi...nopqrstuvwxyz',
+// and may then shorten the line that has it.
 const (
 	ellipsis      = "..."
 	shortestPiece = 8 // a shorter one may be there by chance
 )
 
-// findEnds returns the starts of the secret that an ellipsis follows, and the ends that follow one.
-func findEnds(secret, text string) (ends []match) {
-	for start := range indexes(text, secret[:shortestPiece]) {
-		piece, _, cut := strings.Cut(text[start:min(len(text), start+len(secret)+len(ellipsis))], ellipsis)
-		if cut && strings.HasPrefix(secret, piece) {
-			ends = append(ends, match{start, start, start + len(piece)})
+// findPieces returns the pieces of the secret that are next to an ellipsis.
+func findPieces(secret, text string) (pieces []match) {
+	for before := range indexes(text, ellipsis) {
+		start := before - shortestPiece + 1
+		for start > 0 && strings.Contains(secret, text[start-1:before]) {
+			start--
+		}
+		if before-start >= shortestPiece {
+			pieces = append(pieces, match{start, start, before})
+		}
+		after := before + len(ellipsis)
+		end := after + shortestPiece - 1
+		for end < len(text) && strings.Contains(secret, text[after:end+1]) {
+			end++
+		}
+		if end-after >= shortestPiece {
+			pieces = append(pieces, match{before, after, end})
 		}
 	}
-	for i := range indexes(text, secret[len(secret)-shortestPiece:]) {
-		end := i + shortestPiece
-		before := text[max(0, end-len(secret)-len(ellipsis)):end]
-		if cut := strings.LastIndex(before, ellipsis); cut >= 0 {
-			if piece := before[cut+len(ellipsis):]; strings.HasSuffix(secret, piece) {
-				ends = append(ends, match{end - len(piece), end - len(piece), end})
-			}
-		}
-	}
-	return ends
+	return pieces
 }
 
 // Mask returns text with [Mark] in the place of each secret.
