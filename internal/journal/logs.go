@@ -146,7 +146,7 @@ func readOutline(dir string) (*outline, error) {
 	for {
 		line, err := lines.ReadBytes('\n')
 		if err != nil {
-			return o, nil //nolint:nilerr // the logs of the tests that were not read are spared
+			return o, nil // the logs of the tests that were not read are spared
 		}
 		if bytes.HasPrefix(line, []byte(`{"id":`)) {
 			continue // an attempt or a result, as most of a journal is

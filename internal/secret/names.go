@@ -57,6 +57,12 @@ func isSetting(value string) bool {
 	return len(value) < shortestSecret || switchValue.MatchString(value)
 }
 
+// isChoice reports whether a name that has other meanings is given an ordinary word, as in --pass=forward.
+func isChoice(name, value string) bool {
+	ambiguous := slices.Contains([]string{"key", "pass", "auth"}, normalize(name))
+	return ambiguous && plainWord.MatchString(value) && !isDistinctive(value)
+}
+
 // isFile reports whether a value only says where a secret is, or is a target that follows a switch.
 func isFile(value string) bool {
 	path, _, _ := strings.Cut(value, "::")

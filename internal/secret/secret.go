@@ -99,7 +99,7 @@ func (s *Set) addWord(word string) {
 // addValue adds the value of an option or a variable, if it is a secret.
 func (s *Set) addValue(name, value string) {
 	named := s.isNamed(name)
-	if !named && (!looksSecret(name) || isFile(value)) {
+	if !named && (!looksSecret(name) || isChoice(name, value) || isFile(value)) {
 		return
 	}
 	s.mu.Lock()

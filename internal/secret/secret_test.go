@@ -49,6 +49,7 @@ func TestMask(t *testing.T) {
 		{args: []string{"--use-token", "--verbose", "--with-auth", "secret.go"}, text: "--verbose secret.go", want: "--verbose secret.go"},
 		{args: []string{"--deselect=a.py::t[n=1, key=value1]"}, text: "value1]", want: "value1]"},
 		{args: []string{`run --token "$HF_TOKEN" --key $MY_KEY`}, text: "$HF_TOKEN $MY_KEY", want: "$HF_TOKEN $MY_KEY"},
+		{args: []string{"--pass=forward", "--db-pass=forward"}, text: "--pass=forward --db-pass=forward", want: "--pass=forward --db-pass=***"},
 		{args: []string{"--dsn=x7Kq93"}, named: []string{"--dsn"}, text: "x7Kq93", want: "***"},
 	} {
 		s := New(c.env, c.named)
