@@ -91,13 +91,13 @@ func (s installed) ForbidsFork() string {
 
 func (s installed) Watch(tool string, c result.Conditions, scratch string) check.Watch {
 	limit := s.settings.MaxReports
-	if !c.AllReports {
+	if !c.Options.Has(result.AllReports) {
 		limit = min(limit, firstLimit)
 	}
 	return newWatch(s.Sanitizer, scratch, Options{
 		Tool:        tool,
 		PrintLimit:  limit,
-		LeakCheck:   s.settings.LeakCheck && c.Tool == "", // not where cordon chose the tool
+		LeakCheck:   s.settings.LeakCheck && c.ToolName == "", // not where cordon chose the tool
 		Workers:     max(1, runtime.NumCPU()/s.settings.Jobs),
 		SkipKernels: c.SkipKernels,
 		Args:        lastOfEach(slices.Concat(s.settings.Args[tool], c.ToolArgs)),

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -41,7 +42,8 @@ func (w *watch) Prepare(c isolate.Command) (isolate.Command, error) {
 func (w *watch) Read(e *check.Evidence) {
 	report, _ := w.readLog(0)
 	unchecked := report.Unchecked()
-	if e.Attempt.Overflow = report.Unprinted > 0; e.Attempt.Overflow && w.options.PrintLimit > firstLimit {
+	e.Attempt.Signs.Put(result.Overflow, report.Unprinted > 0)
+	if report.Unprinted > 0 && w.options.PrintLimit > firstLimit {
 		unchecked += "; raise --max-reports, or quiet a noisy kernel with action: skip-kernel"
 	}
 	if exit, ok := recordedExit(w.statusFile); ok {
@@ -55,7 +57,8 @@ func (w *watch) Read(e *check.Evidence) {
 
 func (w *watch) ReadChild(e *check.Evidence) {
 	report := w.readMore()
-	if e.Attempt.Overflow = w.printed >= w.options.PrintLimit; e.Attempt.Overflow {
+	if w.printed >= w.options.PrintLimit {
+		e.Attempt.Signs = e.Attempt.Signs.With(result.Overflow)
 		report.Unchecked = "the sanitizer reached its print limit"
 	}
 	describeFirstAssert(report.Findings, e.Output)

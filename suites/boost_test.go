@@ -98,7 +98,7 @@ func TestBoost(t *testing.T) {
 	t.Run("a tear-down that fails belongs to a shared process", func(t *testing.T) {
 		for _, want := range []sharing{
 			{[]string{"leaky/leaks", "leaky/last"}, []result.Status{passed, passed}, "in leaky: cases.cpp"},
-			{[]string{"leaky/leaks"}, []result.Status{failed}, ""},
+			{[]string{"leaky/leaks"}, []result.Status{failed}, "in leaky"},
 			{[]string{"bad_setup/inside", "leaky/last"}, []result.Status{failed, passed}, ""},
 		} {
 			want.check(t, all, "")

@@ -52,7 +52,7 @@ func TestGTestEndFailures(t *testing.T) {
 		{[]string{"Pool.Skips", "Global.Leaks", "Global.Last"}, []result.Status{skipped, passed, passed}, "in the environment"},
 		{[]string{"Pool.Fails", "Pool.Last"}, []result.Status{failed, passed}, ""},
 		{[]string{"Pool.Last", "BadSetUp.Inside"}, []result.Status{passed, failed}, ""},
-		{[]string{"Pool.Leaks"}, []result.Status{failed}, ""},
+		{[]string{"Pool.Leaks"}, []result.Status{failed}, "in the suite"},
 	} {
 		want.check(t, direct, "")
 		want.check(t, throughCTest, "entry/")
@@ -76,7 +76,7 @@ func TestPytestEndFailures(t *testing.T) {
 		{[]string{"session_finalizer", "last"}, []result.Status{passed, passed}, "teardown of the session failed: Failed: in the session"},
 		{[]string{"device[0]", "device[1]"}, []result.Status{passed, passed}, "on device 0"},
 		{[]string{"own_teardown", "last"}, []result.Status{result.Error, passed}, ""},
-		{[]string{"leaks"}, []result.Status{result.Error}, ""},
+		{[]string{"leaks"}, []result.Status{result.Error}, "in the module"},
 	} {
 		want.check(t, cases, "")
 	}

@@ -70,7 +70,7 @@ func readPage(t *testing.T, path string) page {
 func manual(t *testing.T) (pages []page) {
 	docs, err := filepath.Glob("../../docs/*.md")
 	must(t, err)
-	for _, path := range append(docs, "../../README.md", "../../kernels/README.md") {
+	for _, path := range append(docs, "../../docs/design/verdicts.md", "../../README.md", "../../kernels/README.md") {
 		pages = append(pages, readPage(t, path))
 	}
 	return pages

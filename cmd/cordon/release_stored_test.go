@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -114,6 +115,7 @@ func TestReleaseHistoriesOutlastAnUpdate(t *testing.T) {
 		if !bytes.Contains(written, []byte(`"added"`)) {
 			t.Errorf("it was not updated: %s", written)
 		}
-		wantNothingLost(t, written, stored)
+		// History no longer switches the guard off, so its count of such runs is all that goes.
+		wantNothingLost(t, written, regexp.MustCompile(`,"unguarded_runs":\d+`).ReplaceAll(stored, nil))
 	})
 }

@@ -22,6 +22,7 @@ import (
 	"io"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
 // Checker is a row of the [Table]. Only Name, Tools and Find are required.
@@ -29,6 +30,9 @@ type Checker struct {
 	Name  string // in messages, after "the"
 	Tools []Tool
 	Kinds []Kind
+	// Changes are what it imposes on a test's first attempt, if it is a screen. They are
+	// its rows in the table by which verdicts are given.
+	Changes []verdict.Change
 	// BuiltinRules is a suppressions file for what it reports of correct programs.
 	BuiltinRules []byte
 

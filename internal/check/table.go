@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
 // Table is a list of checkers.
@@ -55,6 +56,22 @@ func (c Checker) Watching(conditions result.Conditions, chosen ...string) (tools
 
 func (c Checker) has(tool string) bool {
 	return slices.ContainsFunc(c.Tools, func(t Tool) bool { return t.Name == tool })
+}
+
+// Changes returns every row that a checker brings to the table of changes.
+func (t Table) Changes() (changes []verdict.Change) {
+	for _, c := range t {
+		changes = append(changes, c.Changes...)
+	}
+	return changes
+}
+
+// Screening returns the changes that put an attempt under the checkers that screen.
+func (t Table) Screening() (names result.Set[result.Change]) {
+	for _, c := range t.Changes() {
+		names = names.With(c.Name)
+	}
+	return names
 }
 
 // Kinds returns every kind of finding.

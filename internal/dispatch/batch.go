@@ -72,7 +72,7 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 	sets := map[batchKey][]*instance{}
 	for _, in := range instances {
 		if !b.mayShare(in.test) {
-			jobs = append(jobs, jobFor(in, b.options.First(in.Test, false)))
+			jobs = append(jobs, jobFor(in, b.options.First(in.Test)))
 			continue
 		}
 		key := batchKeyOf(in.Test)
@@ -85,16 +85,14 @@ func (b *batcher) group(instances []*instance) (jobs []*job) {
 		if set := sets[key]; key.file != nil {
 			// However many of its tests crash, the rest stay together.
 			b.lossesLeft[key.processKey] += len(set)
-			c := b.options.First(set[0].Test, true)
-			c.File = true
-			jobs = append(jobs, b.jobsFor(set, c, 0)...)
+			jobs = append(jobs, b.jobsFor(set, b.options.First(set[0].Test), 0)...)
 			continue
 		}
 		// Where most tests fail, batches only add work: after losing one for
 		// every fourth test, give each test its own process.
 		b.lossesLeft[key.processKey] += 1 + len(sets[key])/4
 		for _, part := range b.divide(sets[key]) {
-			jobs = append(jobs, inPieces(b.firstPiece(part), b.jobsFor(part, b.options.First(part[0].Test, true), 0))...)
+			jobs = append(jobs, inPieces(b.firstPiece(part), b.jobsFor(part, b.options.First(part[0].Test), 0))...)
 		}
 	}
 	return jobs
@@ -152,12 +150,21 @@ func (b *batcher) lengths(instances []*instance) (lengths []time.Duration) {
 // jobsFor returns one job for the instances, or one each if batching them has
 // not paid. They have been in this many batches that were dropped.
 func (b *batcher) jobsFor(instances []*instance, c result.Conditions, dropped int) (jobs []*job) {
-	if c.Batch = len(instances) > 1 && b.lossesLeft[keyOf(instances[0].Test)] > 0 && dropped < maxDropped; c.Batch {
+	together := len(instances) > 1 && b.lossesLeft[keyOf(instances[0].Test)] > 0 && dropped < maxDropped
+	if c.Changes.Put(result.Batch, together && !c.FollowsOthers()); together {
 		return []*job{{instances: instances, Conditions: c, dropped: dropped}}
 	}
-	c.Solo = false
 	for _, in := range instances {
 		jobs = append(jobs, jobFor(in, c))
 	}
 	return jobs
+}
+
+// inHalves is jobsFor in two parts, if another slot could take one.
+func (b *batcher) inHalves(instances []*instance, c result.Conditions, dropped int) []*job {
+	half := 0
+	if instances[0].AtOnce(b.options.Slots) > 1 && !c.FollowsOthers() {
+		half = len(instances) / 2
+	}
+	return slices.Concat(b.jobsFor(instances[:half], c, dropped), b.jobsFor(instances[half:], c, dropped))
 }

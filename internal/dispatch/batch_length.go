@@ -73,7 +73,7 @@ func (b *batcher) nextPieces(j *job, e JobEnded) []*job {
 	if len(j.held) == 0 {
 		return nil
 	}
-	piece, half := j.piece, 0
+	piece, split := j.piece, b.jobsFor
 	if e.Orderly {
 		took := time.Millisecond
 		for _, a := range e.Attempts {
@@ -81,11 +81,11 @@ func (b *batcher) nextPieces(j *job, e JobEnded) []*job {
 		}
 		fit := int(time.Duration(piece) * longestBatch(j.held[0].Test) / took)
 		piece = max(2, min(fit, pieceGrowth*piece))
-		if len(j.held) > fit && j.held[0].AtOnce(b.options.Slots) > 1 {
-			half = len(j.held) / 2 // another slot may have time for it
+		if len(j.held) > fit {
+			split = b.inHalves
 		}
 	}
-	return inPieces(piece, slices.Concat(b.jobsFor(j.held[:half], j.Conditions, 0), b.jobsFor(j.held[half:], j.Conditions, 0)))
+	return inPieces(piece, split(j.held, j.Conditions, 0))
 }
 
 // failuresLeft returns after how many failures a shared process may end, because
@@ -96,7 +96,7 @@ func (d *Dispatcher) failuresLeft(j *job) int {
 		r, next := verdict.Decide(d.options.Policy(in.Test), []result.Attempt{{Conditions: j.Conditions, Status: result.Failed}})
 		return !r.Status.Red() || next != nil
 	}
-	if d.options.MaxFail == 0 || !j.Batch || j.Purpose != result.First || j.File && slices.ContainsFunc(j.instances, mayBeCleared) {
+	if d.options.MaxFail == 0 || !j.shared() || j.Purpose != result.First || j.FollowsOthers() && slices.ContainsFunc(j.instances, mayBeCleared) {
 		return 0
 	}
 	return d.options.MaxFail - d.failures

@@ -58,17 +58,15 @@ func TestAFileEndsAtTheLimitOfFailuresOnlyIfThoseStand(t *testing.T) {
 }
 
 func TestAFrameworksOwnRerunOutlivesADroppedProcess(t *testing.T) {
-	for _, isolate := range []config.Isolation{config.PerBatch, config.PerFile} {
-		s := sharedStory(t, isolate, verdict.Policy{}, "A", "B", "C", "D")
-		s.on(Begin{}, "first A+B+C+D")
-		e := s.ends("A+B+C+D", notRun)
-		e.Suspect, e.Attempts[0].Status, e.Attempts[2] = 2, result.Flaky, fault
-		e.Attempts[0].Rerun = "it failed the first time"
-		e.Attempts[2].Conditions = e.Attempts[0].Conditions
-		s.on(e, "confirm C")
-		s.on(s.ends("C", fault), "C failed", "first A+B")
-		s.on(s.endsInOrder("A+B"), "A flaky", "B passed", "first D")
-	}
+	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D")
+	s.on(Begin{}, "first A+B+C+D")
+	e := s.ends("A+B+C+D", notRun)
+	e.Suspect, e.Attempts[0].Status, e.Attempts[2] = 2, result.Flaky, fault
+	e.Attempts[0].Rerun = "it failed the first time"
+	e.Attempts[2].Conditions = e.Attempts[0].Conditions
+	s.on(e, "first C")
+	s.on(s.ends("C", fault), "C failed", "first A+B")
+	s.on(s.endsInOrder("A+B"), "A flaky", "B passed", "first D")
 }
 
 func TestLikelyBatchesFollowTheWorkThatHistoryHasSeenInBatches(t *testing.T) {

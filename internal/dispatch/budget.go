@@ -10,11 +10,14 @@ import (
 const (
 	diagnosesPerCause = 3
 	maxDiagnoses      = 30
+	// maxProbed is how many tests have their polluter named, which takes some ten batches each.
+	maxProbed = 10
 )
 
-// budget limits the reruns that diagnose faults. The zero budget is unspent.
+// budget limits the reruns that only explain a verdict. The zero budget is unspent.
 type budget struct {
 	total  int
+	probed int
 	groups map[failureKind]*spending
 }
 
@@ -52,6 +55,12 @@ func (b *budget) spend(in *instance) bool {
 	b.total++
 	group.diagnoses++
 	return true
+}
+
+// spendOnProbes reports whether one more test's polluter may be looked for, and if so counts that.
+func (b *budget) spendOnProbes() bool {
+	b.probed++
+	return b.probed <= maxProbed
 }
 
 // learn notes what a diagnosis found.

@@ -25,9 +25,11 @@ type Options struct {
 	MaxFail     int // 0 for no limit
 	Repeat      int // 0 for once or, with UntilFail, for no limit
 	UntilFail   bool
+	// OwnConnections is set if the user has chosen the number of connections to the GPU.
+	OwnConnections bool
 
 	// First returns the conditions of the first attempt at a test.
-	First func(t *plan.Test, batch bool) result.Conditions
+	First func(*plan.Test) result.Conditions
 	// Policy returns the rules by which a test is judged.
 	Policy func(*plan.Test) verdict.Policy
 	// Slowdown returns how many times as long a test takes under a tool.
@@ -51,8 +53,7 @@ type Dispatcher struct {
 
 	waits     *dependencies
 	batches   *batcher
-	files     files
-	samples   map[*instance]sampling
+	companies companies
 	repeats   *repeater
 	diagnoses budget
 	guesses   streamGuesses
@@ -68,18 +69,17 @@ var errMaxFail = errors.New("the run stopped at its limit of failures")
 func New(o Options, planned []*plan.Test, earlier func(id string) *result.Result) *Dispatcher {
 	d := &Dispatcher{
 		options: &o, byID: make(map[string]*test, len(planned)), running: make([]*job, o.Slots),
-		machine: newMachine(o.Slots, o.GPUs), batches: newBatcher(&o), guesses: streamGuesses{}, samples: map[*instance]sampling{},
+		machine: newMachine(o.Slots, o.GPUs), batches: newBatcher(&o), guesses: streamGuesses{}, companies: companies{},
 	}
 	for _, p := range planned {
 		r := earlier(p.ID)
-		t := &test{Test: p, status: r.Status, earlierFailures: result.Failures(r.Attempts)}
+		t := &test{Test: p, status: r.Status, earlierFailures: verdict.Failures(r.Attempts)}
 		d.tests, d.byID[p.ID] = append(d.tests, t), t
 	}
 	reopenFixtures(d.tests, d.byID)
 	for range d.Unjudged() {
 		d.unjudged++
 	}
-	d.files = newFiles(d.tests)
 	d.repeats = newRepeater(&o, d.tests)
 	d.waits = newDependencies(d.tests, d.byID, d.repeats.endless)
 	return d
@@ -112,7 +112,7 @@ func (d *Dispatcher) Handle(events ...Event) []Order {
 		case JobEnded:
 			d.endJob(e)
 		case Xid:
-			if possible, ok := d.machine.blame(e, d.jobsOn(e.GPU)); ok {
+			if possible, ok := d.blame(e); ok {
 				d.record(journal.Event{PossibleIncident: &possible})
 			}
 		case HardwareError:
@@ -173,15 +173,19 @@ func (d *Dispatcher) startJobs() {
 
 func (d *Dispatcher) need(j *job) schedule.Need {
 	n := d.machine.need(j, d.options.History)
-	if f := d.files.of(j.instances[0].test); f != nil {
-		if n.Locks = f.locks; f.serial {
+	if j.company = d.companyOf(j); j.company != nil {
+		if n.Locks = j.company.locks; j.company.serial {
 			n.Slots = d.options.Slots
 		}
 	}
-	if folder := d.folderLock(j); j.OwnFolder {
-		n.Locks = append(slices.Clip(n.Locks), folder)
-	} else {
+	if folder := folderLock(j); j.Changes.Has(result.SharedFolder) {
 		n.Shares = folder
+	} else if folder != "" {
+		n.Locks = append(slices.Clip(n.Locks), folder)
+	}
+	// Where the user allows for failures that come and go, the GPU may be why.
+	if in := j.instances[0]; in.Retries > 0 && j.HasOwnTool() {
+		n = d.machine.elsewhere(n, in.attempts)
 	}
 	return n
 }
@@ -189,29 +193,27 @@ func (d *Dispatcher) need(j *job) schedule.Need {
 // follow queues jobs that settle earlier attempts.
 func (d *Dispatcher) follow(jobs ...*job) {
 	for _, j := range jobs {
-		if j.isRerun() {
-			j.Batch = false // until its process is known
-			if d.files.of(j.instances[0].test).join(j) {
-				continue
-			}
+		switch j.company = d.companyOf(j); {
+		case !j.inCompany():
+			d.queue.followUps = append(d.queue.followUps, j)
+		case !j.company.join(j):
+			d.queue.gathering = append(d.queue.gathering, j)
 		}
-		d.queue.followUps = append(d.queue.followUps, j)
 	}
 }
 
 // fill settles which tests the job's process runs.
 func (d *Dispatcher) fill(j *job) {
-	if j.isRerun() {
-		d.files.of(j.instances[0].test).fill(j)
-		return
+	if j.inCompany() {
+		j.company.withdraw(j)
+		j.process = j.company.process(j)
+	} else {
+		j.holdBack()
+		for _, in := range j.instances {
+			j.process = append(j.process, in.test)
+		}
 	}
-	j.holdBack()
-	for _, id := range j.After {
-		j.process = append(j.process, d.byID[id])
-	}
-	for _, in := range j.instances {
-		j.process = append(j.process, in.test)
-	}
+	j.partial = j.company != nil && (j.Changes.Has(result.Batch) || !j.company.isWhole(j.process))
 }
 
 func (d *Dispatcher) start(j *job, grant schedule.Grant) {
@@ -226,22 +228,22 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	j.slot, j.grant = slices.Index(d.running, nil), grant
 	d.running[j.slot] = j
 
-	if j.OneStream && !d.guesses.pays(j.instances[0].Case.Program) {
-		j.OneStream, j.FastStart = false, false
+	if d.guessesOneStream(j) {
+		j.Changes = j.Changes.With(result.OneStream)
 	}
 	start := Start{Slot: j.slot, Conditions: j.Conditions, GPUs: grant.GPUs, Own: ids(j.instances)}
 	for _, t := range j.process {
 		start.Tests = append(start.Tests, t.Test)
 	}
 	if t := j.process[0]; t.Tool != "" && j.ToolFor(t.Test.Test) == t.Tool && len(t.ToolArgs) > 0 {
-		start.ToolArgs, start.Afresh = t.ToolArgs, true // a parent's tool has its options already
+		start.ToolArgs, start.Needs = t.ToolArgs, j.Needs.With(result.NeedsNewProcess) // a parent's tool has its options already
 	}
-	if j.Batch && !j.File && j.Purpose == result.First {
+	if j.Changes.Has(result.Batch) && j.Purpose == result.First {
 		start.Enough = enough
 	}
 	start.MaxFail = d.failuresLeft(j)
 	d.order(start)
-	if first := j.instances[0]; !j.Batch && len(first.attempts) == 0 && !d.options.repeating() {
+	if first := j.instances[0]; !j.shared() && len(first.attempts) == 0 && !d.options.repeating() {
 		d.record(journal.Event{ID: first.ID, Started: true})
 	}
 }

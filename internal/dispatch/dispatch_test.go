@@ -38,16 +38,19 @@ func newStory(t *testing.T, o Options, tests []*plan.Test) *story {
 	return &story{t, New(o, tests, func(string) *result.Result { return &result.Result{} }), map[string]Start{}}
 }
 
-// sharedStory is about tests that share processes in one slot.
-func sharedStory(t *testing.T, isolate config.Isolation, policy verdict.Policy, names ...string) *story {
-	tests := testsNamed(names...)
+func isolated(isolate config.Isolation, tests []*plan.Test) []*plan.Test {
 	if tests[0].Isolate = isolate; isolate == config.PerFile {
 		file := &plan.Set{Tests: tests}
 		for _, t := range tests {
 			t.SharedFile = file
 		}
 	}
-	return newStory(t, plainOptions(1, 0, policy), tests)
+	return tests
+}
+
+// sharedStory is about tests that share processes in one slot.
+func sharedStory(t *testing.T, isolate config.Isolation, policy verdict.Policy, names ...string) *story {
+	return newStory(t, plainOptions(1, 0, policy), isolated(isolate, testsNamed(names...)))
 }
 
 func (s *story) on(e Event, want ...string) {
@@ -62,7 +65,7 @@ func (s *story) on(e Event, want ...string) {
 			}
 			name := strings.Join(ids, "+")
 			s.running[name] = o
-			if got = append(got, fmt.Sprint(o.Purpose, " ", name)); o.Solo {
+			if got = append(got, fmt.Sprint(o.Purpose, " ", name)); len(o.GPUs) > 0 && !o.Changes.Has(result.SharedGPU) {
 				got[len(got)-1] += " alone"
 			}
 		case Cancel:
@@ -82,6 +85,9 @@ func (s *story) on(e Event, want ...string) {
 func (s *story) ends(name string, a result.Attempt) JobEnded {
 	job := s.running[name]
 	a.Conditions = job.Conditions
+	for _, gpu := range job.GPUs {
+		a.GPUs = append(a.GPUs, s.dispatcher.options.GPUs[gpu].UUID)
+	}
 	return JobEnded{Slot: job.Slot, Suspect: -1, Attempts: slices.Repeat([]result.Attempt{a}, len(job.Tests))}
 }
 
@@ -115,7 +121,7 @@ func TestAnXidIsLaidToTheTestThatRaisesItAlone(t *testing.T) {
 	s.on(s.ends("B", pass), "confirm A alone")
 	s.on(Xid{0, 31})
 	s.on(s.ends("A", pass), "confirm B alone")
-	s.on(s.ends("B", pass), "B passed", "diagnose A")
+	s.on(s.ends("B", pass), "B passed", "diagnose A alone")
 	s.on(s.ends("A", failure), "A failed")
 }
 
@@ -140,41 +146,47 @@ func TestABatchClosesInOnItsFailure(t *testing.T) {
 	s.on(s.ends("A+B", pass), "A passed", "B passed", "first D+E")
 }
 
-func TestLikeFailuresAreConfirmedTogether(t *testing.T) {
-	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D", "E", "F")
-	s.on(Begin{}, "first A+B+C+D+E+F")
-	s.on(s.endsInOrder("A+B+C+D+E+F", "B", "C", "D", "E", "F"), "A passed", "confirm B")
-	s.on(s.ends("B", failure), "B failed", "confirm F")
-	s.on(s.ends("F", failure), "F failed", "confirm C+D+E")
-	s.on(s.endsInOrder("C+D+E", "C", "E"), "C failed", "E failed", "confirm D")
+func TestTheVictimsOfAPolluterRecurInOneBatch(t *testing.T) {
+	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D")
+	s.on(Begin{}, "first A+B+C+D")
+	s.on(s.endsInOrder("A+B+C+D", "B", "C"), "A passed", "D passed", "confirm B")
+	for range 2 {
+		s.on(s.ends("B", pass), "confirm C")
+		s.on(s.ends("C", pass), "recur A+B+C")
+		s.on(s.endsInOrder("A+B+C", "B", "C"), "confirm B")
+	}
+	s.on(s.ends("B", pass), "B passed", "confirm C")
+	s.on(s.ends("C", pass), "probe B+C")
+	s.on(s.endsInOrder("B+C", "C"), "C passed")
 }
 
-func TestTheOtherVictimsOfAPolluterGoOnInANewBatch(t *testing.T) {
-	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D", "E")
-	s.on(Begin{}, "first A+B+C+D+E")
-	s.on(s.endsInOrder("A+B+C+D+E", "B", "C", "D", "E"), "A passed", "confirm B")
-	s.on(s.ends("B", pass), "confirm C")
-	s.on(s.ends("C", pass), "probe A+B")
-	s.on(s.endsInOrder("A+B", "B"), "B passed", "probe B+C")
-	s.on(s.endsInOrder("B+C"), "first D+E")
-}
-
-func TestTheFailuresOfAFileAreRetriedInOneProcessOfIt(t *testing.T) {
+func TestTheFailuresOfAFileAreRetriedInOneProcessOfAllOfIt(t *testing.T) {
 	s := sharedStory(t, config.PerFile, verdict.Policy{Retries: 1}, "A", "B", "C", "D", "E")
 	s.on(Begin{}, "first A+B+C+D+E")
-	s.on(s.endsInOrder("A+B+C+D+E", "B", "D"), "A passed", "C passed", "E passed", "retry A+B+C+D")
-	s.on(s.endsInOrder("A+B+C+D", "D"), "B flaky", "D failed")
+	s.on(s.endsInOrder("A+B+C+D+E", "B", "D"), "A passed", "C passed", "E passed", "retry A+B+C+D+E")
+	s.on(s.endsInOrder("A+B+C+D+E", "D"), "B flaky", "D failed")
 }
 
-func TestATestThatACrashPartsFromItsFileIsNotBlamedForThat(t *testing.T) {
+func TestTheTestsThatACrashPartsAreJudgedTogetherAgain(t *testing.T) {
 	s := sharedStory(t, config.PerFile, verdict.Policy{}, "A", "B", "C", "D")
 	s.on(Begin{}, "first A+B+C+D")
 	e := s.ends("A+B+C+D", notRun)
 	e.Suspect, e.Attempts[1].Status = 1, result.Crashed
 	s.on(e, "B crashed", "first A")
-	s.on(s.ends("A", pass), "A passed", "first C+D")
-	s.on(s.endsInOrder("C+D", "D"), "C passed", "confirm A+C+D")
-	s.on(s.endsInOrder("A+C+D"), "D passed")
+	s.on(s.ends("A", pass), "first C+D")
+	s.on(s.endsInOrder("C+D"), "confirm A+C+D")
+	s.on(s.endsInOrder("A+C+D", "D"), "A passed", "C passed", "D failed")
+}
+
+func TestARetryGoesToAnotherGPU(t *testing.T) {
+	tests := testsNamed("A", "B")
+	tests[0].Retries = 1
+	s := newStory(t, plainOptions(2, 2, verdict.Policy{Retries: 1}), tests)
+	s.on(Begin{}, "first A", "first B")
+	s.on(s.ends("A", failure), "retry A")
+	if got, busy := s.running["A"].GPUs, s.running["B"].GPUs; !slices.Equal(got, busy) {
+		t.Errorf("it runs again on GPU %v, and not beside B on %v", got, busy)
+	}
 }
 
 func TestALongLineForALockHoldsUpNoOtherTest(t *testing.T) {

@@ -13,9 +13,8 @@
 // A job is the work of one process: the next attempt at one instance or, as a
 // batch, at several.
 //
-// A file is the tests that share a process under --isolate file. Their first job
-// is a batch in which ordinary failures stand, and a rerun of one of them runs
-// the tests before it too.
+// A company is the tests that a rerun of one of them runs with: those of its file,
+// or of the batch that it failed in. Reruns in one company share a process.
 //
 // A slot is the place of one running job. There are as many as -j says.
 //

@@ -16,14 +16,9 @@ type Begin struct{}
 type JobEnded struct {
 	Slot     int
 	Attempts []result.Attempt // one for each of its tests; all have the process's findings
-	// Suspect is the index of the test that a shared process went wrong at; -1 if
-	// there is none or no telling. A test before it is red only by its own failure.
-	Suspect int
-	// Orderly is set if a shared process came to its end with nothing worse than
-	// ordinary failures. Each status is then its test's own, and is NotRun for
-	// those that were left for another process.
-	Orderly bool
-	// EndFailure is what failed in a shared process but in none of its tests.
+	// Of a shared process, as in [verdict.Process]:
+	Suspect    int
+	Orderly    bool
 	EndFailure string
 
 	Strays  []verdict.PossibleIncident // findings that belong to no attempt

@@ -1,22 +1,27 @@
 package dispatch
 
+import "github.com/cordon-ci/cordon/internal/result"
+
 // folderLock names the lock that the jobs of one ctest entry share, as they do its
 // working folder. A job that needs the folder to itself holds the lock alone. There
-// is none for other tests, nor for repeated ones, of which every failure counts.
-func (d *Dispatcher) folderLock(j *job) string {
-	t := j.instances[0]
-	if t.Case.Needs == nil || t.Case.Needs.Entry == "" || d.options.repeating() {
-		return ""
+// is none for other tests.
+func folderLock(j *job) string {
+	if t := j.instances[0]; t.Entry() != "" {
+		return "\x00folder " + t.Suite + "::" + t.Entry()
 	}
-	return "\x00folder " + t.Suite + "::" + t.Case.Needs.Entry
+	return ""
 }
 
 // meetInFolder notes which jobs share their folder with one that is about to start.
+// Among repeated tests that excuses nothing, since every failure counts.
 func (d *Dispatcher) meetInFolder(j *job) {
-	folder := d.folderLock(j)
+	folder := folderLock(j)
+	if folder == "" || d.options.repeating() {
+		return
+	}
 	for _, other := range d.running {
-		if folder != "" && other != nil && d.folderLock(other) == folder {
-			j.sharedFolder, other.sharedFolder = true, true
+		if other != nil && folderLock(other) == folder {
+			j.signs, other.signs = j.signs.With(result.CrowdedFolder), other.signs.With(result.CrowdedFolder)
 		}
 	}
 }

@@ -14,7 +14,6 @@ type test struct {
 	*plan.Test
 	status          result.Status    // empty until it has a verdict
 	counted         bool             // towards --maxfail
-	leftOut         bool             // of its file's later processes, having ended one or killed its context
 	instances       []*instance      // those that have no verdict yet
 	earlierFailures []result.Attempt // from before the run was resumed
 }
@@ -25,6 +24,7 @@ func (t *test) judged() bool { return t.status != "" }
 type instance struct {
 	*test
 	attempts []result.Attempt
+	batch    *company // that it has an attempt from
 }
 
 func (t *test) newInstance() *instance {
@@ -39,22 +39,28 @@ type job struct {
 	result.Conditions
 	dropped int // how many batches these tests have run in to no purpose
 	pacing
+	company *company // that its tests belong to, if any
 
 	// What is learnt while it runs:
 	process      []*test // all that it runs, in order
+	partial      bool    // that is just a part of its company
 	slot         int
 	grant        schedule.Grant
-	crowded      bool     // another job was on one of its GPUs
-	sharedFolder bool     // another job held its folder's lock too
-	xids         []int    // raised on its GPUs, by anyone
-	void         string   // why its result will tell nothing of its tests
-	excuse       string   // why it will tell nothing if it is a failure
-	faultSharers []string // the tests whose faults would have reached it
+	signs        result.Set[result.Sign] // of other jobs on its GPUs, or in its folder
+	xids         []int                   // raised on its GPUs, by anyone
+	void         string                  // why its result will tell nothing of its tests
+	excuse       string                  // why it will tell nothing if it is a failure
+	faultSharers []string                // the tests whose faults would have reached it
+}
+
+// shared reports whether the job's process is a batch, or has several tests of a file.
+func (j *job) shared() bool {
+	return len(j.instances) > 1 || len(j.process) > 1 || j.Changes.Has(result.Batch)
 }
 
 // meet notes that another job is on one of its GPUs.
 func (j *job) meet(neighbour *job, on GPU) {
-	if j.crowded = true; on.MPS {
+	if j.signs = j.signs.With(result.Crowded); on.MPS {
 		j.faultSharers = append(j.faultSharers, neighbour.testIDs()...)
 	}
 }
@@ -64,12 +70,11 @@ func (j *job) complete(attempts []result.Attempt) {
 	failed := slices.ContainsFunc(attempts, func(a result.Attempt) bool { return a.Red() || a.Fault != "" })
 	for i := range attempts {
 		a := &attempts[i]
-		a.Xids, a.Crowded, a.Solo = j.xids, j.crowded, a.Solo && len(j.grant.GPUs) > 0
-		a.SharedFolder = j.sharedFolder
-		if g := a.GuardRecord; g != nil && g.Synchronised && a.Fault == "" && len(g.Trips) == 0 {
+		a.Xids, a.Signs = j.xids, a.Signs.With(j.signs...)
+		if s := a.Screening; s != nil && s.Synchronised && a.Fault == "" && len(s.Trips) == 0 {
 			a.Xids = nil // they were a neighbour's
 		}
-		a.SharedFaults = len(j.faultSharers) > 0 && !a.NamesKernel()
+		a.Signs.Put(result.SharedFaults, len(j.faultSharers) > 0 && !a.NamesKernel())
 		if a.Void = cmp.Or(j.void, a.Void); failed && !a.NamesKernel() {
 			a.Void = cmp.Or(a.Void, j.excuse)
 		}

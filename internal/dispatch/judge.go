@@ -31,7 +31,7 @@ func (d *Dispatcher) verdictWithoutRunning(t *test) (result.Result, bool) {
 	if fixture := d.waits.failedFixture(t); fixture != nil {
 		return result.Result{Status: result.NotRun, Message: "it requires " + fixture.ID + ", which did not pass"}, true
 	}
-	if why := d.machine.tooSmall(d.need(jobFor(&instance{test: t}, result.Conditions{}))); why != "" {
+	if why := d.machine.tooSmall(d.machine.need(jobFor(&instance{test: t}, result.Conditions{}), d.options.History)); why != "" {
 		return result.Result{Status: result.Skipped, Message: why}, true
 	}
 	return result.Result{}, false
@@ -41,12 +41,10 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	j := d.running[e.Slot]
 	d.running[e.Slot] = nil
 	d.machine.pool.Release(j.grant)
-	spreadEndFailure(j, &e)
 	j.complete(e.Attempts)
-	if f := d.files.of(j.process[0]); f != nil && j.Purpose != result.Probe {
-		f.markApart(j.process, e.Attempts)
-	}
-	if a := e.Attempts[0]; a.SharedFaults && a.Fault != "" && a.Void == "" && !j.Batch && j.Purpose != result.Diagnose {
+	d.markApart(j, e)
+	a := e.Attempts[0]
+	if a.Signs.Has(result.SharedFaults) && a.Fault != "" && a.Void == "" && !j.shared() && j.Purpose != result.Diagnose {
 		e.Strays = append(e.Strays, sharedFault(j, a))
 	}
 	for _, stray := range e.Strays {
@@ -58,60 +56,39 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	if e.Err != nil {
 		d.fail(e.Err)
 	}
-	if !j.Batch {
-		if e.Attempts[0].KilledContext() && j.Purpose != result.Diagnose {
-			j.instances[0].leftOut = true
-		}
-		d.guesses.count(j.instances[0].Case.Program, e.Attempts[0])
-		d.advance(j.instances[0], e.Attempts[0])
+	if j.shared() {
+		d.review(j, e)
 		return
 	}
-	outcome := d.batches.review(j, e)
-	for _, evidence := range outcome.evidence {
-		d.record(evidence)
+	if j.company != nil && j.HasOwnTool() && verdict.Spoils(a) {
+		j.company.leftOut[j.process[0]] = true
 	}
-	for _, s := range outcome.shares {
-		d.advance(s.instance, s.attempt)
-	}
-	for _, s := range outcome.unsettled {
-		s.instance.attempts = append(s.instance.attempts, s.attempt)
-		d.record(s.event())
-	}
-	if len(outcome.failures) > 0 {
-		d.inquire(j, outcome.failures)
-	}
-	d.follow(outcome.again...)
-	d.follow(d.batches.nextPieces(j, e)...)
+	d.guesses.count(j.process[0].Case.Program, a)
+	d.advance(j.instances[0], a)
 }
 
-// advance is proceed, for an attempt that is to outlive this process.
+// advance adds an attempt to an instance, and queues its next or settles it.
 func (d *Dispatcher) advance(in *instance, a result.Attempt) {
-	if settled := d.proceed(in, a); !settled {
-		d.record(share{in, a}.event())
-	}
-}
-
-// proceed adds an attempt to an instance, and queues its next or settles it.
-func (d *Dispatcher) proceed(in *instance, a result.Attempt) (settled bool) {
 	in.attempts = append(in.attempts, a)
 	r, next := verdict.Decide(d.options.Policy(in.Test), in.attempts)
-	switch diagnosing := a.Purpose == result.Diagnose; {
-	case diagnosing && next == nil:
+	switch {
+	case next == nil && a.Purpose == result.Diagnose:
 		d.diagnoses.learn(in, r)
-	case !diagnosing && next != nil && next.Purpose == result.Diagnose:
+	case next == nil, next.Purpose == a.Purpose:
+	case next.Purpose == result.Diagnose:
 		d.countFailure(in.test) // which no diagnosis can change
 		if !d.diagnoses.spend(in) {
 			r, next = verdict.Undiagnosed(r, *next), nil
 		}
+	case next.Purpose == result.Probe && !d.diagnoses.spendOnProbes():
+		next = nil
 	}
-	if next != nil {
-		if j := jobFor(in, *next); d.allowed(j) {
-			d.follow(j)
-			return false
-		}
+	if next == nil || !d.allowed(jobFor(in, *next)) {
+		d.settle(in, r)
+		return
 	}
-	d.settle(in, r)
-	return true
+	d.record(journal.Event{ID: in.ID, Attempt: &a}) // so that it outlives this process
+	d.follow(jobFor(in, *next))
 }
 
 // standing returns the verdict on an instance that gets no more attempts.
@@ -123,8 +100,8 @@ func (d *Dispatcher) standing(in *instance) result.Result {
 // refuse ends a job that the machine could once have run, and now can't.
 func (d *Dispatcher) refuse(j *job) {
 	why := d.machine.pool.Refuses(d.need(j))
-	if j.isRerun() {
-		d.files.of(j.instances[0].test).withdraw(j)
+	if j.inCompany() {
+		j.company.withdraw(j)
 	}
 	for _, in := range j.instances {
 		r := d.standing(in)
@@ -146,9 +123,8 @@ func (d *Dispatcher) refuse(j *job) {
 func (d *Dispatcher) settle(in *instance, r result.Result) {
 	in.instances = slices.DeleteFunc(in.instances, func(other *instance) bool { return other == in })
 	for i, a := range r.Attempts {
-		// A list for each failure of a batch would swell the reports, and a test
-		// that is to blame itself has no polluter.
-		if r.Status.Red() && a.Purpose == result.First {
+		// A list for each failure of a batch would swell the reports. The probes keep theirs.
+		if a.Purpose == result.First {
 			r.Attempts[i].After = nil
 		}
 	}
@@ -157,7 +133,6 @@ func (d *Dispatcher) settle(in *instance, r result.Result) {
 	} else {
 		d.conclude(in.test, r)
 	}
-	d.learnFromSample(in, r)
 }
 
 // settleCopy adds the verdict on one copy to those of a repeated test.
@@ -191,7 +166,7 @@ func (d *Dispatcher) queueCopies() {
 			return
 		}
 		for _, t := range wanting {
-			d.queue.fresh = append(d.queue.fresh, jobFor(t.newInstance(), d.options.First(t.Test, false)))
+			d.queue.fresh = append(d.queue.fresh, jobFor(t.newInstance(), d.options.First(t.Test)))
 		}
 	}
 }

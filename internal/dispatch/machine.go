@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cordon-ci/cordon/internal/history"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/schedule"
 )
 
@@ -68,12 +69,26 @@ func (m *machine) need(j *job, h *history.History) schedule.Need {
 	for i := range n.Claims {
 		c := &n.Claims[i]
 		// A fault on purpose would make suspects of its neighbours.
-		c.Alone = c.Alone || j.Solo || t.ExpectFault
+		c.Alone = c.Alone || !j.Changes.Has(result.SharedGPU) || t.ExpectFault
 		for _, in := range j.instances {
 			c.Estimate = max(c.Estimate, h.Tests[in.ID].Memory)
 		}
 	}
 	return n
+}
+
+// elsewhere keeps a job off the GPUs on which these attempts failed, if others will do.
+func (m *machine) elsewhere(n schedule.Need, attempts []result.Attempt) schedule.Need {
+	other := n
+	for i, g := range m.gpus {
+		if slices.ContainsFunc(attempts, func(a result.Attempt) bool { return a.Status.Red() && slices.Contains(a.GPUs, g.UUID) }) {
+			other.Avoid = append(other.Avoid, i)
+		}
+	}
+	if len(other.Avoid) == 0 || m.pool.Refuses(other) != "" {
+		return n
+	}
+	return other
 }
 
 // tooSmall says why the machine could never meet a need, or "".

@@ -46,7 +46,7 @@ func prioritise(jobs []*job, o *Options) {
 func priorityOf(j *job, o *Options) priority {
 	late, length := 1, time.Duration(0)
 	for _, in := range j.instances {
-		length += o.History.Tests[in.ID].Length(j.Batch)
+		length += o.History.Tests[in.ID].Length(j.shared())
 		if o.goesFirst(in.test) {
 			late = 0
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/history"
 	"github.com/cordon-ci/cordon/internal/plan"
@@ -16,17 +17,21 @@ import (
 	"github.com/cordon-ci/cordon/suites"
 )
 
-var seeds = flag.Uint64("seeds", 5000, "how many random runs to simulate")
+var (
+	firstSeed = flag.Uint64("seed", rand.Uint64N(1<<40), "the seed of the first random run")
+	seeds     = flag.Uint64("seeds", 3000, "how many random runs each property must hold for")
+)
 
 // Whatever the plan and whatever happens: each test gets exactly one verdict, no
 // resource is over-committed, tests keep their order, the run ends, and no
 // finding or fault ends green.
 func TestRandomRunsKeepThePromises(t *testing.T) {
-	for seed := range *seeds {
+	t.Parallel()
+	for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 		if s := simulate(newScenario(seed)); len(s.wrongs) > 0 {
 			const shown = 150
 			trace := s.trace[max(0, len(s.trace)-shown):]
-			t.Fatalf("seed %d: %s\n%+v\n%s", seed, s.wrongs[0], s.options, strings.Join(trace, "\n"))
+			t.Fatalf("-seed %d: %s\n%+v\n%s", seed, s.wrongs[0], s.options, strings.Join(trace, "\n"))
 		}
 	}
 }
@@ -66,11 +71,16 @@ func newScenario(seed uint64) scenario {
 		s.tests = append(s.tests, entries[n].Tests...)
 	}
 	s.Shuffle(len(s.tests), func(i, j int) { s.tests[i], s.tests[j] = s.tests[j], s.tests[i] })
+	for _, t := range s.tests {
+		if t.SharedFile != nil {
+			t.SharedFile.Tests = append(t.SharedFile.Tests, t)
+		}
+	}
 	return s
 }
 
 func (s scenario) newOptions() Options {
-	policy := verdict.Policy{Diagnose: s.chance(0.7), FaultTool: pick(s.Rand, "", "tool")}
+	policy := verdict.Policy{Changes: checkers.All.Changes(), Diagnose: s.chance(0.7), FaultTool: pick(s.Rand, "", "tool")}
 	o := plainOptions(1+s.IntN(5), pick(s.Rand, 0, 1, 1, 2, 3), policy)
 	o.FailedFirst, o.FailFlaky, o.MaxFail = s.chance(0.2), s.chance(0.2), pick(s.Rand, 0, 0, 0, 1, 3)
 	if s.chance(0.2) {
@@ -87,10 +97,13 @@ func (s scenario) newOptions() Options {
 		return p
 	}
 	fast, guard := s.chance(0.3), s.chance(0.4)
-	o.First = func(t *plan.Test, batch bool) result.Conditions {
-		c := result.Conditions{Purpose: result.First, Guard: guard && t.Tool == "" && !t.ExpectFault}
-		c.OneStream = c.Guard && !fast && !batch
-		c.FastStart = fast || c.OneStream
+	plain := o.First
+	o.OwnConnections, o.First = fast, func(t *plan.Test) result.Conditions {
+		c := plain(t)
+		if guard && t.Tool == "" && !t.ExpectFault {
+			c.Changes = c.Changes.With(checkers.All.Screening()...).With(result.PoolsOff)
+		}
+		c.Changes.Put(result.FastStart, fast)
 		return c
 	}
 	return o
@@ -151,7 +164,13 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 func plainOptions(slots, gpus int, policy verdict.Policy) Options {
 	o := Options{
 		Slots: slots, History: &history.History{Tests: map[string]history.Test{}, Failed: map[string]bool{}},
-		First:    func(*plan.Test, bool) result.Conditions { return result.Conditions{Purpose: result.First} },
+		First: func(t *plan.Test) result.Conditions {
+			c := result.Conditions{Purpose: result.First}
+			c.Needs.Put(result.NeedsFile, t.SharedFile != nil)
+			c.Changes.Put(result.SharedGPU, gpus > 0)
+			c.Changes.Put(result.SharedFolder, t.Entry() != "")
+			return c
+		},
 		Policy:   func(*plan.Test) verdict.Policy { return policy },
 		Slowdown: func(string) float64 { return 1 },
 	}

@@ -13,6 +13,8 @@ const lookahead = 256
 // queue holds the jobs that wait for resources.
 type queue struct {
 	followUps []*job // these settle earlier attempts, and so go first
+	// gathering holds the reruns that more tests may join, and so these go second.
+	gathering []*job
 	lanes     []*lane
 	fresh     []*job
 }
@@ -35,6 +37,7 @@ func (q *queue) take(round *schedule.Round, need func(*job) schedule.Need, start
 		return ok
 	}
 	sift(&q.followUps, round, func(j *job) bool { return try(j, need(j)) })
+	sift(&q.gathering, round, func(j *job) bool { return try(j, need(j)) })
 	for _, l := range q.lanes {
 		for len(l.jobs) > 0 && !round.Over() && try(l.jobs[0], need(l.jobs[0])) {
 			l.jobs[0], l.jobs = nil, l.jobs[1:]
@@ -93,6 +96,8 @@ func (q *queue) pop() (j *job) {
 	switch {
 	case len(q.followUps) > 0:
 		j, q.followUps = q.followUps[0], q.followUps[1:]
+	case len(q.gathering) > 0:
+		j, q.gathering = q.gathering[0], q.gathering[1:]
 	case len(q.lanes) > 0:
 		j, q.lanes[0].jobs = q.lanes[0].jobs[0], q.lanes[0].jobs[1:]
 		q.dropEmptyLanes()
@@ -106,6 +111,7 @@ func (q *queue) pop() (j *job) {
 func (q *queue) keep(wanted func(*job) bool) {
 	unwanted := func(j *job) bool { return !wanted(j) }
 	q.followUps, q.fresh = slices.DeleteFunc(q.followUps, unwanted), slices.DeleteFunc(q.fresh, unwanted)
+	q.gathering = slices.DeleteFunc(q.gathering, unwanted)
 	for _, l := range q.lanes {
 		l.jobs = slices.DeleteFunc(l.jobs, unwanted)
 	}

@@ -128,15 +128,15 @@ func (s *simulation) end(slot int) (events []Event) {
 		}
 		a.Findings = []result.Finding{f}
 	}
-	if job.Guard {
-		a.GuardRecord = &result.GuardRecord{Loaded: true, SeveralStreams: s.chance(0.2)}
+	if job.Changes.Has("guard") {
+		a.Screening = &result.Screening{Loaded: true, SeveralStreams: s.chance(0.2), Hindered: s.chance(s.trouble / 2)}
 		if s.chance(s.trouble) {
-			a.GuardRecord.Trips = []result.Trip{{Kind: pick(s.Rand, result.TripFault, result.TripDamage, result.TripFailedLaunch)}}
+			a.Screening.Trips = []result.Trip{{Kind: pick(s.Rand, result.TripFault, result.TripDamage, result.TripFailedLaunch)}}
 		}
 	}
 	if len(job.GPUs) > 0 && tool == "" && s.chance(s.trouble/2) {
 		events = append(events, Xid{job.GPUs[0], 31})
-		if counts && !job.Tests[0].ExpectFault && !job.Guard { // which may be the guard's fault
+		if counts && !job.Tests[0].ExpectFault && a.Screening == nil { // which may be the guard's fault
 			s.blemish = "an Xid from " + job.Tests[0].ID
 		}
 	}
@@ -146,7 +146,8 @@ func (s *simulation) end(slot int) (events []Event) {
 	case len(a.Findings) == 0 && s.chance(s.trouble/4):
 		a.Status, a.Void = result.NotRun, "its keeper died"
 	case tool != "" && s.chance(s.trouble/2):
-		a.Unchecked, a.Overflow = "the report is not whole", s.chance(0.5)
+		a.Unchecked = "the report is not whole"
+		a.Signs.Put(result.Overflow, s.chance(0.5))
 	case s.chance(s.mishaps / 4):
 		a.Status, e.Err, s.stopped = result.NotRun, errors.New("the disk is full"), true
 	}
@@ -157,11 +158,12 @@ func (s *simulation) end(slot int) (events []Event) {
 	if own := &e.Attempts[culprit]; a.Status == result.Passed && s.chance(s.trouble) {
 		own.Status = pick(s.Rand, result.Failed, result.Crashed, result.Timeout, result.Error, result.Skipped, result.XFailed)
 		if own.Status.Red() {
-			own.OutOfMemory, own.Fault = s.chance(0.2), pick(s.Rand, "", "", "cudaErrorIllegalAddress")
+			own.Complaints.Put(result.OutOfMemory, s.chance(0.2))
+			own.Fault = pick(s.Rand, "", "", "cudaErrorIllegalAddress")
 			e.Suspect = pick(s.Rand, culprit, culprit, -1)
 		}
 	}
-	if job.Batch && a.Status == result.Passed && e.Suspect < 0 {
+	if len(job.Tests) > 1 && a.Status == result.Passed && e.Suspect < 0 {
 		s.goOn(job, &e)
 	}
 	return append(events, e)
@@ -173,7 +175,9 @@ func (s *simulation) goOn(job Start, e *JobEnded) {
 	if slices.ContainsFunc(e.Attempts, func(a result.Attempt) bool { return a.Status.Red() }) {
 		return
 	}
-	e.Orderly = true
+	if e.Orderly = true; s.chance(s.trouble / 4) {
+		e.EndFailure = "a teardown failed"
+	}
 	end, failing := len(e.Attempts), pick(s.Rand, 0, s.trouble, 2*s.trouble)
 	if (job.Enough > 0 || job.MaxFail > 0) && s.chance(0.2) {
 		end = 1 + s.IntN(end)
@@ -217,7 +221,7 @@ func (s *simulation) handle(d *Dispatcher, events ...Event) {
 // checkVerdict holds that no failure stands on the word of a batch, and that a run
 // in which nothing happens to the machine leaves no test waiting.
 func (s *simulation) checkVerdict(id string, r *result.Result) {
-	confirmed := func(a result.Attempt) bool { return !a.Batch || a.File || a.Alike }
+	confirmed := func(a result.Attempt) bool { return !a.Changes.Has(result.Batch) }
 	if r.Status == result.Failed && r.Repeats == nil && !slices.ContainsFunc(r.Attempts, confirmed) {
 		s.wrong("%s fails with no confirmation", id)
 	}
@@ -287,7 +291,7 @@ func (s *simulation) checkRoom(job Start) {
 		for _, j := range there {
 			request := j.Tests[0].GPU
 			memory += max(request.Memory, int64(request.Share*gpuMemory))
-			alone = alone || j.Solo || request.Whole || j.Tests[0].ExpectFault
+			alone = alone || !j.Changes.Has(result.SharedGPU) || request.Whole || j.Tests[0].ExpectFault
 		}
 		if s.lost[gpu] || memory > gpuMemory || alone && len(there) > 1 {
 			s.wrong("GPU %d (lost: %t) has %d jobs that ask for %d bytes (one alone: %t)", gpu, s.lost[gpu], len(there), memory, alone)
@@ -321,7 +325,7 @@ func describe(v any) string {
 		for _, t := range v.Tests {
 			ids = append(ids, t.ID)
 		}
-		return fmt.Sprintf("Start %v in slot %d on GPUs %v: %s, solo %t", ids, v.Slot, v.GPUs, v.Purpose, v.Solo)
+		return fmt.Sprintf("Start %v in slot %d on GPUs %v: %s of %v with %v", ids, v.Slot, v.GPUs, v.Purpose, v.Own, v.Changes)
 	case JobEnded:
 		a := v.Attempts[max(0, v.Suspect)]
 		return fmt.Sprintf("JobEnded in slot %d: %s, suspect %d, findings %v %s", v.Slot, a.Status, v.Suspect, a.Findings, a.Void)

@@ -11,8 +11,8 @@ import (
 // blame lays an Xid to the jobs that are on its GPU. It marks them, so that
 // their tests run again alone, and returns the incident that stands if none of
 // them raises it again. It returns false if there is nothing to explain.
-func (m *machine) blame(xid Xid, jobs []*job) (verdict.PossibleIncident, bool) {
-	gpu := m.gpus[xid.GPU]
+func (d *Dispatcher) blame(xid Xid) (verdict.PossibleIncident, bool) {
+	gpu, jobs := d.machine.gpus[xid.GPU], d.jobsOn(xid.GPU)
 	p := verdict.PossibleIncident{Fault: true, Assert: xid.Code == result.AssertXid}
 	if gpu.lost {
 		return p, false
@@ -29,7 +29,7 @@ func (m *machine) blame(xid Xid, jobs []*job) (verdict.PossibleIncident, bool) {
 			j.xids = append(j.xids, xid.Code)
 		}
 		p.Suspects = append(p.Suspects, j.testIDs()...)
-		if !j.Guard && j.ToolFor(t.Test) == "" {
+		if !d.options.Policy(t).Screens(j.Conditions) && j.ToolFor(t.Test) == "" {
 			p.Plain = append(p.Plain, j.testIDs()...)
 		}
 	}

@@ -140,7 +140,9 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	}
 	defer os.RemoveAll(scratch)
 	settings := d.cfg.CheckSettings()
-	settings.Scratch, settings.First.Guard = scratch, d.cfg.Guard
+	if settings.Scratch = scratch; d.cfg.Guard {
+		settings.First.Changes = checkers.All.Screening()
+	}
 	installed, err := c.Find(ctx, settings)
 	if err != nil {
 		d.lack(c.RequiredBy(settings), c.Name, "%v", err)

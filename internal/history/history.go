@@ -43,14 +43,7 @@ type Test struct {
 	Memory   int64           `json:"gpu_bytes,omitempty"`
 	// SeveralStreams is set if the guard saw it use more than one.
 	SeveralStreams bool `json:"several_streams,omitempty"`
-	// Unguarded is for how many more runs it goes without the guard, which it
-	// was found not to pass under.
-	Unguarded int `json:"unguarded_runs,omitempty"`
 }
-
-// unguardedRuns is how long a test is left alone. Finding that out again takes
-// a few attempts, and by then the test may have changed.
-const unguardedRuns = 20
 
 // Length returns how long the test takes, in a batch or not, as far as is known.
 func (t Test) Length(batched bool) time.Duration {
@@ -154,7 +147,7 @@ func Failures(run *result.Run) map[string]bool {
 // part before its parameters.
 func lastingID(r result.Result) string {
 	function, _, parametrized := strings.Cut(r.Name, "[")
-	if parametrized && slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.UnstableID }) {
+	if parametrized && r.HasChangingID() {
 		return r.Suite + "::" + function
 	}
 	return r.BaseID()
@@ -168,25 +161,18 @@ func (h *History) noteCosts(tests []result.Result) {
 		}
 		t, peak, starved := h.Tests[r.ID], int64(0), false
 		for _, a := range r.Attempts {
-			starved = starved || a.OutOfMemory && a.Crowded
+			starved = starved || a.Signs.Has(result.Crowded) && a.Complaints.Has(result.OutOfMemory)
 			if !a.Counts() {
 				continue
 			}
-			if a.Batch {
+			if a.Shared() {
 				t.Batched = &a.Duration
 			} else {
 				t.Duration, peak = a.Duration, max(peak, a.PeakMemory)
 			}
-			if a.GuardRecord != nil && !a.Batch {
-				t.SeveralStreams = a.GuardRecord.SeveralStreams
+			if a.Screening != nil && !a.Shared() {
+				t.SeveralStreams = a.Screening.SeveralStreams
 			}
-		}
-		switch {
-		case r.Guard != result.GuardLeftAlone:
-		case t.Unguarded > 0:
-			t.Unguarded--
-		default:
-			t.Unguarded = unguardedRuns
 		}
 		switch {
 		case starved && (peak == 0 || peak <= t.Memory):

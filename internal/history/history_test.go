@@ -48,13 +48,13 @@ func TestWhatIsLearntOfATest(t *testing.T) {
 	used := func(bytes int64, c result.Conditions) result.Attempt {
 		return result.Attempt{Conditions: c, PeakMemory: bytes, Duration: 2}
 	}
-	plain, starved := result.Conditions{}, result.Attempt{OutOfMemory: true, Crowded: true}
+	plain, starved := result.Conditions{}, result.Attempt{Complaints: result.SetOf(result.OutOfMemory), Signs: result.SetOf(result.Crowded)}
 	for name, c := range map[string]struct {
 		attempts []result.Attempt
 		want     Test
 	}{
 		"the latest use":         {[]result.Attempt{used(5, plain)}, Test{Duration: 2, Memory: 5}},
-		"not a batch's memory":   {[]result.Attempt{used(99, result.Conditions{Batch: true})}, Test{Duration: 1, Batched: new(result.Seconds(2)), Memory: 10}},
+		"not a batch's memory":   {[]result.Attempt{used(99, result.Conditions{Changes: result.SetOf(result.Batch)})}, Test{Duration: 1, Batched: new(result.Seconds(2)), Memory: 10}},
 		"nothing of a diagnosis": {[]result.Attempt{used(99, result.Conditions{Purpose: result.Diagnose})}, Test{Duration: 1, Memory: 10}},
 		"starved, then measured": {[]result.Attempt{starved, used(50, plain)}, Test{Duration: 2, Memory: 50}},
 		"starved unaccountably":  {[]result.Attempt{starved, used(10, plain)}, Test{Duration: 2, Memory: WholeGPU}},

@@ -198,7 +198,7 @@ func (r *Record) resume(info *result.Info) {
 	for i := range r.Results {
 		// A verdict stands. Without one, only failures are kept, to be explained.
 		if t := r.standing(r.Results[i]); t.Status == result.NotRun {
-			r.Results[i] = result.Result{Test: t.Test, Attempts: result.Failures(t.Attempts)}
+			r.Results[i] = result.Result{Test: t.Test, Attempts: verdict.Failures(t.Attempts)}
 		} else {
 			r.Results[i] = t
 		}
@@ -211,10 +211,8 @@ func (r *Record) standing(t result.Result) result.Result {
 		return t
 	}
 	v, _ := verdict.Decide(verdict.Policy{XFail: t.XFail, Fixture: t.Fixture}, t.Attempts)
-	// Some good repeats are not all of them. And what went wrong under the guard
-	// may be waiting for a tool, of which that policy knows nothing.
-	guarded := slices.ContainsFunc(result.Failures(t.Attempts), func(a result.Attempt) bool { return a.Guard })
-	if !v.Status.Red() && (r.Repeating || guarded && v.Status != result.NotRun) {
+	// An attempt is journaled only if more were to come, so nothing but a failure is final.
+	if !v.Status.Red() && v.Status != result.NotRun {
 		v = result.Result{Status: result.NotRun}
 	}
 	v.Test, v.Message = t.Test, cmp.Or(v.Message, t.Message)

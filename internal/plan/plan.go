@@ -56,6 +56,14 @@ func (t *Test) parts() []string {
 	return nil
 }
 
+// Entry returns the name of the build system's entry that the test comes from, or "".
+func (t *Test) Entry() string {
+	if t.Case.Needs == nil {
+		return ""
+	}
+	return t.Case.Needs.Entry
+}
+
 // AtOnce returns how many tests like t can run at a time, in a run of so many jobs.
 func (t *Test) AtOnce(jobs int) int {
 	if t.Serial || len(t.Locks) > 0 {

@@ -1,57 +1,9 @@
 package result
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
-
-// Purpose says why an attempt was made.
-type Purpose string
-
-// The purposes.
-const (
-	First    Purpose = "first"    // also each copy under --repeat
-	Retry    Purpose = "retry"    // after a failure, under --retries
-	Confirm  Purpose = "confirm"  // again, without a condition that cast doubt on the last attempt
-	Probe    Purpose = "probe"    // after some other tests, to find the one that pollutes it
-	Diagnose Purpose = "diagnose" // to name the kernel behind a fault
-	Judge    Purpose = "judge"    // under a tool, to judge what happened under the guard
-	Recur    Purpose = "recur"    // under the guard or with pools off again, to see whether a failure recurs
-)
-
-// Conditions are how an attempt is made, beyond what the plan says of its test.
-type Conditions struct {
-	Purpose     Purpose  `json:"purpose"`
-	Tool        string   `json:"tool,omitempty"`         // the tool that it runs under, if that is not its test's own
-	Batch       bool     `json:"batch,omitempty"`        // in one process with other tests
-	File        bool     `json:"file,omitempty"`         // those of its file, under --isolate file
-	Apart       bool     `json:"apart,omitempty"`        // without some earlier test of the file that it shares
-	Alike       bool     `json:"alike,omitempty"`        // with only tests that failed as it did, one of them alone too
-	After       []string `json:"after,omitempty"`        // ids of the tests before it in that process, if one may be a polluter
-	Solo        bool     `json:"solo,omitempty"`         // no other test on its GPU
-	OwnFolder   bool     `json:"own_folder,omitempty"`   // no other process of its ctest entry beside it
-	Afresh      bool     `json:"afresh,omitempty"`       // not forked
-	FastStart   bool     `json:"fast_start,omitempty"`   // with fewer device connections
-	Guard       bool     `json:"guard,omitempty"`        // under the guard
-	OneStream   bool     `json:"one_stream,omitempty"`   // with the fast start unasked, on the guess that it uses one stream
-	GPUNumbers  bool     `json:"gpu_numbers,omitempty"`  // with numbers in CUDA_VISIBLE_DEVICES, and not UUIDs
-	KeepPools   bool     `json:"keep_pools,omitempty"`   // with memory pools on, though its tool would have them off
-	Blocking    bool     `json:"blocking,omitempty"`     // with CUDA_LAUNCH_BLOCKING=1
-	AllReports  bool     `json:"all_reports,omitempty"`  // with the sanitizer's print limit raised
-	Muted       bool     `json:"muted,omitempty"`        // without the checks that replace its exit code
-	SkipKernels []string `json:"skip_kernels,omitempty"` // left uninstrumented, as rules ask
-	ToolArgs    []string `json:"tool_args,omitempty"`    // that an override gives its test's own tool
-}
-
-// ToolFor returns the tool that an attempt at t runs under, if any. Blocking
-// launches take the place of one.
-func (c Conditions) ToolFor(t Test) string {
-	if c.Blocking {
-		return ""
-	}
-	return cmp.Or(c.Tool, t.Tool)
-}
 
 // Attempt is one execution of a test and what was seen of it.
 type Attempt struct {
@@ -71,44 +23,87 @@ type Attempt struct {
 	LauncherLog string `json:"launcher_log,omitempty"`
 	Details
 
-	Findings  []Finding `json:"findings,omitempty"`
-	Unchecked string    `json:"unchecked,omitempty"` // why the sanitizer's report can't clear the test
-	Overflow  bool      `json:"overflow,omitempty"`  // the reason is the print limit
-	// OwnFailure is set beside findings if the framework recorded a failure of the
-	// test, so that it would have failed whatever its exit code.
-	OwnFailure bool `json:"own_failure,omitempty"`
-
-	GuardRecord *GuardRecord `json:"guard_record,omitempty"`
-	PoolsOff    bool         `json:"pools_off,omitempty"` // cordon switched its memory pools off
+	Findings  []Finding  `json:"findings,omitempty"`
+	Unchecked string     `json:"unchecked,omitempty"` // why its tool's report can't clear the test
+	Screening *Screening `json:"guard_record,omitempty"`
 
 	// Fault names the CUDA error that killed its context, as the driver told cordon.
-	Fault string `json:"fault,omitempty"`
-	// PrintedFault names a fatal CUDA error that a failing test's output mentions.
-	// It may suggest a rerun or word a message, and never decides a status.
-	PrintedFault string `json:"printed_fault,omitempty"`
+	Fault      string    `json:"fault,omitempty"`
+	Xids       []int     `json:"xids,omitempty"` // raised on its GPU while it ran, by anyone
+	Signs      Set[Sign] `json:"-"`
+	PeakMemory int64     `json:"peak_gpu_bytes,omitempty"`
+	// Neighbours is what other tests held of its GPU's memory. It is kept only if
+	// the test did not pass.
+	Neighbours *HeldMemory `json:"neighbours,omitempty"`
 
-	Xids           []int `json:"xids,omitempty"`           // raised on its GPU while it ran, by anyone
-	Crowded        bool  `json:"crowded,omitempty"`        // other tests were on its GPU
-	SharedFaults   bool  `json:"shared_faults,omitempty"`  // and under MPS, so that a fault may be theirs
-	SharedFolder   bool  `json:"shared_folder,omitempty"`  // other processes of its ctest entry ran beside it
-	FolderChanged  bool  `json:"folder_changed,omitempty"` // a file in its working folder changed while it or they ran
-	PortTaken      bool  `json:"port_taken,omitempty"`     // it complained that an address was in use
-	OutOfMemory    bool  `json:"out_of_memory,omitempty"`
-	WantsGPUNumber bool  `json:"wants_gpu_number,omitempty"` // it complained that a GPU's UUID is no number
-	PeakMemory     int64 `json:"peak_gpu_bytes,omitempty"`
-	// UnstableID is set if its id may stand for another test, or for none, in the
-	// next process. That could hide a failure, and one of its warnings says so.
-	UnstableID bool `json:"unstable_id,omitempty"`
+	// What a failing test printed may suggest a rerun or word a message. It is never evidence.
+	Complaints   Set[Complaint] `json:"-"`
+	PrintedFault string         `json:"printed_fault,omitempty"` // a fatal CUDA error, by name
+
+	// EndFailure is what failed as its process ended. If that was shared, it is in no test's status.
+	EndFailure string `json:"end_failure,omitempty"`
 	// Risk is that of a warning that its framework gave, if that could hide a failure.
 	Risk Risk `json:"risk,omitempty"`
 	// Void says why the attempt tells nothing of the test, such as a lost GPU.
 	Void string `json:"void,omitempty"`
 }
 
+// Sign is something that cordon observed of an attempt.
+type Sign string
+
+// The signs.
+const (
+	SharedProcess Sign = "shared_process" // other tests ran in its process
+	Crowded       Sign = "crowded"        // other tests were on its GPU
+	SharedFaults  Sign = "shared_faults"  // and under MPS, so that a fault may be theirs
+	RefusedMemory Sign = "refused_memory" // the driver had no memory left for it
+	CrowdedFolder Sign = "shared_folder"  // other cases of its ctest entry ran beside it
+	FolderChanged Sign = "folder_changed" // a file in its working folder changed while it or they ran
+	HeldPort      Sign = "held_port"      // it had a port open, when none of them ran
+	Overflow      Sign = "overflow"       // its tool reached the print limit
+	// OwnFailure stands beside findings if the framework recorded a failure of the
+	// test, so that it would have failed whatever its exit code.
+	OwnFailure Sign = "own_failure"
+	// ChangingID means that its id may stand for another test, or for none, in the
+	// next process. That could hide a failure, and one of its warnings says so.
+	ChangingID Sign = "unstable_id"
+)
+
+// Complaint is a kind of trouble that a failing test's output speaks of.
+type Complaint string
+
+// The complaints.
+const (
+	OutOfMemory    Complaint = "out_of_memory"
+	PortTaken      Complaint = "port_taken"
+	WantsGPUNumber Complaint = "wants_gpu_number" // a GPU's UUID is no number
+)
+
+// HeldMemory is a part of one GPU's memory, in bytes.
+type HeldMemory struct {
+	Held int64 `json:"held_bytes"`
+	Of   int64 `json:"of_bytes"` // what the GPU has for the run's tests
+}
+
+// Share returns the part of the GPU that is taken once some more bytes are.
+func (m *HeldMemory) Share(more int64) float64 {
+	if m == nil || m.Of <= 0 {
+		return 0
+	}
+	return float64(m.Held+more) / float64(m.Of)
+}
+
 // Red reports whether the attempt failed, by its own outcome or by a finding.
 func (a Attempt) Red() bool {
 	return a.Status.Red() || len(Open(a.Findings)) > 0
 }
+
+// Shared reports whether other tests ran in the attempt's process. What a tool or
+// the driver saw there may be any one's doing.
+func (a Attempt) Shared() bool { return a.Signs.Has(SharedProcess) || a.Changes.Has(Batch) }
+
+// AloneOnGPU reports whether no other test could use the attempt's GPU.
+func (a Attempt) AloneOnGPU() bool { return !a.Changes.Has(SharedGPU) && !a.Signs.Has(Crowded) }
 
 // NamesKernel reports whether a finding lays a fault to one of the test's kernels.
 func (a Attempt) NamesKernel() bool {
@@ -118,24 +113,13 @@ func (a Attempt) NamesKernel() bool {
 // KilledContext reports whether the attempt shows a fault, after which nothing in
 // its process could use the GPU.
 func (a Attempt) KilledContext() bool {
-	return a.Fault != "" || slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fatal })
+	return a.Fault != "" || a.Tripped(TripFault, TripMisaligned) || slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fatal })
 }
 
 // Counts reports whether the attempt is a try at passing its test, and not made
 // to find out about another.
 func (a Attempt) Counts() bool {
-	return a.Void == "" && !slices.Contains([]Purpose{Probe, Diagnose, Judge, Recur}, a.Purpose)
-}
-
-// Failures returns the attempts at a verdict that ran to an end, and failed or
-// tripped the guard.
-func Failures(attempts []Attempt) (failures []Attempt) {
-	for _, a := range attempts {
-		if (a.Status.Red() || len(a.Trips()) > 0) && a.Counts() {
-			failures = append(failures, a)
-		}
-	}
-	return failures
+	return a.Void == "" && !slices.Contains([]Purpose{Recur, Inspect, Probe, Diagnose}, a.Purpose)
 }
 
 // A device assert, which tests provoke on purpose, is the one fault that does

@@ -10,6 +10,8 @@ type Details struct {
 	// Rerun is the failure after which the framework ran the test again, in a
 	// shared process. It becomes an attempt of its own if that process is dropped.
 	Rerun string `json:"-"`
+	// BlindStatistics is what the test asked that has no true answer while memory pools are off.
+	BlindStatistics []string `json:"-"`
 }
 
 // Property is a value that a test recorded for reports. A name may come twice.

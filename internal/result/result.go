@@ -4,6 +4,7 @@
 package result
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -87,13 +88,19 @@ type Result struct {
 	Diagnosis string `json:"diagnosis,omitempty"`
 	// Cause is one line that failures with the same cause share.
 	Cause    string    `json:"cause,omitempty"`
-	Guard    Guarded   `json:"guard,omitempty"`    // under --guard, if it ran
+	Guard    Guarded   `json:"guard,omitempty"`    // if it ran, in a run with the guard
 	PoolsOn  bool      `json:"pools_on,omitempty"` // it passed only with memory pools on, inside which its tool sees no overrun
 	Warnings []string  `json:"warnings,omitempty"`
 	Risks    []Risk    `json:"risks,omitempty"` // of those warnings that could hide a failure
 	Repeats  *Repeats  `json:"repeats,omitempty"`
 	Attempts []Attempt `json:"attempts,omitempty"`
 	Details            // of the attempt that decided the verdict
+}
+
+// HasChangingID reports whether the test's id may stand for another test, or for
+// none, in the next process.
+func (r Result) HasChangingID() bool {
+	return slices.ContainsFunc(r.Attempts, func(a Attempt) bool { return a.Signs.Has(ChangingID) })
 }
 
 // Repeats is the failure rate of a test under --repeat or --until-fail.

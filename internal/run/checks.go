@@ -50,7 +50,7 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 	settings := cfg.CheckSettings()
 	settings.First, settings.Jobs, settings.Scratch = s.usualConditions(), s.executor.Jobs, s.executor.Scratch
 	var roles []check.Role
-	if s.executor.HasGPUs && !cfg.NoDiagnose || settings.First.Guard {
+	if s.executor.HasGPUs && !cfg.NoDiagnose || len(settings.First.Changes) > 0 {
 		roles = append(roles, check.NamesFaults)
 	}
 	var err error
@@ -66,8 +66,16 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 // usualConditions are those of a first attempt, as far as they decide which
 // tools watch it.
 func (s *session) usualConditions() result.Conditions {
-	asked := s.Config.Guard || slices.ContainsFunc(s.Config.Overrides, func(o config.Override) bool { return o.Guard != nil && *o.Guard })
-	return result.Conditions{Purpose: result.First, Guard: asked && s.canGuard()}
+	c := result.Conditions{Purpose: result.First}
+	if s.wantsGuard() && s.canGuard() {
+		c.Changes = checkers.All.Screening()
+	}
+	return c
+}
+
+// wantsGuard reports whether any test is to be guarded, if it can be.
+func (s *session) wantsGuard() bool {
+	return s.Config.Guard || slices.ContainsFunc(s.Config.Overrides, func(o config.Override) bool { return o.Guard != nil && *o.Guard })
 }
 
 // tools returns those that watch first attempts.

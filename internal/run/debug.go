@@ -82,7 +82,7 @@ func (s *session) onlyCommand(ctx context.Context) (isolate.Command, error) {
 	if t.Launcher.Used() {
 		s.Console.Notice("the test starts as one process here, without its launcher")
 	}
-	return s.executor.Command(worker.Job{Tests: []*plan.Test{t}, Conditions: result.Conditions{GPUNumbers: t.Source.GPUNumbers}, GPUs: s.firstGPUs(max(1, t.GPU.Count))})
+	return s.executor.Command(worker.Job{Tests: []*plan.Test{t}, Conditions: s.plain(t), GPUs: s.firstGPUs(max(1, t.GPU.Count))})
 }
 
 // only returns the one test that a plan is about: not its fixtures, nor its

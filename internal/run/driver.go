@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -97,6 +98,9 @@ func (d *driver) record(e journal.Event) {
 		d.journal.add(e)
 		return
 	}
+	if e.Result.Status.Ran() && d.wantsGuard() {
+		e.Result.Guard = cmp.Or(e.Result.Guard, result.GuardOff)
+	}
 	warnOfFindings(e.Result)
 	offerRules(e.Result)
 	d.journal.add(e)
@@ -125,11 +129,14 @@ func (d *driver) finish(r report) []dispatch.Event {
 	// A job's Xid comes before its exit, and must be told while it counts as running.
 	events := d.monitor.xids()
 	if slices.ContainsFunc(r.Attempts, result.Attempt.Red) {
-		events = append(events, d.monitor.checkAlive(p.GPUs)...)
+		events = append(events, d.monitor.afterFailure(r.slot)...)
 	}
-	peak := d.monitor.unwatch(r.slot)
+	job := d.monitor.unwatch(r.slot)
 	for i := range r.Attempts {
-		r.Attempts[i].PeakMemory = peak
+		a := &r.Attempts[i]
+		if a.PeakMemory = job.peak; a.Status != result.Passed && job.neighbours.Held > 0 {
+			a.Neighbours = &job.neighbours
+		}
 	}
 	return append(events, dispatch.JobEnded{
 		Slot: r.slot, Attempts: r.Attempts, Suspect: r.Suspect, Orderly: r.Orderly, EndFailure: r.EndFailure, Strays: r.Strays, Warning: r.Warning, Err: r.Err,
@@ -139,7 +146,7 @@ func (d *driver) finish(r report) []dispatch.Event {
 // logName is unique in the run's folder, also after a resume.
 func (d *driver) logName(o dispatch.Start) string {
 	name := journal.BatchLabel
-	if !o.Batch {
+	if len(o.Tests) == 1 {
 		name = journal.LogLabel(o.Tests[0].Name)
 	}
 	if d.Config.Resume {

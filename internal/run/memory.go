@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/result"
 )
 
 // memoryNoise is less than any CUDA context, and more than an idle GPU holds.
@@ -97,6 +98,15 @@ func (m *monitor) sample() (_ <-chan sample, stop func()) {
 	return samples, func() { cancel(); wg.Wait() }
 }
 
+// noteNeighbours raises what other jobs are known to have held of a job's GPU, from a
+// reading of which so much may be the job's own.
+func (m *monitor) noteNeighbours(job *watched, device int, u gpu.Usage, own int64) {
+	room := m.machine.Devices[device].Usable - m.surveys[device].foreign
+	if held := aboveNoise(room - u.Free - own); held > job.neighbours.Held {
+		job.neighbours = result.HeldMemory{Held: held, Of: room}
+	}
+}
+
 // measure raises the peaks of the jobs on the sample's GPU. Where it can tell
 // ours from others' memory, it returns what others hold.
 func (m *monitor) measure(s sample) []dispatch.Event {
@@ -121,9 +131,11 @@ func (m *monitor) measure(s sample) []dispatch.Event {
 		case s.when.Before(job.since):
 		case m.pidsMatch:
 			job.peak = max(job.peak, ours[job])
+			m.noteNeighbours(job, s.gpu, s.Usage, ours[job])
 			used -= ours[job]
 		default:
 			job.peak = max(job.peak, aboveNoise(bound))
+			m.noteNeighbours(job, s.gpu, s.Usage, bound)
 		}
 	}
 	if !m.pidsMatch || len(jobs) == 0 {

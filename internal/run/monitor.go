@@ -9,6 +9,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/result"
 )
 
 // monitor watches the GPUs through NVML, and turns what it sees into events.
@@ -16,17 +17,18 @@ type monitor struct {
 	machine   *gpu.Machine
 	surveys   []survey     // by GPU
 	jobs      []*watched   // by slot
-	measuring atomic.Int32 // how many jobs have a peak to measure; the samplers read it
+	measuring atomic.Int32 // how many jobs are running; the samplers read it
 	pidsMatch bool         // the driver's process ids are the ones that we see
 }
 
 // watched is a running job, as the monitor knows it.
 type watched struct {
-	gpus     []int
-	since    time.Time
-	owns     func(pid int) bool
-	measured bool // its peak is one test's, and so worth knowing
-	peak     int64
+	gpus  []int
+	since time.Time
+	owns  func(pid int) bool
+	peak  int64 // the most GPU memory that it was seen to hold
+	// neighbours is the most that other jobs were seen to hold of one of its GPUs.
+	neighbours result.HeldMemory
 }
 
 func newMonitor(machine *gpu.Machine, slots int) *monitor {
@@ -34,19 +36,16 @@ func newMonitor(machine *gpu.Machine, slots int) *monitor {
 }
 
 func (m *monitor) watch(job dispatch.Start, owns func(pid int) bool) {
-	m.jobs[job.Slot] = &watched{gpus: job.GPUs, since: time.Now(), owns: owns, measured: !job.Batch}
-	if !job.Batch {
-		m.measuring.Add(1)
-	}
+	m.jobs[job.Slot] = &watched{gpus: job.GPUs, since: time.Now(), owns: owns}
+	m.measuring.Add(1)
 }
 
-// unwatch returns the most GPU memory that the slot's job was seen to hold.
-func (m *monitor) unwatch(slot int) (peak int64) {
+// unwatch returns what was seen of the slot's job.
+func (m *monitor) unwatch(slot int) *watched {
 	job := m.jobs[slot]
-	if m.jobs[slot] = nil; job.measured {
-		m.measuring.Add(-1)
-	}
-	return job.peak
+	m.jobs[slot] = nil
+	m.measuring.Add(-1)
+	return job
 }
 
 func (m *monitor) jobsOn(gpu int) (jobs []*watched) {
@@ -83,11 +82,16 @@ func (m *monitor) brokenAtStart() []dispatch.Event {
 	})
 }
 
-// checkAlive finds out whether these GPUs still answer.
-func (m *monitor) checkAlive(gpus []int) (events []dispatch.Event) {
-	for _, i := range gpus {
-		if _, err := m.machine.Usage(i); errors.Is(err, gpu.ErrLost) {
+// afterFailure finds out whether the GPUs of a job that has just ended still answer, and
+// what its neighbours hold of them.
+func (m *monitor) afterFailure(slot int) (events []dispatch.Event) {
+	job := m.jobs[slot]
+	for _, i := range job.gpus {
+		switch u, err := m.machine.Usage(i); {
+		case errors.Is(err, gpu.ErrLost):
 			events = append(events, dispatch.GPULost{GPU: i, Why: err.Error()})
+		case err == nil:
+			m.noteNeighbours(job, i, u, 0)
 		}
 	}
 	return events

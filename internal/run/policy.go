@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/plan"
@@ -19,7 +20,8 @@ func (s *session) options() dispatch.Options {
 		Slots: len(s.slots), History: s.history,
 		FailedFirst: cfg.FailedFirst, FailFlaky: cfg.FailFlaky,
 		MaxFail: cfg.MaxFail, Repeat: cfg.Repeat, UntilFail: cfg.UntilFail,
-		First: s.first, Policy: s.policy, Slowdown: cfg.Slowdown,
+		OwnConnections: cfg.FastStart || usersOwnConnections(),
+		First:          s.first, Policy: s.policy, Slowdown: cfg.Slowdown,
 	}
 	for _, d := range s.machine.Devices {
 		o.GPUs = append(o.GPUs, dispatch.GPU{UUID: d.UUID, MPS: s.machine.MPS, GPU: schedule.GPU{Memory: d.Usable, Exclusive: d.Exclusive}})
@@ -28,16 +30,25 @@ func (s *session) options() dispatch.Options {
 }
 
 // first returns the conditions of a first attempt.
-func (s *session) first(t *plan.Test, batch bool) result.Conditions {
-	c := result.Conditions{Purpose: result.First, Guard: t.Guard == result.GuardOn, GPUNumbers: t.Source.GPUNumbers}
-	switch {
-	case usersOwnConnections():
-	case s.Config.FastStart:
-		c.FastStart = true
-	case c.Guard && !batch && !s.history.Tests[t.ID].SeveralStreams:
-		// With one stream it loses nothing by one connection, and the guard will tell.
-		c.FastStart, c.OneStream = true, true
+func (s *session) first(t *plan.Test) result.Conditions {
+	c := s.plain(t)
+	if t.Guard == result.GuardOn {
+		c.Changes = c.Changes.With(checkers.All.Screening()...)
 	}
+	c.Changes.Put(result.SharedGPU, s.executor.HasGPUs)
+	c.Changes.Put(result.SharedFolder, t.Entry() != "")
+	c.Changes.Put(result.PoolsOff, checkers.All.Watching(c, t.Tool).PoolsOff() && !t.KeepPools)
+	c.Changes.Put(result.FastStart, s.Config.FastStart && !usersOwnConnections())
+	return c
+}
+
+// plain returns what a test needs, with no change but the names of its GPUs.
+func (s *session) plain(t *plan.Test) result.Conditions {
+	c := result.Conditions{Purpose: result.First}
+	c.Needs.Put(result.NeedsFile, t.SharedFile != nil)
+	c.Needs.Put(result.NeedsPools, t.KeepPools)
+	c.Needs.Put(result.NeedsGPUNumbers, t.Source.GPUNumbers)
+	c.Changes.Put(result.GPUsByUUID, s.executor.HasGPUs && !t.Source.GPUNumbers)
 	return c
 }
 
@@ -57,12 +68,8 @@ func (s *session) canGuard() bool { return s.executor.HasGPUs && len(s.Config.To
 
 // exempt takes the guard off a test that can't have it.
 func (s *session) exempt(t *plan.Test) {
-	switch {
-	case t.Guard != result.GuardOn:
-	case !s.canGuard(), t.GPU.None, t.ExpectFault:
+	if t.Guard == result.GuardOn && (!s.canGuard() || t.GPU.None || t.ExpectFault) {
 		t.Guard = result.GuardOff
-	case s.history.Tests[t.ID].Unguarded > 0:
-		t.Guard = result.GuardLeftAlone
 	}
 }
 
@@ -74,9 +81,10 @@ func (s *session) policy(t *plan.Test) verdict.Policy {
 		retries = 0 // they would hide the failures that repeats count
 	}
 	return verdict.Policy{
-		FaultTool: faultTool, UninitializedTool: s.executor.Checkers.ToolFor(check.FindsUninitialized), Guard: t.Guard,
+		Changes:   checkers.All.Changes(),
+		FaultTool: faultTool, UninitializedTool: s.executor.Checkers.ToolFor(check.FindsUninitialized),
 		Retries: retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
-		XFail: t.XFail, Fixture: t.Fixture,
+		XFail: t.XFail, Fixture: t.Fixture, Sharded: s.Config.Shard.Count > 1,
 		// Under that tool, a finding would have named the kernel already.
 		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && (t.Tool == "" || t.Tool != faultTool),
 	}

@@ -67,7 +67,7 @@ func (d *driver) showProgress() {
 		switch {
 		case p.Purpose != result.First:
 			running.ID += fmt.Sprintf(" (%s)", p.Purpose)
-		case p.Batch:
+		case len(p.Tests) > 1:
 			// These have run, though their verdicts wait for the process's end.
 			progress.Done += max(current, 0)
 			running.ID += fmt.Sprintf(" (%d of %d)", max(current, 0)+1, len(p.Tests))

@@ -2,7 +2,6 @@ package run
 
 import (
 	"errors"
-	"slices"
 	"syscall"
 
 	"github.com/cordon-ci/cordon/internal/journal"
@@ -61,7 +60,7 @@ func (r *recorder) add(e journal.Event) {
 	if in := e.PossibleIncident; in != nil {
 		in.Repro = r.plan.Repro(in.Suspects)
 	}
-	if e.Result != nil && e.Result.Status != result.Passed && slices.ContainsFunc(e.Result.Attempts, func(a result.Attempt) bool { return a.UnstableID }) {
+	if e.Result != nil && e.Result.Status != result.Passed && e.Result.HasChangingID() {
 		e.Repro = r.plan.ReproAnyParameters(e.ID)
 	}
 	r.record.Apply(secret.Masked(r.Secrets, e))

@@ -113,9 +113,8 @@ func (s *session) warm() {
 		t.Guard = result.GuardOn
 		s.exempt(t)
 	}
-	shares := t.Isolate != config.PerTest
-	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t, shares), GPUs: s.firstGPUs(1)}
-	job.Batch, job.File = shares, t.Isolate == config.PerFile
+	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t), GPUs: s.firstGPUs(1)}
+	job.Changes.Put(result.Batch, t.Isolate == config.PerBatch)
 	slots := s.slots[:t.AtOnce(len(s.slots))]
 	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || len(cfg.FailedIn)+len(cfg.TestsFrom) > 0 || cfg.Resume; narrowed {
 		slots = slots[:1]

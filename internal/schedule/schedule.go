@@ -16,6 +16,7 @@ type Need struct {
 	Shares string // a lock that many jobs may hold at once, but not beside one that has it in Locks
 	Limit  Limit
 	Claims []Claim // one for each GPU, all on different ones
+	Avoid  []int   // GPUs that it must not be given
 }
 
 // Limit bounds how many of the jobs that name it run at once. The zero Limit is none.
@@ -95,7 +96,7 @@ func (p *Pool) Full() bool { return p.free == 0 }
 
 // Refuses says why n could not be granted even if nothing were running, or "".
 func (p *Pool) Refuses(n Need) string {
-	var taken []int
+	taken := slices.Clone(n.Avoid)
 	for _, i := range largestFirst(n.Claims) {
 		gpu := p.best(taken, func(d *device) bool { return d.could(n.Claims[i]) })
 		switch {
@@ -142,9 +143,9 @@ func (r *Round) Take(n Need) (Grant, bool) {
 		r.keep(n.Locks)
 		return Grant{}, false
 	}
-	gpus, ok := r.place(n.Claims, func(d *device, c Claim) bool { return d.could(c) && d.fits(c) })
+	gpus, ok := r.place(n, func(d *device, c Claim) bool { return d.could(c) && d.fits(c) })
 	if !ok {
-		awaited, _ := r.place(n.Claims, (*device).could)
+		awaited, _ := r.place(n, (*device).could)
 		r.gpus = append(r.gpus, awaited...)
 		r.keep(n.Locks)
 		return Grant{}, false
@@ -164,11 +165,12 @@ func (r *Round) keep(locks []string) {
 
 // place finds each claim its own GPU among those that no waiting job keeps.
 // If it fails, it returns those that it had found.
-func (r *Round) place(claims []Claim, suits func(*device, Claim) bool) ([]int, bool) {
-	gpus, taken := make([]int, len(claims)), slices.Clone(r.gpus)
+func (r *Round) place(n Need, suits func(*device, Claim) bool) ([]int, bool) {
+	claims := n.Claims
+	gpus, taken := make([]int, len(claims)), slices.Concat(r.gpus, n.Avoid)
 	for _, i := range largestFirst(claims) {
 		if gpus[i] = r.pool.best(taken, func(d *device) bool { return suits(d, claims[i]) }); gpus[i] < 0 {
-			return taken[len(r.gpus):], false
+			return taken[len(r.gpus)+len(n.Avoid):], false
 		}
 		taken = append(taken, gpus[i])
 	}

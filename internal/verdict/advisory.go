@@ -10,12 +10,12 @@ import (
 // that account for its failure. An error always does. A warning, such as a leak,
 // may as well follow from a failure or have nothing to do with it, so it is blamed
 // only where nothing else is.
-func blameAdvisories(a result.Attempt) result.Attempt {
+func (q *inquiry) blameAdvisories(a result.Attempt) result.Attempt {
 	if !a.Status.Red() {
 		return a
 	}
 	causes := []func(result.Finding) bool{func(f result.Finding) bool { return !f.Warning }}
-	if !a.OwnFailure && a.Fault == "" && a.FaultXid() == 0 && a.Status != result.Timeout && suspectedChange(a) == nil {
+	if !q.mayFailOtherwise(a) {
 		causes = append(causes, func(f result.Finding) bool { return f.SetsExit }, func(f result.Finding) bool { return !f.Outlived })
 	}
 	a.Findings = slices.Clone(a.Findings)
@@ -33,28 +33,35 @@ func blameAdvisories(a result.Attempt) result.Attempt {
 	return a
 }
 
-// ExitIsExcused reports whether an attempt failed by an exit code that a tool put
+// mayFailOtherwise reports whether anything but a warning could be why an attempt failed.
+// A test's leak is its own, whatever earlier tests it lacks.
+func (q *inquiry) mayFailOtherwise(a result.Attempt) bool {
+	a.Changes = a.Changes.Without(result.Apart)
+	suspects, _ := q.suspects(a)
+	faulted := a.Fault != "" || a.FaultXid() != 0
+	return a.Signs.Has(result.OwnFailure) || a.Status == result.Timeout || faulted || len(suspects) > 0 || exitIsExcused(a)
+}
+
+// exitIsExcused reports whether an attempt failed by an exit code that a tool put
 // in place of the program's, for findings that are all excused. Only an attempt
 // with that tool muted can tell how the program would have ended.
-func ExitIsExcused(a result.Attempt) bool {
+func exitIsExcused(a result.Attempt) bool {
 	replaced := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.SetsExit })
 	explained := slices.ContainsFunc(a.Findings, func(f result.Finding) bool {
 		return f.SetsExit && !f.Excused() || f.Advisory && !f.SetsExit && !f.Warning
 	})
 	const sigabrt = 6 // a tool may be told to abort in place of exiting
 	ended := a.Status == result.Failed || a.Status == result.Crashed && a.Signal == sigabrt
-	return replaced && !explained && ended && !a.OwnFailure && !a.Muted && a.Unchecked == "" && a.Fault == ""
+	otherwise := explained || a.Signs.Has(result.OwnFailure) || a.Unchecked != "" || a.Fault != ""
+	return replaced && ended && !otherwise && !a.Options.Has(result.Muted)
 }
 
-// Mute sets the conditions for that attempt. A forked test would keep its parent's.
-func Mute(c *result.Conditions) { c.Muted, c.Afresh = true, true }
-
-// markAdvisories adds to a result the advisory findings of all its trials, which
+// markAdvisories adds to a result the advisory findings of all its tries, which
 // no later one takes back, and warns of those that nothing excuses.
-func (h history) markAdvisories(r *result.Result) {
-	for _, a := range h.trials {
+func (q *inquiry) markAdvisories(r *result.Result) {
+	for _, a := range q.allTries() {
 		for _, f := range a.Findings {
-			if f.Advisory && !a.Batch && !hasBug(r.Findings, f) {
+			if f.Advisory && !a.Shared() && !hasBug(r.Findings, f) {
 				r.Findings = append(r.Findings, f)
 			}
 		}

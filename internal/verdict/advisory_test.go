@@ -1,4 +1,4 @@
-package verdict
+package verdict_test
 
 import (
 	"slices"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
 func TestAdvisoryFindings(t *testing.T) {
@@ -17,7 +18,8 @@ func TestAdvisoryFindings(t *testing.T) {
 	excused.SuppressedBy = "rule"
 	outlived := undefined
 	outlived.Outlived = true
-	failed := result.Failed
+	failed, muted := result.Failed, result.Conditions{Tool: result.Tool{Options: result.SetOf(result.Muted)}}
+	withFindings := func(a result.Attempt, f ...result.Finding) result.Attempt { a.Findings = f; return a }
 
 	for name, c := range map[string]struct {
 		attempt result.Attempt
@@ -30,15 +32,16 @@ func TestAdvisoryFindings(t *testing.T) {
 		"an excused abort":              {attempt: result.Attempt{Status: result.Crashed, Signal: int(syscall.SIGABRT), Findings: findings{excused}}, again: true},
 		"and another crash":             {attempt: result.Attempt{Status: result.Crashed, Signal: int(syscall.SIGSEGV), Findings: findings{excused}}},
 		"what set the exit code":        {attempt: result.Attempt{Status: failed, Findings: findings{undefined, leak}}, blamed: "leak"},
-		"an error beside an assertion":  {attempt: result.Attempt{Status: failed, OwnFailure: true, Findings: findings{leak, race}}, blamed: "race"},
+		"an error beside an assertion":  {attempt: result.Attempt{Status: failed, Signs: result.SetOf(result.OwnFailure), Findings: findings{leak, race}}, blamed: "race"},
 		"a leak after a fault":          {attempt: result.Attempt{Status: failed, Fault: "cudaErrorIllegalAddress", Findings: findings{leak}}},
-		"a leak on a crowded GPU":       {attempt: result.Attempt{Status: failed, OutOfMemory: true, Crowded: true, Findings: findings{leak}}, again: true},
+		"a leak on a crowded GPU":       {attempt: withFindings(attempt(first("gpu"), "failed oom"), leak), again: true},
+		"a leak apart from its file":    {attempt: withFindings(attempt(first("apart"), "failed"), leak), blamed: "leak"},
 		"an excused exit code":          {attempt: result.Attempt{Status: failed, Findings: findings{undefined, excused}}, again: true},
 		"and one that is not excused":   {attempt: result.Attempt{Status: failed, Findings: findings{excused, race}}, blamed: "race"},
 		"and reports that may be lost":  {attempt: result.Attempt{Status: failed, Unchecked: "cut", Findings: findings{excused}}},
-		"and a muting that had no hold": {attempt: result.Attempt{Status: failed, Conditions: result.Conditions{Muted: true}, Findings: findings{excused}}},
+		"and a muting that had no hold": {attempt: result.Attempt{Status: failed, Conditions: muted, Findings: findings{excused}}},
 	} {
-		r, next := Decide(Policy{}, []result.Attempt{c.attempt})
+		r, next := verdict.Decide(verdict.Policy{}, []result.Attempt{c.attempt})
 		blamed := ""
 		for _, f := range result.Open(r.Findings) {
 			blamed += f.Kind
@@ -52,8 +55,8 @@ func TestAdvisoryFindings(t *testing.T) {
 func TestOneRepeatsAdvisoryIsKept(t *testing.T) {
 	var sum result.Result
 	for _, findings := range [][]result.Finding{nil, {{Kind: "undefined", Advisory: true}}, nil} {
-		one, _ := Decide(Policy{}, []result.Attempt{{Status: result.Passed, Findings: findings}})
-		sum = Repeat(sum, one)
+		one, _ := verdict.Decide(verdict.Policy{}, []result.Attempt{{Status: result.Passed, Findings: findings}})
+		sum = verdict.Repeat(sum, one)
 	}
 	if len(sum.Findings) != 1 || len(sum.Warnings) != 1 || !slices.Contains(sum.Risks, result.AdvisoryFinding) {
 		t.Errorf("got %+v", sum)

@@ -38,8 +38,11 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 		}
 	}
 	countHits(run)
-	run.Guard = guardCoverage(run.Tests)
+	run.Guard = result.CoverageOf(run.Tests)
 	run.Hints = append(run.Hints, matrixHints(run.Tests)...)
+	if hint, found := badGPUHint(run); found {
+		run.Hints = append(run.Hints, hint)
+	}
 
 	if p, found := strictProblem(run); found && g.Strict {
 		run.Problems = append(run.Problems, p)

@@ -1,4 +1,4 @@
-package verdict
+package verdict_test
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
 // tests returns results with these statuses, and ids from "0" up.
@@ -18,13 +19,13 @@ func tests(statuses string) (all []result.Result) {
 }
 
 func TestExitCodes(t *testing.T) {
-	fault := func(warning bool) []PossibleIncident {
-		return []PossibleIncident{{Fault: true, Incident: result.Incident{Suspects: []string{"0"}, Warning: warning}}}
+	fault := func(warning bool) []verdict.PossibleIncident {
+		return []verdict.PossibleIncident{{Fault: true, Incident: result.Incident{Suspects: []string{"0"}, Warning: warning}}}
 	}
 	for name, c := range map[string]struct {
 		run          result.Run
-		gates        Gates
-		possible     []PossibleIncident
+		gates        verdict.Gates
+		possible     []verdict.PossibleIncident
 		exit, bisect int
 	}{
 		"green":             {run: result.Run{Tests: tests("passed flaky xfailed skipped")}},
@@ -34,52 +35,86 @@ func TestExitCodes(t *testing.T) {
 		"unfinished":        {run: result.Run{Tests: tests("passed notrun")}, exit: 2, bisect: 125},
 		"a lost GPU":        {run: result.Run{Tests: tests("failed"), Problems: []result.Problem{{Code: 3}}}, exit: 3, bisect: 1},
 		"no tests":          {exit: 5, bisect: 125},
-		"an empty shard":    {run: result.Run{Info: result.Info{Shard: &result.Shard{}}}, gates: Gates{MinTests: 9}},
+		"an empty shard":    {run: result.Run{Info: result.Info{Shard: &result.Shard{}}}, gates: verdict.Gates{MinTests: 9}},
 		"all skipped":       {run: result.Run{Tests: tests("skipped")}, exit: 5, bisect: 125},
-		"--allow-skipped":   {run: result.Run{Tests: tests("skipped")}, gates: Gates{AllowSkipped: true}},
-		"--min-tests":       {run: result.Run{Tests: tests("passed skipped")}, gates: Gates{MinTests: 2}, exit: 5, bisect: 125},
-		"under a baseline":  {run: result.Run{Tests: tests("passed")}, gates: Gates{Expected: []string{"0", "1", "2"}}, exit: 5, bisect: 125},
+		"--allow-skipped":   {run: result.Run{Tests: tests("skipped")}, gates: verdict.Gates{AllowSkipped: true}},
+		"--min-tests":       {run: result.Run{Tests: tests("passed skipped")}, gates: verdict.Gates{MinTests: 2}, exit: 5, bisect: 125},
+		"under a baseline":  {run: result.Run{Tests: tests("passed")}, gates: verdict.Gates{Expected: []string{"0", "1", "2"}}, exit: 5, bisect: 125},
 		"an unblamed fault": {run: result.Run{Tests: tests("passed")}, possible: fault(false), exit: 1, bisect: 1},
 		"a stranger's Xid":  {run: result.Run{Tests: tests("passed")}, possible: fault(true)},
 	} {
-		Conclude(&c.run, c.gates, c.possible)
-		if exit, bisect := int(c.run.ExitCode), ForBisect(&c.run, false); exit != c.exit || bisect != c.bisect {
+		verdict.Conclude(&c.run, c.gates, c.possible)
+		if exit, bisect := int(c.run.ExitCode), verdict.ForBisect(&c.run, false); exit != c.exit || bisect != c.bisect {
 			t.Errorf("%s: exit %d, for bisect %d; want %d, %d", name, exit, bisect, c.exit, c.bisect)
 		}
 	}
 }
 
 func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
-	suspects := []string{"0"}
-	fault := PossibleIncident{Fault: true, Incident: result.Incident{Suspects: suspects}}
-	finding := PossibleIncident{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{leak}}}
-	cutShort := PossibleIncident{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{{Tool: leak.Tool, Kind: leak.Kind, Signature: "cut"}}}}
+	suspects, leak := []string{"0"}, findings["leak"]
+	fault := verdict.PossibleIncident{Fault: true, Incident: result.Incident{Suspects: suspects}}
+	finding := verdict.PossibleIncident{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{leak}}}
+	cutShort := verdict.PossibleIncident{Incident: result.Incident{Suspects: suspects, Findings: []result.Finding{{Tool: leak.Tool, Kind: leak.Kind, Signature: "cut"}}}}
 	for _, c := range []struct {
-		possible  PossibleIncident
+		possible  verdict.PossibleIncident
 		seen      string
 		incidents int
 	}{
-		{fault, "failed fault", 0},
-		{fault, "failed fault batch", 1},
-		{fault, "failed", 1},
-		{finding, "passed leak", 0},
-		{finding, "passed leak batch", 1},
-		{finding, "passed overrun", 1},
-		{cutShort, "passed leak", 0},
-		{cutShort, "passed overrun", 1},
+		{fault, "first: failed fault", 0},
+		{fault, "batch: failed fault", 1},
+		{fault, "first: failed", 1},
+		{finding, "first: passed leak", 0},
+		{finding, "batch: passed leak", 1},
+		{finding, "first: passed overrun", 1},
+		{cutShort, "first: passed leak", 0},
+		{cutShort, "first: passed overrun", 1},
 	} {
 		run := result.Run{Tests: tests("failed")}
-		run.Tests[0].Attempts = []result.Attempt{attempt(result.Conditions{}, c.seen)}
-		if Conclude(&run, Gates{}, []PossibleIncident{c.possible, c.possible}); len(run.Incidents) != c.incidents {
+		setUp, seen, _ := strings.Cut(c.seen, ": ")
+		run.Tests[0].Attempts = []result.Attempt{attempt(first(setUp), seen)}
+		if verdict.Conclude(&run, verdict.Gates{}, []verdict.PossibleIncident{c.possible, c.possible}); len(run.Incidents) != c.incidents {
 			t.Errorf("%+v, then %q: %d incidents, want %d", c.possible, c.seen, len(run.Incidents), c.incidents)
 		}
 	}
 }
 
+func TestAFailureOfASharedProcessIsExcusedByNothing(t *testing.T) {
+	for status, want := range map[string]result.ExitCode{"passed": 1, "flaky": 1, "xfailed": 1} {
+		run := result.Run{Tests: tests(status)}
+		run.Tests[0].XFail = known
+		if verdict.Conclude(&run, verdict.Gates{}, []verdict.PossibleIncident{{Failure: true, Incident: result.Incident{Suspects: []string{"0"}}}}); run.ExitCode != want {
+			t.Errorf("with a suspect that is %s, the exit code is %d", status, run.ExitCode)
+		}
+	}
+}
+
+func TestAGPUWithEveryFailureAndNoPassIsNamed(t *testing.T) {
+	for attempts, named := range map[string]bool{ // for each test, the GPU of each attempt: a capital if it failed
+		"B B a": true, "Ba": true, "B a": false, "B B a b": false, "B B A a": false, "B B": false,
+	} {
+		run := result.Run{Info: result.Info{GPUs: []result.GPU{{UUID: "a"}, {UUID: "b"}}}}
+		for _, gpus := range strings.Fields(attempts) {
+			r := result.Result{Status: result.Passed}
+			for _, gpu := range strings.Split(gpus, "") {
+				a := result.Attempt{Status: result.Passed, GPUs: []string{strings.ToLower(gpu)}}
+				if gpu != a.GPUs[0] {
+					a.Status = result.Timeout
+				}
+				r.Attempts = append(r.Attempts, a)
+			}
+			run.Tests = append(run.Tests, r)
+		}
+		if verdict.Conclude(&run, verdict.Gates{}, nil); strings.Contains(strings.Join(run.Hints, ""), "GPU 1 (b)") != named {
+			t.Errorf("%s: the hints are %q", attempts, run.Hints)
+		}
+	}
+}
+
 func TestARuleCountsItsHitsInBatchesToo(t *testing.T) {
+	noise := findings["noise"]
 	run := result.Run{Tests: tests("passed skipped"), Rules: []result.Rule{{ID: "noise"}}, Unattributed: []result.Finding{noise}}
 	run.Tests[0].Findings = []result.Finding{noise}
-	Conclude(&run, Gates{}, nil)
+	verdict.Conclude(&run, verdict.Gates{}, nil)
 	if run.Rules[0].Hits != 2*noise.Count {
 		t.Errorf("rules: %+v", run.Rules)
 	}
@@ -96,8 +131,9 @@ func TestMatrixHints(t *testing.T) {
 		for i := range all {
 			all[i].Test = result.Test{Suite: "s", Name: "t", Matrix: map[string]string{"A": strconv.Itoa(i / 2), "B": strconv.Itoa(i % 2)}}
 		}
-		if got := matrixHints(all); !slices.Equal(got, want) {
-			t.Errorf("%s: got %q, want %q", statuses, got, want)
+		run := result.Run{Tests: all}
+		if verdict.Conclude(&run, verdict.Gates{}, nil); !slices.Equal(run.Hints, want) {
+			t.Errorf("%s: got %q, want %q", statuses, run.Hints, want)
 		}
 	}
 }
@@ -119,9 +155,9 @@ func TestRepeat(t *testing.T) {
 	} {
 		var sum result.Result
 		for _, r := range tests(c.copies) {
-			sum = Repeat(sum, r)
+			sum = verdict.Repeat(sum, r)
 		}
-		if sum = EndRepeats(sum, c.wanted); sum.Status != c.status || !strings.Contains(sum.Message, c.says) {
+		if sum = verdict.EndRepeats(sum, c.wanted); sum.Status != c.status || !strings.Contains(sum.Message, c.says) {
 			t.Errorf("%q of %d: got %s %q, want %s %q", c.copies, c.wanted, sum.Status, sum.Message, c.status, c.says)
 		}
 	}

@@ -28,14 +28,14 @@ func SymptomOf(attempts []result.Attempt) Symptom {
 func symptom(attempts []result.Attempt) (s Symptom, in result.Attempt) {
 	for _, a := range attempts {
 		switch {
-		case a.Batch && !a.File, a.Guard, a.Purpose == result.Judge, hitUnderMPS(a), a.Void != "", a.Purpose == result.Diagnose:
+		case a.Changes.Has(result.Batch), a.Screening != nil, !isTry(a), hitUnderMPS(a), a.Void != "":
 		case a.Fault != "":
 			return Symptom{Fault: a.Fault}, a
 		case a.PrintedFault != "":
 			return Symptom{Fault: a.PrintedFault}, a
 		case a.Status == result.Crashed:
 			s, in = Symptom{Crashed: true, Signal: a.Signal}, a
-		case a.Solo && a.FaultXid() != 0:
+		case a.AloneOnGPU() && a.FaultXid() != 0:
 			s, in = Symptom{Xid: a.FaultXid()}, a
 		}
 	}
@@ -47,30 +47,40 @@ func headline(message string) string {
 	return line
 }
 
-func (h history) nextDiagnosis(r result.Result) *result.Conditions {
-	if !h.Diagnose || h.ExpectFault || len(result.Open(r.Findings)) > 0 || len(h.trials) == 0 {
-		return nil
+// diagnose asks for a run that may name the kernel behind a failure.
+func (q *inquiry) diagnose(r result.Result) {
+	tries, done := q.allTries(), q.diagnoses()
+	if !q.Diagnose || q.ExpectFault || !r.Status.Red() || len(result.Open(r.Findings)) > 0 || len(tries) == 0 {
+		return
 	}
-	next := &result.Conditions{Purpose: result.Diagnose, GPUNumbers: h.trials[len(h.trials)-1].GPUNumbers}
-	switch faulted, n := SymptomOf(h.trials) != (Symptom{}), len(h.diagnoses); {
-	case faulted && n == 0:
-		next.Tool, next.Blocking = h.FaultTool, h.FaultTool == ""
-	case faulted && n == 1 && !h.diagnoses[0].Blocking && h.diagnoses[0].Unchecked != "" && len(h.diagnoses[0].Findings) == 0:
-		next.Blocking = true
-	case !faulted && n == 0 && h.UninitializedTool != "" && h.failsOtherwiseGuarded():
-		next.Tool = h.UninitializedTool
-	default:
-		return nil
+	under := func(tool result.Tool) { q.ask(q.underTool(result.Diagnose, tool).after(tries[len(tries)-1])) }
+	blocking := result.Tool{Options: result.SetOf(result.Blocking)}
+	switch {
+	case SymptomOf(tries) == Symptom{}:
+		if len(done) == 0 && q.UninitializedTool != "" && failsOtherwiseScreened(tries) {
+			under(result.Tool{ToolName: q.UninitializedTool})
+		}
+	case len(done) == 0 && q.FaultTool != "":
+		under(result.Tool{ToolName: q.FaultTool})
+	case len(done) == 0, len(done) == 1 && toolWasBlind(done[0]):
+		under(blocking)
 	}
-	return next
 }
 
-// failsOtherwiseGuarded reports whether a test fails with the guard and without,
+func (q *inquiry) diagnoses() []result.Attempt {
+	return q.where(func(a result.Attempt) bool { return a.Purpose == result.Diagnose })
+}
+
+func toolWasBlind(a result.Attempt) bool {
+	return a.ToolName != "" && a.Unchecked != "" && len(a.Findings) == 0
+}
+
+// failsOtherwiseScreened reports whether a test fails under the screen and without,
 // but not in the same words. Its result may come from memory that nothing wrote.
-func (h history) failsOtherwiseGuarded() bool {
-	plain := h.trials[len(h.trials)-1]
-	return !plain.Guard && plain.Status == result.Failed && slices.ContainsFunc(h.trials, func(a result.Attempt) bool {
-		return a.Guard && !a.Batch && a.Status == result.Failed && withoutAddresses(a.Message) != withoutAddresses(plain.Message)
+func failsOtherwiseScreened(tries []result.Attempt) bool {
+	plain := tries[len(tries)-1]
+	return plain.Screening == nil && plain.Status == result.Failed && slices.ContainsFunc(tries, func(a result.Attempt) bool {
+		return a.Screening != nil && a.Status == result.Failed && withoutAddresses(a.Message) != withoutAddresses(plain.Message)
 	})
 }
 
@@ -82,22 +92,23 @@ func Undiagnosed(r result.Result, diagnosis result.Conditions) result.Result {
 
 // means names what a diagnosis runs under. A journal may hold one that doesn't say.
 func means(diagnosis result.Conditions) string {
-	if diagnosis.Blocking {
+	if diagnosis.Options.Has(result.Blocking) {
 		return "CUDA_LAUNCH_BLOCKING=1"
 	}
-	return cmp.Or(diagnosis.Tool, "the sanitizer")
+	return cmp.Or(diagnosis.ToolName, "the sanitizer")
 }
 
 // applyDiagnosis adds what the last diagnosis showed. It leaves the status alone.
-func (h history) applyDiagnosis(r *result.Result) {
-	if len(h.diagnoses) == 0 {
+func (q *inquiry) applyDiagnosis(r *result.Result) {
+	done := q.diagnoses()
+	if len(done) == 0 {
 		return
 	}
-	a := h.diagnoses[len(h.diagnoses)-1]
+	a := done[len(done)-1]
 	how := means(a.Conditions)
-	if a.Tool != "" && a.Tool == h.UninitializedTool {
+	if a.ToolName != "" && a.ToolName == q.UninitializedTool {
 		if reads := result.Open(bugsIn(a)); len(reads) > 0 {
-			r.Diagnosis = fmt.Sprintf("%s, found under %s because its result changes under the guard", reads[0].WithRanks(), how)
+			r.Diagnosis = fmt.Sprintf("%s, found under %s because its result changes when unwritten memory is filled", reads[0].WithRanks(), how)
 			r.Findings = append(r.Findings, reads...)
 		}
 		return
@@ -108,10 +119,10 @@ func (h history) applyDiagnosis(r *result.Result) {
 	case len(culprits) > 0:
 		r.Diagnosis = fmt.Sprintf("%s, found by running it again under %s", culprits[0].WithRanks(), how)
 		r.Findings = append(r.Findings, culprits...)
-	case a.Void != "", a.Status == result.NotRun:
+	case isVoid(a):
 	case !a.Status.Red() && a.Fault == "" && a.FaultXid() == 0:
 		r.Diagnosis = "the fault did not happen again when the test was rerun under " + how
-	case a.Blocking:
+	case a.Options.Has(result.Blocking):
 		r.Diagnosis = "under " + how + ", where a fault shows at its own launch, it ended with: " + headline(a.Message)
 		if a.Message == "" {
 			r.Diagnosis = "the fault happened again under " + how + "; install compute-sanitizer to find its kernel"
@@ -127,19 +138,8 @@ var address = regexp.MustCompile(`0x[0-9a-fA-F]{6,}`)
 
 func withoutAddresses(text string) string { return address.ReplaceAllString(text, "0x...") }
 
-// Likeness is equal for failures that begin with the same words.
-type Likeness struct {
-	status   result.Status
-	headline string
-}
-
-// LikenessOf returns the likeness of a failure.
-func LikenessOf(status result.Status, message string) Likeness {
-	return Likeness{status, withoutAddresses(headline(message))}
-}
-
 // cause returns the line by which a failure is grouped with its like.
-func cause(r result.Result, attempts []result.Attempt) string {
+func cause(r result.Result) string {
 	if !r.Status.Red() {
 		return ""
 	}
@@ -149,7 +149,7 @@ func cause(r result.Result, attempts []result.Attempt) string {
 		}
 		return open[0].String()
 	}
-	switch s, a := symptom(attempts); {
+	switch s, a := symptom(r.Attempts); {
 	case s.Fault != "":
 		return s.Fault
 	case s.Crashed:

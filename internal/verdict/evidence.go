@@ -9,36 +9,52 @@ import (
 
 // evidence finds a finding or GPU fault that is surely this test's. No later
 // attempt can take that back.
-func (h history) evidence() (r result.Result, found bool) {
-	xids := 0
-	for _, a := range slices.Concat(h.trials, h.poolChecks) {
-		if a = blameAdvisories(a); a.Guard && len(result.Open(a.Findings)) == 0 {
+func (q *inquiry) evidence() (r result.Result, found bool) {
+	for _, a := range q.attempts {
+		if a.Void != "" || hitUnderMPS(a) {
 			continue
 		}
-		if a.FaultXid() != 0 {
-			xids++
+		if bugs := bugsIn(a); isInspection(a) && len(result.Open(bugs)) > 0 {
+			return q.convict(a, bugs), true
 		}
-		if a.Batch || hitUnderMPS(a) {
+		if !isTry(a) || a.Shared() {
 			continue
 		}
-		status, message := failureOf(a), redMessage(a)
-		switch open := result.Open(a.Findings); {
-		case len(open) > 0 && (!mayNeedPools(a) || h.passedWithoutPools()):
-			return from(a, status, lines(describe(open), message, a.Unchecked)), true
-		case h.ExpectFault, excusedFatal(a) != nil:
-		case a.Fault != "" && a.Status.Red():
-			return from(a, status, message), true
-		case a.Fault != "" && a.Fault != result.AssertFault:
-			return from(a, status, "a kernel faulted with "+a.Fault+", which the test never checked for"), true
-		case a.Solo && a.FaultXid() != 0 && xids > 1:
-			fault := fmt.Sprintf("a kernel faulted (Xid %d, raised again with the test alone on its GPU)", a.FaultXid())
-			if message == "" {
-				fault += ", which the test never checked for"
-			}
-			return from(a, status, lines(message, fault)), true
+		a = q.blameAdvisories(a)
+		if message := q.evidenceIn(a); message != "" {
+			return from(a, failureOf(a), message), true
 		}
 	}
 	return result.Result{}, false
+}
+
+// evidenceIn says what a try in a process of its own shows against its test, or "".
+func (q *inquiry) evidenceIn(a result.Attempt) string {
+	open, message := result.Open(a.Findings), redMessage(a)
+	isBug := func(f result.Finding) bool { return !a.Changes.Has(result.PoolsOff) || !mayComeOfNoPools(f) }
+	switch {
+	case slices.ContainsFunc(open, isBug):
+		return lines(describe(open), message, a.Unchecked)
+	case q.ExpectFault, excusedFatal(a) != nil, a.Screening != nil:
+	case a.Fault != "" && message != "":
+		return message
+	case a.Fault != "" && (a.Fault != result.AssertFault || a.Status.Red()):
+		return "a kernel faulted with " + a.Fault + ", which the test never checked for"
+	case a.AloneOnGPU() && a.Status.Red() && len(a.Xids) > 0 && a.FaultXid() == 0:
+		return lines(message, "a device assert fired (Xid 43, raised with the test alone on its GPU)")
+	case a.AloneOnGPU() && a.FaultXid() != 0:
+		fault := fmt.Sprintf("a kernel faulted (Xid %d, raised again with the test alone on its GPU)", a.FaultXid())
+		return lines(message, fault+onlyIf(message == "", ", which the test never checked for"))
+	}
+	return ""
+}
+
+// Failures returns the tries that failed or had a trip. They are all that a run needs
+// to keep of a test whose inquiry it leaves unfinished.
+func Failures(attempts []result.Attempt) []result.Attempt {
+	return slices.DeleteFunc(slices.Clone(attempts), func(a result.Attempt) bool {
+		return !isTry(a) || a.Void != "" || !a.Red() && len(a.Trips()) == 0
+	})
 }
 
 // failureOf returns the status of an attempt that evidence has failed.
@@ -50,12 +66,7 @@ func failureOf(a result.Attempt) result.Status {
 }
 
 // redMessage returns what an attempt says of its own failure, if it failed.
-func redMessage(a result.Attempt) string {
-	if a.Status.Red() {
-		return a.Message
-	}
-	return ""
-}
+func redMessage(a result.Attempt) string { return onlyIf(a.Status.Red(), a.Message) }
 
 func describe(open []result.Finding) string {
 	s := open[0].Tool + ": " + open[0].WithRanks()
@@ -77,6 +88,8 @@ func excusedFatal(a result.Attempt) *result.Finding {
 // faulted reports whether the attempt shows a GPU fault that can only be its
 // own test's.
 func faulted(a result.Attempt) bool {
-	fatal := slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Fatal })
-	return !a.Batch && !a.SharedFaults && a.Void == "" && (a.Fault != "" || fatal || a.Solo && a.FaultXid() != 0)
+	if a.Shared() || a.Signs.Has(result.SharedFaults) || a.Void != "" {
+		return false
+	}
+	return a.KilledContext() || a.AloneOnGPU() && a.FaultXid() != 0
 }

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -11,14 +12,78 @@ import (
 type PossibleIncident struct {
 	result.Incident
 	Fault   bool `json:"fault,omitempty"`   // a fault or an Xid
-	Trip    bool `json:"trip,omitempty"`    // the fault is any trip of the guard
-	Failure bool `json:"failure,omitempty"` // an ordinary failure of a shared process
+	Trip    bool `json:"trip,omitempty"`    // the fault is any trip of a screen
+	Failure bool `json:"failure,omitempty"` // a shared process failed, and none of its tests
 	// Assert is set if the fault is a device assert, which a test that passes
 	// may have meant.
 	Assert bool `json:"assert,omitempty"`
-	// Plain holds the suspects that ran with neither guard nor tool. A trip that
-	// was put down to the guard can't explain what happened without the guard.
+	// Plain holds the suspects that ran with neither screen nor tool. A trip that
+	// was put down to the screen can't explain what happened without the screen.
 	Plain []string `json:"plain,omitempty"`
+}
+
+// incidentsIn returns the possible incidents that a shared process leaves.
+func (policy Policy) incidentsIn(p Process) (all []PossibleIncident) {
+	a := p.ending()
+	if a.Void != "" || a.Tripped(result.TripMisaligned) {
+		return nil
+	}
+	advisories := slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return !f.Warns() })
+	a.Findings = slices.DeleteFunc(slices.Clone(a.Findings), func(f result.Finding) bool { return f.Advisory })
+	if in, found := policy.troubleIn(p, a); found {
+		all = append(all, in)
+	}
+	if len(advisories) > 0 {
+		all = append(all, advisoriesIn(p, advisories))
+	}
+	for i := range all {
+		all[i].Suspects, all[i].Log = p.Tests, a.Log
+	}
+	return all
+}
+
+// troubleIn returns the possible incident for the worst thing that went wrong in a process.
+func (policy Policy) troubleIn(p Process, a result.Attempt) (in PossibleIncident, found bool) {
+	switch in.Findings = result.Open(a.Findings); {
+	case len(in.Findings) > 0:
+		in.Message = p.foundIn(in.Findings[0])
+	case a.Fault != "" && len(a.Findings) == 0:
+		in.Fault, in.Assert = true, a.Fault == result.AssertFault
+		in.Message = fmt.Sprintf("%s ended with %s, but none of its tests did when run alone", p.kind(), a.Fault)
+	case len(a.Trips()) > 0:
+		in.Fault, in.Trip, in.Warning = true, true, !a.Tripped(result.TripFault, result.TripDamage)
+		in.Message = lines(fmt.Sprintf("%s in %s, but not when its tests ran one by one", policy.saw(a.Trips()[0]), p.kind()),
+			onlyIf(p.FollowsOthers(), "A test may reach the bug only after the earlier ones. To name the kernel, run the file under the sanitizer."))
+	case p.Suspect < 0 && a.Status.Red() && !p.Partial && len(p.Tests) > 1:
+		in.Failure = true
+		in.Message = p.kind() + " failed, but none of its tests did when run alone: " + headline(a.Message)
+	}
+	return in, in.Message != ""
+}
+
+// advisoriesIn returns the possible incident for a shared process's advisory
+// findings. It is only a warning unless they can be why the process failed.
+func advisoriesIn(p Process, findings []result.Finding) PossibleIncident {
+	in := result.Incident{Message: p.foundIn(findings[0]), Findings: findings, Warning: true}
+	failed := p.ending().Status.Red() || p.whole().Status.Red()
+	for i, f := range findings {
+		if failed && (!f.Warning || f.SetsExit && !p.whole().Signs.Has(result.OwnFailure)) {
+			findings[i].Advisory, in.Warning = false, false
+		}
+	}
+	return PossibleIncident{Incident: in}
+}
+
+func (p Process) foundIn(f result.Finding) string {
+	return fmt.Sprintf("%s was found in %s, but not when its tests ran one by one", f, p.kind())
+}
+
+// kind says in words what kind of process it is.
+func (p Process) kind() string {
+	if p.FollowsOthers() {
+		return "a file's process"
+	}
+	return "a batch"
 }
 
 // explainedBy reports whether the results of its suspects account for s. Excused
@@ -31,7 +96,7 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 		if r == nil {
 			continue
 		}
-		if s.Failure && (r.Status.Red() || r.Status == result.Flaky || r.Status == result.XFailed && r.XFail.Holds()) {
+		if s.Failure && r.Status.Red() {
 			return true
 		}
 		needsPools = needsPools || r.PoolsOn
@@ -40,7 +105,7 @@ func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused
 				return true
 			}
 			for _, f := range a.Findings {
-				if !a.Batch || f.Excused() {
+				if !a.Shared() || isInspection(a) || f.Excused() {
 					seen = append(seen, f)
 				}
 			}
@@ -69,8 +134,10 @@ func (s PossibleIncident) faultExplainedBy(r *result.Result, a result.Attempt) b
 	switch {
 	case tripped && !r.Status.Red() && slices.Contains(s.Plain, r.ID):
 		return false
-	case tripped && a.Void == "" && (s.Trip || brokeMemory(a)):
+	case tripped && (s.Trip || brokeMemory(a)):
 		return true // and that was judged
+	case a.Tripped(result.TripMisaligned):
+		return true // the screen itself caused that
 	case provoked:
 		// The test's own warning tells of the assert, if it saw one itself.
 		return s.Assert && (!s.Warning || a.Fault != "")

@@ -6,25 +6,29 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// polluters bisects the tests that came before a failure in a batch. It returns
-// the fewest that a probe has shown to make the test fail, and the next probe.
-func (h history) polluters(failure result.Attempt) (shown []string, next *result.Conditions) {
-	suspects := failure.After
-	var cleared [][]string // the probes that passed since suspects last narrowed
-	for _, a := range h.probes {
-		if a.Status.Red() {
-			suspects, shown, cleared = a.After, a.After, nil
-		} else {
-			cleared = append(cleared, a.After)
+// polluters returns the fewest tests that are known to make this one fail, if they run
+// before it in a batch.
+func (q *inquiry) polluters() []string {
+	var fewest []string
+	for _, a := range q.attempts {
+		if a.Status.Red() && len(a.After) > 0 && (fewest == nil || a.Purpose == result.Probe) {
+			fewest = a.After
 		}
 	}
-	half := len(suspects) / 2
-	// The nearer half is the likelier; all of them together is the last resort.
-	for _, try := range [][]string{suspects[half:], suspects[:half], suspects} {
-		tried := slices.Equal(try, shown) || slices.ContainsFunc(cleared, func(c []string) bool { return slices.Equal(c, try) })
-		if len(try) > 0 && !tried {
-			return shown, &result.Conditions{Purpose: result.Probe, Batch: true, After: try, Guard: failure.Guard, GPUNumbers: failure.GPUNumbers}
+	return fewest
+}
+
+// probe asks for a batch with half of the polluters, until neither half is enough.
+func (q *inquiry) probe() {
+	i := slices.IndexFunc(q.causes, func(p proof) bool { return p.Name == result.Batch })
+	suspects := q.polluters()
+	if i < 0 || q.failure != nil || len(suspects) < 2 {
+		return
+	}
+	// The nearer half is the likelier.
+	for _, half := range [][]string{suspects[len(suspects)/2:], suspects[:len(suspects)/2]} {
+		if !slices.ContainsFunc(q.attempts, func(a result.Attempt) bool { return slices.Equal(a.After, half) }) {
+			q.ask(rerun{purpose: result.Probe, before: half}.after(q.causes[i].with))
 		}
 	}
-	return shown, nil
 }

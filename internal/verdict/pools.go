@@ -3,14 +3,23 @@ package verdict
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// A tool can't see an overrun inside a memory pool, so cordon switches pools off.
+// A checker can't see an overrun inside a memory pool, so cordon switches pools off.
 // Some correct tests need theirs: to capture a CUDA graph, or to count their memory.
 
 const poolsOnWarning = "it failed with memory pools off and passed with them on, so it was checked less well: an overrun inside a pool goes unseen"
+
+var poolsOff = Change{
+	Name: result.PoolsOff, With: "with memory pools off", Warning: poolsOnWarning,
+	Reveals: true, Mark: markPools,
+	Doubt: func(a result.Attempt) string {
+		return onlyIf(len(a.BlindStatistics) > 0, "with memory pools off, there is no true answer to "+strings.Join(a.BlindStatistics, " or "))
+	},
+}
 
 // poolError matches what CUDA may answer a correct program that has no pool: it may not
 // allocate while it captures a graph, and each small array now takes more memory. Any
@@ -25,60 +34,23 @@ var (
 	invalidValue = regexp.MustCompile(`InvalidValue$|INVALID_VALUE$`)
 )
 
-// refusedCopies returns the open findings in which CUDA refused to copy or set
-// memory, as it does with a range that leaves its allocation.
-func refusedCopies(a result.Attempt) []result.Finding {
-	return slices.DeleteFunc(result.Open(a.Findings), func(f result.Finding) bool {
-		return !copyCall.MatchString(f.API) || !invalidValue.MatchString(f.Error)
-	})
+// isRefusedCopy reports whether CUDA refused to copy or set memory, as it does with a
+// range that leaves its allocation.
+func isRefusedCopy(f result.Finding) bool {
+	return copyCall.MatchString(f.API) && invalidValue.MatchString(f.Error)
 }
 
-// mayNeedPools reports whether an attempt failed with pools off, and shows no more
-// than a change of allocator can cause.
-func mayNeedPools(a result.Attempt) bool {
-	isBug := func(f result.Finding) bool { return !mayComeOfNoPools(f) }
-	return a.PoolsOff && !a.Guard && a.Red() && !a.KilledContext() && !slices.ContainsFunc(result.Open(a.Findings), isBug)
-}
-
-// passedWithoutPools reports whether the test has shown that it can do without them.
-func (h history) passedWithoutPools() bool {
-	return slices.ContainsFunc(h.poolChecks, func(a result.Attempt) bool { return !a.Red() })
-}
-
-// accountForPools explains why a test failed with pools off, and passed with them
-// on. Pools are the reason only if it fails again without them.
-func accountForPools(h history, a result.Attempt) explanation {
-	switch {
-	case len(h.poolChecks) == 0:
-		return explanation{undecided: true, next: again(a, result.Recur)}
-	case h.passedWithoutPools():
-		return explanation{flaky: "once, and passed when run again"}
+// markPools says in a result whether its checker saw it pass only with its pools on.
+func markPools(r *result.Result) {
+	if !passes(result.Attempt{Status: r.Status}) || r.Status == result.XFailed || !r.Attempts[0].Changes.Has(result.PoolsOff) {
+		return
 	}
-	return explanation{warning: poolsOnWarning}
-}
-
-// markPools says in a result whether its test passed only with its pools on. That
-// is so too if it needed more than the pools, such as a retry.
-func (h history) markPools(r *result.Result) {
-	passed := r.Status == result.Passed || r.Status == result.Flaky
-	r.PoolsOn = passed && h.trials[len(h.trials)-1].KeepPools && !h.passedWithoutPools()
-	if r.PoolsOn && !slices.Contains(r.Warnings, poolsOnWarning) {
+	screened := r.Attempts[0].Screening != nil
+	checked := slices.DeleteFunc(slices.Clone(r.Attempts), func(a result.Attempt) bool {
+		return !isTry(a) || !passes(a) || a.Red() || brokeMemory(a) || screened && a.Screening == nil
+	})
+	r.PoolsOn = len(checked) > 0 && !slices.ContainsFunc(checked, func(a result.Attempt) bool { return a.Changes.Has(result.PoolsOff) })
+	if r.PoolsOn && !slices.ContainsFunc(r.Warnings, func(w string) bool { return strings.HasSuffix(w, poolsOnWarning) }) {
 		r.Warnings = append(r.Warnings, poolsOnWarning)
 	}
-}
-
-// failedByChance takes the verdicts on two copies of a repeated test. If both passed
-// and only one needed pools to, they are not why it failed, and it returns that failure.
-func failedByChance(a, b result.Result) (_ result.Result, failed bool) {
-	if a.Status != result.Passed || b.Status != result.Passed || a.PoolsOn == b.PoolsOn {
-		return result.Result{}, false
-	}
-	if b.PoolsOn {
-		a = b
-	}
-	failure := a.Attempts[slices.IndexFunc(a.Attempts, mayNeedPools)]
-	r := from(failure, result.Failed, failure.Message)
-	r.Attempts, r.XFail = a.Attempts, a.XFail
-	r.Cause = cause(r, r.Attempts)
-	return r, true
 }

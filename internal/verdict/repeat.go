@@ -58,6 +58,21 @@ func Repeat(sum, one result.Result) result.Result {
 	return sum
 }
 
+// failedByChance takes the verdicts on two copies of a repeated test. If both passed
+// and only one needed pools to, they are not why it failed, and it returns that failure.
+func failedByChance(a, b result.Result) (_ result.Result, failed bool) {
+	if a.Status != result.Passed || b.Status != result.Passed || a.PoolsOn == b.PoolsOn {
+		return result.Result{}, false
+	}
+	if b.PoolsOn {
+		a = b
+	}
+	r := from(a.Attempts[0], result.Failed, a.Attempts[0].Message)
+	r.Attempts, r.XFail = a.Attempts, a.XFail
+	r.Cause = cause(r)
+	return r, true
+}
+
 // EndRepeats closes the sum of a test that was to run the wanted number of
 // times; 0 means as often as there was time for.
 func EndRepeats(sum result.Result, wanted int) result.Result {

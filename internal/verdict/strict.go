@@ -9,13 +9,13 @@ import (
 )
 
 // markRisks adds to a result the risks that its attempts show.
-func (h history) markRisks(r *result.Result) {
-	h.markAdvisories(r)
-	if slices.ContainsFunc(h.trials, func(a result.Attempt) bool { return a.UnstableID }) {
+func (q *inquiry) markRisks(r *result.Result) {
+	q.markAdvisories(r)
+	if r.HasChangingID() {
 		r.Risks = append(r.Risks, result.UnstableID)
 	}
-	if n := len(h.trials); n > 0 && h.trials[n-1].Risk != "" && !r.Status.Red() {
-		r.Risks = append(r.Risks, h.trials[n-1].Risk)
+	if q.latest.Risk != "" && !r.Status.Red() {
+		r.Risks = append(r.Risks, q.latest.Risk)
 	}
 }
 

@@ -1,27 +1,6 @@
-// Package verdict holds cordon's judgement, as pure functions: from a test's
-// attempts to its result or its next attempt, and from results to a run's end.
-//
-// # Terms
-//
-// A trial is an attempt that ran to an end, and has a say in the verdict. A
-// probe runs a test after some others, to find its polluter: the one that makes
-// it fail in a shared process. A diagnosis runs a test that has failed again,
-// only to name the kernel at fault.
-//
-// Evidence is a finding or a GPU fault that can only be one test's. No later
-// attempt takes it back. A possible incident is one that could be any of several
-// tests'; it fails the run unless one of them is then blamed.
-//
-// A change is something that cordon does to a test's world, such as sharing its
-// GPU. A failure is in doubt until the test has run without the change.
-//
-// The guard is such a change, and a trip is a sign of a bug that it saw. A
-// judgement then runs the test under a tool, and a recurrence runs it under the
-// guard again.
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,18 +10,18 @@ import (
 
 // Policy is what a run allows for one test.
 type Policy struct {
+	Changes     []Change // the rows that the run's checkers bring
 	Retries     int
 	ExpectFault bool                 // the test faults on purpose
 	XFail       *result.KnownFailure // set if it is expected to fail
 	Fixture     bool                 // other tests need it
+	Sharded     bool                 // other runs have some tests of its suite
 	Diagnose    bool                 // a fault or crash may be run again to find its kernel
 	// FaultTool is the tool that names the kernel behind a fault. It is empty
 	// if none is at hand, and a diagnosis then makes do with blocking launches.
 	FaultTool string
 	// UninitializedTool finds reads of memory that nothing wrote, if it is at hand.
 	UninitializedTool string
-	// Guard is what the result says of the guard if no attempt was under it.
-	Guard result.Guarded
 	// SkipKernels returns the kernels that rules want uninstrumented, given
 	// these findings. It may be nil.
 	SkipKernels func([]result.Finding) []string
@@ -51,135 +30,172 @@ type Policy struct {
 // Decide returns the verdict on a test if no more attempts are made, and the
 // attempt to make next, if any. Of the result's Test, it sets only XFail.
 func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditions) {
-	h := newHistory(p, attempts)
-	r, next := h.judge()
-	if excused := h.applyKnownFailure(&r, next); excused {
-		next = nil
+	q := newInquiry(p, attempts)
+	r := q.verdict()
+	r.XFail, r.Attempts = p.XFail, attempts
+	if !q.waiting() {
+		q.applyKnownFailure(&r)
+		q.retry(r)
+		q.diagnose(r)
+		q.probe()
 	}
-	if next == nil && r.Status.Red() {
-		next = h.nextDiagnosis(r)
-	}
-	r.Findings = append(r.Findings, h.skipped()...)
+	r.Findings = append(r.Findings, q.skipped()...)
 	if len(result.Open(r.Findings)) == 0 {
-		r.Findings = append(r.Findings, h.excusedBugs()...)
+		r.Findings = append(r.Findings, q.excusedBugs()...)
 	}
-	h.markGuarded(&r)
-	h.markPools(&r)
-	h.markRisks(&r)
-	h.applyDiagnosis(&r)
-	r.Cause = cause(r, attempts)
-	r.Attempts = attempts
-	return r, next
-}
-
-// history is a test's attempts, sorted by what they can prove.
-type history struct {
-	Policy
-	trials      []result.Attempt // ran to an end, and count towards the verdict
-	probes      []result.Attempt
-	diagnoses   []result.Attempt
-	judgements  []result.Attempt
-	recurrences []result.Attempt // under the guard
-	poolChecks  []result.Attempt // with pools off again, after a pass with them on
-	unjudged    []result.Attempt // void or interrupted
-}
-
-func newHistory(p Policy, attempts []result.Attempt) history {
-	h := history{Policy: p}
-	for _, a := range attempts {
-		switch {
-		case a.Purpose == result.Diagnose:
-			h.diagnoses = append(h.diagnoses, a)
-		case a.Void != "", a.Status == result.NotRun && (a.Batch || !a.Red()):
-			h.unjudged = append(h.unjudged, a)
-		case a.Purpose == result.Probe:
-			h.probes = append(h.probes, a)
-		case a.Purpose == result.Judge:
-			h.judgements = append(h.judgements, a)
-		case a.Purpose == result.Recur && !a.Guard:
-			h.poolChecks = append(h.poolChecks, a)
-		case a.Purpose == result.Recur:
-			h.recurrences = append(h.recurrences, a)
-		default:
-			h.trials = append(h.trials, a)
+	for _, c := range q.changes {
+		if c.Mark != nil {
+			c.Mark(&r)
 		}
 	}
-	return h
+	q.markRisks(&r)
+	q.applyDiagnosis(&r)
+	r.Cause = cause(r)
+	return r, q.next
 }
 
-// maxUnjudged ends the attempts at a test that takes the machine down each time.
-const maxUnjudged = 3
+// verdict holds the inquiry, as far as the attempts go, and returns what it comes to.
+func (q *inquiry) verdict() result.Result {
+	if r, found := q.evidence(); found {
+		q.certain = true
+		return r
+	}
+	q.inspectTrip()
+	for a := range q.untaken() {
+		q.settle(a)
+	}
+	q.holdToTrip()
 
-func (h history) judge() (result.Result, *result.Conditions) {
-	r, next := h.weigh()
-	if n := len(h.unjudged); next != nil && n >= maxUnjudged {
-		if !r.Status.Red() {
-			r.Status, r.Message = result.Error, fmt.Sprintf("it could not be judged in %d attempts; the last one ended with: %s", n, h.unjudged[n-1].Void)
-		}
-		return r, nil
-	}
-	return r, next
-}
-
-func (h history) weigh() (result.Result, *result.Conditions) {
-	if len(h.trials) == 0 {
-		if len(h.unjudged) == 0 {
-			return result.Result{Status: result.NotRun}, &result.Conditions{Purpose: result.First}
-		}
-		last := h.unjudged[len(h.unjudged)-1]
-		r := from(last, result.NotRun, cmp.Or(last.Void, last.Message))
-		// It may have been its parent that failed, unless it was cut short for its streams.
-		return r, &result.Conditions{
-			Purpose: result.Confirm, Solo: last.Solo, Guard: last.Guard, GPUNumbers: last.GPUNumbers, Afresh: !last.OneStream,
-		}
-	}
-	if r, next, decided := h.judgeTrip(); decided {
-		return r, next
-	}
-	last := h.trials[len(h.trials)-1]
-	r, proven := h.evidence()
-	next, doubt := h.doubt(last)
 	switch {
-	case proven && (next == nil || !last.FastStart):
-		return r, nil
-	case proven:
-		return r, next
-	case next != nil:
-		return inDoubt(last, doubt), next
+	case q.failure != nil && q.isFlaky():
+		return q.flaky()
+	case q.failure != nil:
+		return q.failed()
+	case q.abandoned != "":
+		return result.Result{Status: result.Error, Message: q.abandoned}
+	case q.waiting() || len(q.attempts) == 0:
+		return q.unfinished()
 	}
-	r = h.own(last)
-	if failure, failed := h.batchFailure(); failed && r.Status == result.Skipped {
-		// A test that needs another to have run before it, say, proves nothing alone.
-		r = h.own(failure)
-		r.Warnings = append(r.Warnings, "it failed in a batch, and that failure counts because it skipped itself when run alone: "+last.Message)
-		return r, nil
+	return q.passed()
+}
+
+// isFlaky reports whether the test passed within the retries that the user asked for.
+// Every run counts as a try, so that cordon's own reruns give it no extra chance.
+func (q *inquiry) isFlaky() bool {
+	return q.Retries > 0 && q.pass != nil && q.tries <= q.Retries && !q.certain
+}
+
+// retry asks for one more try at a test that has failed, if it has one left.
+func (q *inquiry) retry(r result.Result) {
+	if r.Status.Red() && q.pass == nil && q.tries <= q.Retries && !q.certain {
+		q.ask(rerun{purpose: result.Retry, need: result.NeedsNewProcess}.after(q.latest))
 	}
+}
+
+func (q *inquiry) flaky() result.Result {
+	r, failure := q.own(*q.pass), q.own(*q.failure)
+	r.Status, r.Log = result.Flaky, failure.Log
+	r.Message = lines(pastTense(failure.Status)+" once, and passed when run again", failure.Message)
+	return r
+}
+
+func pastTense(s result.Status) string {
+	switch s {
+	case result.Timeout:
+		return "timed out"
+	case result.Error:
+		return "could not be judged"
+	}
+	return string(result.Failed)
+}
+
+// failed returns the verdict on a test whose failure stands.
+func (q *inquiry) failed() result.Result {
+	a := *q.failure
+	r := q.own(a)
 	if !r.Status.Red() {
-		return h.explain(r)
+		r.Status, r.Message = result.Failed, ""
 	}
-	if h.count(result.Retry) < h.Retries {
-		next = again(last, result.Retry)
+	if open := result.Open(a.Findings); len(open) > 0 {
+		r.Message = lines(describe(open), r.Message)
 	}
-	return r, next
+	if trip, tripped := q.openTrip(); tripped {
+		r.Message = lines(q.saw(trip), r.Message)
+	}
+	switch {
+	case q.pass != nil && q.certain:
+		r.Diagnosis = "it did not recur when the test was run again: look for a race, or for data that differs between runs"
+	case q.pass != nil:
+		r.Diagnosis = "it did not recur when the test was run again, and nothing that cordon changed accounts for it: look for a race, or allow for it with --retries"
+	case q.latest.Status == result.Skipped:
+		r.Warnings = append(r.Warnings, "the failure counts, since the test skipped itself when it was run again: "+q.latest.Message)
+	}
+	return r
 }
 
-// batchFailure returns the last trial that failed in a batch, on a healthy GPU.
-func (h history) batchFailure() (result.Attempt, bool) {
-	for _, a := range slices.Backward(h.trials) {
-		if a.Batch && a.Status.Red() && a.Fault == "" && a.FaultXid() == 0 && !a.OutOfMemory {
-			return a, true
-		}
+// unfinished returns the verdict on a test if the run ends before its next attempt.
+func (q *inquiry) unfinished() result.Result {
+	if len(q.attempts) == 0 {
+		return result.Result{Status: result.NotRun}
 	}
-	return result.Attempt{}, false
+	last := q.attempts[len(q.attempts)-1]
+	if i := slices.IndexFunc(q.attempts, func(a result.Attempt) bool { return !isVoid(a) && q.fails(a) }); i >= 0 {
+		return from(q.attempts[i], result.NotRun, "the run ended before it could be tried again: "+q.describeFailure(q.attempts[i]))
+	}
+	if isVoid(last) {
+		return from(last, result.NotRun, whyVoid(last))
+	}
+	return from(last, result.NotRun, "the run ended before it could be tried again: "+q.doubt)
 }
 
-func (h history) count(purpose result.Purpose) (n int) {
-	for _, a := range h.trials {
-		if a.Purpose == purpose {
-			n++
+// passed returns the verdict on a test with no failure that stands. It may have skipped itself.
+func (q *inquiry) passed() result.Result {
+	r := q.own(q.latest)
+	if i := slices.IndexFunc(q.attempts, func(a result.Attempt) bool { return a.Status == result.Flaky }); i >= 0 && r.Status == result.Passed {
+		r.Status, r.Message = result.Flaky, q.attempts[i].Message // its framework ran it again, as the user asked
+	}
+	for _, c := range q.causes {
+		r.Warnings = append(r.Warnings, q.explain(c))
+		if c.Risk != "" {
+			r.Risks = append(r.Risks, c.Risk)
 		}
 	}
-	return n
+	r.Warnings = append(r.Warnings, q.remarks...)
+	return r
+}
+
+// own is the verdict of one attempt with no evidence against it.
+func (q *inquiry) own(a result.Attempt) result.Result {
+	if f := excusedFatal(a); f != nil && !q.ExpectFault {
+		return from(a, result.Error, cannotIgnore(*f, a))
+	}
+	r := from(a, a.Status, a.Message)
+	switch {
+	case a.Unchecked == "", a.Status == result.Skipped, a.Status == result.Timeout:
+	case a.Status.Red():
+		r.Message = lines(r.Message, "not checked: "+a.Unchecked)
+	default:
+		return from(a, result.Error, "not checked: "+a.Unchecked)
+	}
+	if q.Sharded && lacksDependency(a) && a.Needs.Has(result.NeedsSuite) {
+		return from(a, result.Error, "it depends on a test that this shard did not run; --isolate file keeps a file in one shard")
+	}
+	if a.Fault == result.AssertFault && !a.Status.Red() && !q.ExpectFault {
+		r.Warnings = append(r.Warnings, "a device assert fired during this test")
+	}
+	return r
+}
+
+// cannotIgnore says why a test that has this excused finding can't be judged.
+func cannotIgnore(f result.Finding, a result.Attempt) string {
+	by, remedy := "the baseline", "fix it, or give it a rule with action: skip-kernel"
+	if f.SuppressedBy != "" {
+		by, remedy = "rule "+f.SuppressedBy, "use action: skip-kernel, or expect-fault if the test means to fault"
+	}
+	if slices.Contains(a.SkipKernels, f.Kernel) {
+		remedy = "it does so even with its kernel skipped, so fix it, or use expect-fault if the test means to fault"
+	}
+	return fmt.Sprintf("%s ignores %s, but that killed the CUDA context, so the rest went unchecked; %s", by, f, remedy)
 }
 
 func from(a result.Attempt, status result.Status, message string) result.Result {
@@ -191,51 +207,6 @@ func from(a result.Attempt, status result.Status, message string) result.Result 
 
 func lines(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n")
-}
-
-// own is the verdict of one attempt with no evidence against it.
-func (h history) own(a result.Attempt) result.Result {
-	if f := excusedFatal(a); f != nil && !h.ExpectFault {
-		by, remedy := "the baseline", "fix it, or give it a rule with action: skip-kernel"
-		if f.SuppressedBy != "" {
-			by, remedy = "rule "+f.SuppressedBy, "use action: skip-kernel, or expect-fault if the test means to fault"
-		}
-		if slices.Contains(a.SkipKernels, f.Kernel) {
-			remedy = "it does so even with its kernel skipped, so fix it, or use expect-fault if the test means to fault"
-		}
-		return from(a, result.Error, fmt.Sprintf("%s ignores %s, but that killed the CUDA context, so the rest went unchecked; %s", by, f, remedy))
-	}
-	if a.Unchecked != "" && !a.Status.Red() && a.Status != result.Skipped {
-		return from(a, result.Error, "not checked: "+a.Unchecked)
-	}
-	r := from(a, a.Status, a.Message)
-	if a.Unchecked != "" && a.Status.Red() && a.Status != result.Timeout {
-		r.Message = lines(r.Message, "not checked: "+a.Unchecked)
-	}
-	if a.Fault == result.AssertFault && !a.Status.Red() && !h.ExpectFault {
-		r.Warnings = append(r.Warnings, "a device assert fired during this test")
-	}
-	return r
-}
-
-// skipped returns the findings for which kernels were left out of the last attempt.
-func (h history) skipped() (findings []result.Finding) {
-	for i := 1; i < len(h.trials); i++ {
-		before, after := h.trials[i-1], h.trials[i]
-		newlySkipped := func(name string) bool {
-			return slices.Contains(after.SkipKernels, name) && !slices.Contains(before.SkipKernels, name)
-		}
-		for _, f := range before.Findings {
-			names := []string{f.Kernel}
-			if h.SkipKernels != nil { // which may name just some instances of a template
-				names = append(names, h.SkipKernels([]result.Finding{f})...)
-			}
-			if f.Excused() && slices.ContainsFunc(names, newlySkipped) {
-				findings = append(findings, f)
-			}
-		}
-	}
-	return findings
 }
 
 // someOf names a few of the ids.

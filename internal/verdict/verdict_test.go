@@ -1,240 +1,245 @@
-package verdict
+package verdict_test
 
 import (
-	"cmp"
-	"flag"
-	"slices"
-	"strings"
-	"sync/atomic"
 	"testing"
-	"time"
-
-	"pgregory.net/rapid"
 
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
-func init() { _ = flag.Set("rapid.seed", "1") } // The command line may choose another.
+type tale struct {
+	policy verdict.Policy
+	story  string // each attempt that Decide must ask for, and how it goes
+	status result.Status
+	says   string
+}
+
+func tellAll(t *testing.T, tales []tale) {
+	for _, c := range tales {
+		t.Run(c.story, func(t *testing.T) { tell(t, c.policy, c.story, c.status, c.says) })
+	}
+}
 
 var (
-	overrun   = result.Finding{Tool: "memcheck", Kind: "invalid-write", Kernel: "k", Signature: "overrun", Fatal: true, Count: 1}
-	leak      = result.Finding{Tool: "memcheck", Kind: "leak", Signature: "leak", Count: 1}
-	noise     = result.Finding{Kind: "api-error", Signature: "noise", SuppressedBy: "noise", Count: 3}
-	excused   = result.Finding{Kind: "invalid-read", Kernel: "vendor", Signature: "excused", Fatal: true, SuppressedBy: "vendor", Count: 1}
-	probing   = result.Finding{Kind: "api-error", Error: "cudaErrorNoKernelImageForDevice", Signature: "probing", Count: 1}
-	longCopy  = result.Finding{Kind: "api-error", API: "cudaMemcpyAsync", Error: "cudaErrorInvalidValue", Signature: "copy", Count: 1}
-	unnoticed = result.Finding{Kind: "api-error", Error: "cudaErrorInvalidValue", Signature: "launch", Unnoticed: true, Count: 1}
-	capturing = result.Finding{Kind: "api-error", Error: "cudaErrorStreamCaptureUnsupported", Signature: "capturing", Count: 1}
-	findings  = map[string]result.Finding{
-		"overrun": overrun, "leak": leak, "noise": noise, "excused": excused, "probing": probing, "unnoticed": unnoticed, "capturing": capturing,
-		"long-copy": longCopy,
-	}
+	plain    = verdict.Policy{}
+	retrying = verdict.Policy{Retries: 2}
+	tools    = verdict.Policy{Diagnose: true, FaultTool: "memcheck", UninitializedTool: "initcheck"}
 )
 
-// clock gives each attempt a start of its own.
-var clock atomic.Int64
-
-// attempt makes an attempt from its status and words for what else was seen.
-func attempt(c result.Conditions, seen string) result.Attempt {
-	words := strings.Fields(seen)
-	a := result.Attempt{Conditions: c, Status: result.Status(words[0]), Message: words[0], Start: time.Unix(clock.Add(1), 0)}
-	if a.Guard = a.Guard || slices.Contains(words, "guard"); a.Guard {
-		a.GuardRecord = &result.GuardRecord{Loaded: true}
-	}
-	record := cmp.Or(a.GuardRecord, &result.GuardRecord{}) // of which nothing is kept without the guard
-	for _, word := range words[1:] {
-		switch word {
-		case "guard":
-		case "tool":
-			a.PoolsOff = !c.KeepPools
-		case "damage", "failed-launch":
-			record.Trips = append(record.Trips, result.Trip{Kind: result.TripKind(word), Text: word})
-		case "otherwise":
-			a.Message += " otherwise"
-		case "hindered":
-			record.Hindered = true
-		case "unloaded":
-			record.Loaded = false
-		case "guess":
-			a.FastStart, a.OneStream = true, true
-		case "streams":
-			record.SeveralStreams = true
-		case "batch":
-			a.Batch, a.After = true, []string{"a", "b", "c"}
-		case "fast":
-			a.FastStart = true
-		case "fault":
-			a.Fault = "cudaErrorIllegalAddress"
-		case "assert":
-			a.Fault = result.AssertFault
-		case "xid":
-			a.Xids = []int{31}
-		case "oom":
-			a.OutOfMemory, a.Crowded = true, !a.Solo
-		case "overflow":
-			a.Overflow, a.Unchecked = true, "too many reports"
-		case "unchecked":
-			a.Unchecked = "no summary"
-		case "void":
-			a.Void = "the GPU was lost"
-		default:
-			a.Findings = append(a.Findings, findings[word])
-		}
-	}
-	return a
+func TestEvidenceAndUncheckedAttempts(t *testing.T) {
+	skipping := verdict.Policy{SkipKernels: skipVendor}
+	tellAll(t, []tale{
+		{retrying, "first: passed noise", result.Passed, ""},
+		{retrying, "first: skipped unchecked", result.Skipped, ""},
+		{retrying, "first: passed leak", result.Failed, "memcheck: leak"},
+		{retrying, "first: failed, retry: passed fault", result.Failed, "never checked for"},
+		{retrying, "first: passed assert", result.Passed, "a device assert fired"},
+		{verdict.Policy{ExpectFault: true}, "first: passed fault xid", result.Passed, ""},
+		{plain, "tool: passed unchecked", result.Error, "not checked: no summary"},
+		{plain, "first: passed overflow, confirm +all_reports: passed", result.Passed, ""},
+		{plain, "first: failed overflow, confirm +all_reports: passed", result.Failed, ""},
+		{plain, "first: passed excused xid", result.Error, "use action: skip-kernel"},
+		{skipping, "first: failed excused, confirm: passed", result.Passed, ""},
+		{skipping, "first: failed excused, confirm: failed excused", result.Error, "even with its kernel skipped"},
+		{plain, "gpu: passed xid, confirm -shared_gpu: passed", result.Passed, ""},
+		{plain, "gpu: passed xid, confirm -shared_gpu: passed xid", result.Failed, "alone on its GPU"},
+		{plain, "first: failed void, confirm +afresh: passed", result.Passed, ""},
+		{plain, "first: failed void, confirm: failed void, confirm: failed void", result.Error, "could not be judged in 3 attempts"},
+	})
 }
 
-func skipVendor(found []result.Finding) []string {
-	if slices.ContainsFunc(found, func(f result.Finding) bool { return f.Kernel == excused.Kernel }) {
-		return []string{excused.Kernel}
-	}
-	return nil
+func TestOnlyARetryThatTheUserAskedForMakesAFailureFlaky(t *testing.T) {
+	once := verdict.Policy{Retries: 1}
+	tellAll(t, []tale{
+		{retrying, "first: timeout, retry +afresh: passed", result.Flaky, "timed out once"},
+		{retrying, "first: failed, retry: failed, retry: crashed", result.Crashed, ""},
+		{retrying, "first: failed, retry: skipped, retry: skipped", result.Failed, "skipped itself"},
+		{plain, "fast: failed, confirm: passed, recur: passed", result.Failed, "did not recur"},
+		{once, "fast: failed, confirm: passed, recur: passed", result.Flaky, "failed once"},
+		// A rerun is one of the tries.
+		{once, "fast: failed, confirm: failed", result.Failed, ""},
+		{retrying, "fast: failed, confirm: failed, retry -fast_start: passed", result.Flaky, ""},
+	})
 }
 
-func TestDecide(t *testing.T) {
-	retry, diagnose := Policy{Retries: 2}, Policy{Diagnose: true, FaultTool: "memcheck"}
-	for _, c := range []struct {
-		policy Policy
-		story  string // each attempt that Decide must ask for, and how it goes
-		status result.Status
-		says   string
-	}{
-		{retry, "first: passed noise", result.Passed, ""},
-		{retry, "first: skipped unchecked", result.Skipped, ""},
-		{retry, "first: timeout, retry: passed", result.Flaky, "timed out once"},
-		{retry, "first: failed, retry: failed, retry: crashed", result.Crashed, ""},
-		{retry, "first: passed leak", result.Failed, "memcheck: leak"},
-		{retry, "first: failed, retry: passed fault", result.Failed, "never checked for"},
-		{retry, "first: passed assert", result.Passed, "a device assert fired"},
-		{Policy{ExpectFault: true}, "first: passed fault xid", result.Passed, ""},
-		{Policy{}, "first: passed unchecked", result.Error, "not checked: no summary"},
-		{Policy{}, "first: passed overflow, confirm: passed", result.Passed, ""},
-		{Policy{}, "first: passed excused", result.Error, "use action: skip-kernel"},
-		{Policy{}, "first: passed excused xid", result.Error, "use action: skip-kernel"},
-		{Policy{SkipKernels: skipVendor}, "first: failed excused, confirm: passed", result.Passed, ""},
-		{Policy{SkipKernels: skipVendor}, "first: failed excused, confirm: failed excused", result.Error, "even with its kernel skipped"},
-		{Policy{}, "first: passed xid, confirm: passed", result.Passed, ""},
-		{Policy{}, "first: passed xid, confirm: passed xid", result.Failed, "alone on its GPU"},
-		{Policy{}, "first: failed oom, confirm: passed", result.Passed, "beside other tests"},
-		{Policy{}, "first: timeout fast, confirm: passed", result.Flaky, "--fast-start"},
-		{Policy{}, "first: failed void, confirm: passed", result.Passed, ""},
-		{Policy{}, "first: failed void, confirm: failed void, confirm: failed void", result.Error, "could not be judged in 3 attempts"},
-		{Policy{}, "first: failed batch, confirm: failed", result.Failed, ""},
-		{Policy{}, "first: failed batch, confirm: skipped", result.Failed, "it failed in a batch, and that failure counts"},
-		{Policy{}, "first: failed batch oom, confirm: skipped", result.Skipped, ""},
-		{Policy{}, "first: failed batch, confirm: passed, probe: failed, probe: passed, probe: failed", result.Passed, "in one process after b"},
-		{Policy{}, "first: failed batch, confirm: passed, probe: passed, probe: passed, probe: passed", result.Flaky, "in a batch"},
-		{diagnose, "first: failed", result.Failed, ""},
-		{diagnose, "first: crashed, diagnose: failed overrun", result.Crashed, "invalid-write in k, found by"},
-		{diagnose, "first: crashed, diagnose: crashed leak", result.Crashed, "look in the host code"},
-		{diagnose, "first: failed fault, diagnose: error unchecked, diagnose: passed", result.Failed, "did not happen again"},
-	} {
-		t.Run(c.story, func(t *testing.T) {
-			tell(t, c.policy, c.story, c.status, c.says)
+func TestEveryChangeIsJudgedByOneProcedure(t *testing.T) {
+	for setUp, change := range map[string]string{"fast": "fast_start", "tool": "pools_off", "apart": "apart"} {
+		with, without := ", recur +"+change+": ", ", confirm -"+change+": "
+		begin := setUp + ": failed" + without
+		tellAll(t, []tale{
+			{plain, begin + "failed", result.Failed, ""},
+			{plain, begin + "skipped", result.Failed, "skipped itself"},
+			{plain, begin + "passed" + with + "passed", result.Failed, "did not recur"},
+			{plain, begin + "passed" + with + "failed" + without + "crashed", result.Crashed, ""},
+			{plain, begin + "passed" + with + "failed" + without + "passed" + with + "passed", result.Failed, "did not recur"},
+			{plain, begin + "passed" + with + "failed" + without + "passed" + with + "failed" + without + "failed", result.Failed, ""},
+			{plain, begin + "passed" + inTurns, result.Passed, "pass"},
 		})
 	}
 }
 
-// tell answers each attempt that Decide asks for as the story says, and checks
-// the verdict. A step names the attempt's purpose, or its tool.
-func tell(t *testing.T, p Policy, story string, status result.Status, words string) result.Result {
-	r, next := Decide(p, nil)
-	for step := range strings.SplitSeq(story, ", ") {
-		purpose, seen, _ := strings.Cut(step, ": ")
-		if next == nil || string(next.Purpose) != purpose && next.Tool != purpose {
-			t.Fatalf("asked for %+v, want %s", next, purpose)
-		}
-		r, next = Decide(p, append(r.Attempts, attempt(*next, seen)))
-	}
-	says := r.Message + r.Diagnosis + strings.Join(r.Warnings, "")
-	if next != nil || r.Status != status || !strings.Contains(says, words) {
-		t.Errorf("got %s %q, then %+v; want %s %q", r.Status, says, next, status, words)
-	}
-	return r
-}
-
-// play answers each attempt that Decide asks for, and gives check the verdict
-// after each. It fails if the attempts don't end in a verdict. A test soon
-// settles into one way of behaving, since only that can show a loop.
-func play(t *rapid.T, check func(Policy, result.Result)) {
-	const enough = 40 // several times the longest sensible story
-	p := Policy{
-		Retries: rapid.IntRange(0, 3).Draw(t, "retries"), ExpectFault: rapid.Bool().Draw(t, "expect-fault"),
-		Diagnose: rapid.Bool().Draw(t, "diagnose"), FaultTool: rapid.SampledFrom([]string{"", "memcheck"}).Draw(t, "tool"),
-	}
-	if rapid.Bool().Draw(t, "skip-kernel") {
-		p.SkipKernels = skipVendor
-	}
-	status := rapid.SampledFrom(strings.Fields("passed failed crashed timeout error skipped xfailed notrun"))
-	sign := rapid.SampledFrom(strings.Fields("xid fault excused assert oom overflow unchecked void overrun leak noise damage failed-launch hindered streams"))
-	story := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) string {
-		return status.Draw(t, "status") + " " + strings.Join(rapid.SliceOfN(sign, 0, 3).Draw(t, "signs"), " ")
-	}), 1, 6).Draw(t, "story")
-	mode := rapid.SampledFrom([]string{"", " batch", " fast", " batch fast", " guard", " guard guess", " guard batch"}).Draw(t, "mode")
-
-	tool := rapid.SampledFrom([]string{"", " tool"}).Draw(t, "under a tool")
-
-	r, next := Decide(p, nil)
-	for i := 0; next != nil; i, mode = i+1, "" {
-		if i == enough {
-			t.Fatalf("after %d attempts it asks for %+v", i, next)
-		}
-		a := attempt(*next, story[min(i, len(story)-1)]+mode+tool)
-		if a.Batch {
-			a.Findings = nil // no one test owns them
-		}
-		r, next = Decide(p, append(r.Attempts, a))
-		check(p, r)
-	}
-	if r.Status == result.NotRun {
-		t.Fatalf("it asks for nothing more, and has no verdict: %s", r.Message)
-	}
-}
-
-// often checks a property on many stories, since most end at the first attempt.
-func often(t *testing.T, check func(*rapid.T, Policy, result.Result)) {
-	rapid.Check(t, func(t *rapid.T) {
-		for range 30 {
-			play(t, func(p Policy, r result.Result) { check(t, p, r) })
-		}
+func TestOfSeveralChangesTheOneToBlameIsFound(t *testing.T) {
+	const all = "batch fast tool: failed, confirm -batch -fast_start -pools_off: "
+	tellAll(t, []tale{
+		{plain, all + "failed", result.Failed, ""},
+		{plain, all + "passed, confirm -batch +fast_start: failed, confirm -fast_start +pools_off: passed" + inTurns, result.Passed, "--fast-start"},
+		{plain, all + "passed, confirm: failed, confirm: failed" + inTurns, result.Passed, "checked less well"},
+		{plain, all + "passed, confirm: passed" + inTurns + ", probe: failed, probe: passed, probe: failed", result.Passed, "in one process after b"},
+		{plain, "batch: failed, confirm: passed" + inTurns + ", probe: passed, probe: passed", result.Passed, "after a, b, c"},
+		// That its neighbours spoilt one attempt says nothing for another.
+		{plain, "gpu fast: failed, confirm: failed full, confirm -shared_gpu: passed, confirm: passed, recur: passed", result.Failed, "did not recur"},
 	})
 }
 
-func TestEvidenceIsNeverErased(t *testing.T) {
-	often(t, func(t *rapid.T, p Policy, r result.Result) {
-		for _, a := range r.Attempts {
-			if a.Batch || a.Void != "" || a.Purpose == result.Diagnose {
-				continue // a batch's evidence is a PossibleIncident
+func TestAMeasurementBlamesNeighboursAndWordsDoNot(t *testing.T) {
+	tellAll(t, []tale{
+		{plain, "gpu: failed full, confirm -shared_gpu: passed", result.Passed, "beside other tests"},
+		{plain, "gpu: failed full, confirm: failed", result.Failed, ""},
+		{plain, "gpu: failed half-full, confirm: passed large", result.Passed, "beside other tests"},
+		{plain, "gpu: failed half-full, confirm: passed, recur +shared_gpu: passed", result.Failed, "did not recur"},
+		{plain, "gpu: failed oom, confirm: passed, recur: passed", result.Failed, "did not recur"},
+		{plain, "gpu: failed xid, confirm: passed, recur: passed", result.Failed, "did not recur"},
+		{plain, "gpu: failed fault mps, confirm: passed", result.Passed, "whose fault reached it"},
+		{plain, "gpu: failed number, confirm -gpu_uuids: passed" + inTurns, result.Passed, "as numbers"},
+		{plain, "entry: failed writes, confirm -shared_dir: passed writes", result.Passed, "shares a folder"},
+		{plain, "entry: failed writes, confirm: passed, recur: passed", result.Failed, "did not recur"},
+		{plain, "entry: failed port-taken, confirm: passed listens", result.Passed, "or a port"},
+		{plain, "entry: failed port-taken, confirm: passed, recur: passed", result.Failed, "did not recur"},
+	})
+}
+
+func TestAPassOrASkipCountsOnlyIfNoChangeCanHaveCausedIt(t *testing.T) {
+	tellAll(t, []tale{
+		{plain, "apart: passed, confirm -apart +file: failed", result.Failed, ""},
+		{plain, "apart: skipped, confirm: passed", result.Passed, ""},
+		{plain, "gpu: skipped full, confirm -shared_gpu: failed", result.Failed, ""},
+		{plain, "tool: passed blind, confirm -pools_off: failed", result.Failed, ""},
+		{plain, "guard: passed unfaithful, confirm -guard -pools_off: failed", result.Failed, ""},
+		{retrying, "guard: passed unfaithful, confirm: failed, retry: failed, retry: failed", result.Failed, ""},
+		{plain, "first: skipped unmet, confirm +file: failed", result.Failed, ""},
+		{plain, "batch: skipped unmet, confirm +file -batch: skipped unmet, confirm +suite: passed", result.Passed, ""},
+		{plain, "file: skipped unmet, confirm +suite: skipped unmet", result.Skipped, ""},
+		{verdict.Policy{Sharded: true}, "file: skipped unmet, confirm: skipped unmet", result.Error, "this shard did not run"},
+	})
+}
+
+func TestADiagnosisNamesTheKernel(t *testing.T) {
+	tellAll(t, []tale{
+		{tools, "first: failed", result.Failed, ""},
+		{tools, "file: crashed, diagnose +file +pools_off: failed overrun", result.Crashed, "invalid-write in k, found by"},
+		{tools, "pooled: crashed, diagnose -pools_off: crashed leak", result.Crashed, "look in the host code"},
+		{tools, "first: failed fault, diagnose: error unchecked, diagnose +blocking: passed", result.Failed, "did not happen again"},
+	})
+}
+
+func TestAFindingThatPoolsCanCauseIsOnlyAFailure(t *testing.T) {
+	const twice = ", recur: passed capturing, confirm: passed, recur: passed capturing, confirm: passed"
+	for _, c := range []struct {
+		story   string
+		status  result.Status
+		poolsOn bool
+		says    string
+	}{
+		{"tool: failed, confirm: passed" + inTurns, result.Passed, true, "checked less well"},
+		{"tool: passed capturing, confirm: passed" + twice, result.Passed, true, "checked less well"},
+		{"tool: passed blind, confirm: passed", result.Passed, false, ""},
+		{"tool: passed capturing, confirm: passed, recur: passed", result.Failed, false, "api-error"},
+		{"tool: passed capturing, confirm: passed capturing", result.Failed, false, "api-error"},
+		// An error that a pool could hide, as it does a copy past an array's end, stands.
+		{"tool: failed probing", result.Failed, false, "api-error"},
+		{"tool: failed capturing overrun", result.Failed, false, "and 1 more"},
+		{"tool: failed, confirm: passed leak", result.Failed, false, "leak"},
+		{"tool: failed, confirm: passed, recur: failed overrun", result.Failed, false, "invalid-write"},
+	} {
+		t.Run(c.story, func(t *testing.T) {
+			if r := tell(t, plain, c.story, c.status, c.says); r.PoolsOn != c.poolsOn {
+				t.Errorf("PoolsOn is %t", r.PoolsOn)
 			}
-			meant := p.ExpectFault || a.Fault == result.AssertFault || excusedFatal(a) != nil
-			fault := a.Fault != "" && !meant && a.Status != result.NotRun
-			if a.Guard || a.Purpose == result.Judge {
-				// Only a pass without the guard can lay that to the guard.
-				if r.Status.Ran() && !r.Status.Red() && brokeMemory(a) && fault && r.Guard != result.GuardLeftAlone && r.Guard != result.GuardExcused {
-					t.Fatalf("%s (%s) in spite of %+v", r.Status, r.Guard, a)
-				}
-			} else if (fault || len(result.Open(a.Findings)) > 0) && !r.Status.Red() {
-				t.Fatalf("%s in spite of %+v", r.Status, a)
+		})
+	}
+}
+
+func TestARepeatedTestThatCanPassWithoutPoolsDoesNotNeedThem(t *testing.T) {
+	unpooled := tell(t, plain, "tool: passed", result.Passed, "")
+	pooled := tell(t, plain, "tool: failed, confirm: passed"+inTurns, result.Passed, "")
+	for i, c := range []struct {
+		first, second result.Result
+		failures      int
+	}{{unpooled, pooled, 1}, {pooled, unpooled, 1}, {pooled, pooled, 0}} {
+		sum := verdict.Repeat(verdict.Repeat(result.Result{}, c.first), c.second)
+		if failed := c.failures > 0; *sum.Repeats != (result.Repeats{Runs: 2, Failures: c.failures}) || sum.Status.Red() != failed || sum.PoolsOn == failed {
+			t.Errorf("case %d: %s with %+v, and PoolsOn %t", i, sum.Status, sum.Repeats, sum.PoolsOn)
+		}
+	}
+}
+
+func TestTheGuardScreensAndAToolJudges(t *testing.T) {
+	const on, off, alone = result.GuardOn, result.GuardOff, result.GuardLeftAlone
+	const (
+		onlyGuarded = ", confirm -guard: passed, confirm +guard -pools_off: failed" + inTurns
+		onlyFaults  = ", confirm -guard: passed, confirm +guard: failed fault, recur: failed fault, confirm: passed, recur: failed fault, confirm: passed"
+	)
+	skipping, retrying, bare := tools, tools, verdict.Policy{Diagnose: true}
+	skipping.SkipKernels, retrying.Retries = skipVendor, 2
+	for _, c := range []struct {
+		policy verdict.Policy
+		story  string
+		status result.Status
+		guard  result.Guarded
+		says   string
+	}{
+		{tools, "guard guess: passed", result.Passed, on, ""},
+		{tools, "guard: passed unloaded", result.Passed, result.GuardNotLoaded, ""},
+		{tools, "guard: passed assert", result.Passed, on, "a device assert fired"},
+		{tools, "guard: passed unfaithful, confirm -guard: passed", result.Passed, on, ""},
+
+		// A trip.
+		{retrying, "guard guess: passed damage, memcheck -guard -one_stream +pools_off: passed overrun", result.Failed, on, "invalid-write in k"},
+		{tools, "guard: crashed fault, memcheck: failed overrun", result.Crashed, on, "invalid-write in k"},
+		{tools, "guard: passed damage, memcheck: passed probing, judge +blocking +guard: passed damage overrun", result.Failed, on, "memcheck did not see this"},
+		{tools, "guard: failed fault, memcheck: passed, confirm: failed", result.Failed, on, ""},
+		{tools, "guard: failed fault, memcheck: passed" + onlyFaults + ", initcheck: passed", result.Passed, alone, "no bug was found"},
+		{retrying, "guard: failed fault, memcheck: passed, confirm: passed, confirm: passed, recur: passed", result.Failed, on, "did not recur"},
+		{tools, "guard gpu: failed full fault, memcheck: passed, confirm +guard: passed", result.Failed, on, "did not recur"},
+		{tools, "guard gpu: passed damage, memcheck: failed oom, memcheck -shared_gpu: failed overrun", result.Failed, on, "invalid-write"},
+		{tools, "guard: passed damage, memcheck: passed overflow, memcheck: passed overrun", result.Failed, on, "invalid-write"},
+		{tools, "guard: failed fault, memcheck: failed excused, confirm -guard: passed", result.Passed, result.GuardExcused, "which is suppressed or known"},
+		{skipping, "guard: failed fault, memcheck: failed excused, memcheck: failed overrun", result.Failed, on, "invalid-write"},
+		{tools, "guard gpu: passed xid, confirm +guard: passed xid, memcheck: passed overrun", result.Failed, on, "Xid 31"},
+		{tools, "guard: passed failed-launch, memcheck: passed unnoticed", result.Failed, on, "cudaErrorInvalidValue"},
+		{tools, "guard: passed failed-launch, memcheck: passed probing", result.Passed, on, ""},
+
+		// A trip, with no tool that works.
+		{bare, "guard: failed fault, judge +blocking: failed fault overrun", result.Failed, on, "needs a working compute-sanitizer"},
+		{tools, "guard: failed fault, memcheck: error unchecked, judge +blocking: failed fault overrun", result.Failed, on, "invalid-write"},
+		{bare, "guard: failed fault, judge: failed fault" + onlyFaults, result.Passed, alone, "no bug was found"},
+		{bare, "guard: passed failed-launch", result.Passed, on, "whether the test noticed"},
+
+		// Any other failure.
+		{tools, "guard guess: failed, confirm -guard -one_stream -pools_off: failed", result.Failed, on, ""},
+		{tools, "guard: failed, confirm: failed otherwise, initcheck: failed leak", result.Failed, on, "its result changes"},
+		{tools, "guard: crashed, confirm: crashed, diagnose: crashed", result.Crashed, on, "host code"},
+		{tools, "guard: failed, confirm: passed, confirm: passed, recur: passed", result.Failed, on, "did not recur"},
+		{retrying, "guard: failed, confirm: failed, retry: passed", result.Flaky, off, "once"},
+		{tools, "guard: failed hindered, confirm: passed", result.Passed, alone, "only without the guard"},
+		{tools, "guard: skipped hindered, confirm: passed", result.Passed, alone, ""},
+		{tools, "guard: skipped hindered, confirm: skipped", result.Skipped, "", ""},
+		{tools, "guard: failed" + onlyGuarded + ", memcheck: failed excused", result.Passed, result.GuardExcused, "which is suppressed or known"},
+		{tools, "guard: failed" + onlyGuarded + ", memcheck: failed overrun", result.Failed, on, "invalid-write"},
+		{tools, "guard file: failed" + onlyGuarded + ", memcheck +file: passed long-copy, initcheck +file: passed leak", result.Failed, on, "0xFF"},
+		{tools, "guard: failed" + onlyGuarded + ", memcheck: passed, initcheck: passed", result.Passed, alone, "only without the guard"},
+		{tools, "guard: failed, confirm: passed, confirm: passed" + inTurns + ", memcheck: failed probing", result.Passed, on, "memory pools"},
+		{tools, "guard: failed, confirm: passed, confirm: passed" + inTurns + ", memcheck: failed long-copy", result.Failed, on, "in cudaMemcpyAsync"},
+
+		// A wrong guess at its streams.
+		{tools, "guard guess: passed streams, confirm -one_stream +guard: passed streams", result.Passed, on, ""},
+		{tools, "guard guess: notrun void, confirm -one_stream -afresh: passed streams", result.Passed, on, ""},
+		{tools, "guard guess: failed streams, confirm: passed streams, recur +one_stream: passed streams", result.Failed, on, "did not recur"},
+	} {
+		t.Run(c.story, func(t *testing.T) {
+			if r := tell(t, c.policy, c.story, c.status, c.says); r.Guard != c.guard {
+				t.Errorf("it is marked %q, want %q", r.Guard, c.guard)
 			}
-		}
-	})
-}
-
-func TestAPassNeedsAnAttemptThatPassed(t *testing.T) {
-	often(t, func(t *rapid.T, _ Policy, r result.Result) {
-		clean := func(a result.Attempt) bool { return a.Status == result.Passed && !a.Red() && a.Unchecked+a.Void == "" }
-		if r.Status == result.Passed && !slices.ContainsFunc(r.Attempts, clean) {
-			t.Fatalf("passed on %+v", r.Attempts)
-		}
-	})
-}
-
-func TestADiagnosisNeverChangesTheStatus(t *testing.T) {
-	often(t, func(t *rapid.T, p Policy, r result.Result) {
-		p.Diagnose = false
-		trials := slices.DeleteFunc(slices.Clone(r.Attempts), func(a result.Attempt) bool { return a.Purpose == result.Diagnose })
-		if without, _ := Decide(p, trials); without.Status != r.Status {
-			t.Fatalf("%s with a diagnosis, and %s without", r.Status, without.Status)
-		}
-	})
+		})
+	}
 }

@@ -20,6 +20,11 @@ func (x *Executor) tools(j Job) (tools check.Tools) {
 	return tools
 }
 
+// screens reports whether a checker that screens watches the job's process.
+func (x *Executor) screens(j Job) bool {
+	return slices.ContainsFunc(x.Checkers, func(c check.Found) bool { return j.Changes.Has(check.Table{c.Checker}.Screening()...) })
+}
+
 // toolWatch is a watch, with the names of its checker and its tool.
 type toolWatch struct {
 	check.Watch

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -16,29 +17,24 @@ import (
 func (x *Executor) environment(j Job) []string {
 	t := j.Tests[0]
 	env := []string{"XLA_PYTHON_CLIENT_PREALLOCATE=false"} // or JAX takes most of a shared GPU
-	if j.FastStart {
+	if j.OneConnection() {
 		env = append(env, "CUDA_DEVICE_MAX_CONNECTIONS=1")
 	}
 	env = slices.Concat(env, sharedCaches(), x.threadShare(j), t.Source.Env, t.Env)
-	if j.Blocking {
+	if j.Options.Has(result.Blocking) {
 		env = append(env, "CUDA_LAUNCH_BLOCKING=1")
 	}
 	tools := x.tools(j)
 	for _, tool := range tools {
 		env = append(env, tool.Env...)
 	}
-	if x.poolsOff(j) {
+	if j.Changes.Has(result.PoolsOff) {
 		env = append(env, check.PoolsOff...)
 		for _, tool := range tools {
 			env = append(env, tool.PoolsEnv...)
 		}
 	}
 	return env
-}
-
-// poolsOff reports whether cordon switches the job's memory pools off.
-func (x *Executor) poolsOff(j Job) bool {
-	return x.tools(j).PoolsOff() && !j.Tests[0].KeepPools && !j.KeepPools
 }
 
 // launch describes a job to its program.
@@ -58,7 +54,7 @@ func (x *Executor) place(j Job, c isolate.Command, slot int, scratch string) iso
 	c.Args = slices.Concat(j.Tests[0].Wrap(), c.Args)
 	tmp := filepath.Join(scratch, tmpName)
 	// gtest's TempDir reads the second, and callers append names to it.
-	c.Env = append(x.Mask(c.Env, j.GPUs, j.GPUNumbers), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/", SlotVariable(slot))
+	c.Env = append(x.Mask(c.Env, j.GPUs, j.numbered()), "TMPDIR="+tmp, "TEST_TMPDIR="+tmp+"/", SlotVariable(slot))
 	if j.Tests[0].GPU.None {
 		c.Env = append(c.Env, visibleDevices)
 	}

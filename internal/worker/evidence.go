@@ -27,8 +27,8 @@ func (p *process) readWatches(a *result.Attempt) {
 				r.failedAt = time.Time{}
 			}
 		}
-		a.Findings, a.GuardRecord = append(a.Findings, seen.Findings...), joinGuardRecords(a.GuardRecord, seen.GuardRecord)
-		a.Unchecked, a.Overflow, a.Fault = cmp.Or(a.Unchecked, seen.Unchecked), a.Overflow || seen.Overflow, cmp.Or(a.Fault, seen.Fault)
+		a.Findings, a.Screening = append(a.Findings, seen.Findings...), a.Screening.Join(seen.Screening)
+		a.Unchecked, a.Signs, a.Fault = cmp.Or(a.Unchecked, seen.Unchecked), a.Signs.With(seen.Signs...), cmp.Or(a.Fault, seen.Fault)
 	}
 	if len(p.ranks) > 1 {
 		a.Findings = finding.FoldRanks(a.Findings)
@@ -42,27 +42,9 @@ func (p *process) nameRank(seen *result.Attempt, rank int) {
 		seen.Findings[i].Ranks = ranks
 	}
 	for i := range seen.Trips() {
-		seen.GuardRecord.Trips[i].Text += " on " + result.NameRanks(ranks)
+		seen.Screening.Trips[i].Text += " on " + result.NameRanks(ranks)
 	}
 	if seen.Unchecked != "" {
 		seen.Unchecked = p.onRanks(ranks, seen.Unchecked)
 	}
-}
-
-// joinGuardRecords adds b to a. Either may be nil. The guard vouches only for what
-// holds on every rank.
-func joinGuardRecords(a, b *result.GuardRecord) *result.GuardRecord {
-	if a == nil || b == nil {
-		return cmp.Or(a, b)
-	}
-	a.Loaded, a.Synchronised = a.Loaded && b.Loaded, a.Synchronised && b.Synchronised
-	a.SeveralStreams, a.Hindered = a.SeveralStreams || b.SeveralStreams, a.Hindered || b.Hindered
-	a.Allocations, a.Trips = a.Allocations+b.Allocations, append(a.Trips, b.Trips...)
-	for reason, n := range b.Unguarded {
-		if a.Unguarded == nil {
-			a.Unguarded = map[string]int{}
-		}
-		a.Unguarded[reason] += n
-	}
-	return a
 }

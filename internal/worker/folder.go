@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/result"
 )
 
 // The cases of one ctest entry run side by side in its working folder, where ctest
@@ -36,11 +37,11 @@ type folderUser struct {
 // the same entry began, which may be this one. That is zero for a job of no entry.
 func (users *folderUsers) enter(slot int, j Job) (since time.Time, leave func()) {
 	t := j.Tests[0]
-	if t.Case.Needs == nil || t.Case.Needs.Entry == "" {
+	if t.Entry() == "" {
 		return since, func() {}
 	}
 	users.begun.Do(awaitTick) // cordon has only just made its own folder, which may be in theirs
-	this := folderUser{t.Suite, t.Case.Needs.Entry, fileClock()}
+	this := folderUser{t.Suite, t.Entry(), fileClock()}
 	users.Store(slot, this)
 	since = this.start
 	for _, value := range users.Range {
@@ -67,15 +68,15 @@ func awaitTick() {
 
 // noteCollisions records what could show that a test of a ctest entry collided with
 // another: in an attempt that failed, and in the one that it then makes by itself.
-func (seen *observation) noteCollisions(x *Executor, p *process, since time.Time) {
-	if since.IsZero() || len(p.ranks) == 0 || !seen.OwnFolder && !slices.ContainsFunc(seen.outcomes, isRed) {
+func (seen *observation) noteCollisions(x *Executor, j Job, p *process, since time.Time) {
+	if since.IsZero() || len(p.ranks) == 0 || !j.hasFolder() && !slices.ContainsFunc(seen.outcomes, isRed) {
 		return
 	}
-	seen.PortTaken = portTaken.MatchString(p.output())
-	seen.FolderChanged = changedSince(p.ranks[0].command.Dir, since, func(path string) bool {
+	seen.Complaints.Put(result.PortTaken, portTaken.MatchString(p.output()))
+	seen.Signs.Put(result.FolderChanged, changedSince(p.ranks[0].command.Dir, since, func(path string) bool {
 		name := filepath.Base(path) // counters of coverage are kept in CMakeFiles
 		return name == "CMakeFiles" || name == journal.Home || path == x.Scratch
-	})
+	}))
 }
 
 // changedSince reports whether a file in a folder has been made, written or removed

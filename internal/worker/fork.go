@@ -57,20 +57,24 @@ func (x *Executor) Starting(source *plan.Source) string {
 // is being listed. The job's one test need have no more than a Program.
 func (s *Slot) Warm(j Job) { s.parentFor(j) }
 
+// mustStartAfresh reports whether no parent could serve the job. A parent's tools have
+// their options already, and it collected with one GPU in sight.
+func (j Job) mustStartAfresh() bool {
+	ownOptions := j.Options.Has(result.AllReports) || j.SkipKernels != nil || j.Purpose == result.Diagnose
+	return ownOptions || j.Needs.Has(result.NeedsNewProcess) || len(j.GPUs) > 1 || j.launcher().Used()
+}
+
 // parentFor returns a parent that can fork j, or nil if j must start afresh.
 func (s *Slot) parentFor(j Job) *parent {
 	t := j.Tests[0]
 	forker, ok := t.Case.Program.(suites.Forker)
-	// A parent's tools have their options already, and it collected with one GPU in sight.
-	if !ok || j.Afresh || j.Purpose == result.Diagnose || j.AllReports || j.SkipKernels != nil || len(j.GPUs) > 1 || j.launcher().Used() || s.executor.forbidsFork(t.Source) != "" {
+	if !ok || j.mustStartAfresh() || s.executor.forbidsFork(t.Source) != "" {
 		return nil
 	}
-	if j.OneStream {
-		// Each child gets its own number of connections, and one parent serves them all.
-		j.FastStart = false
-	}
+	// Each child gets its own number of connections, and one parent serves them all.
+	j.Changes = j.Changes.Without(result.OneStream)
 	key := parentKey{
-		forker: forker, mode: forker.ForkMode(), noGPU: t.GPU.None, gpuNumbers: j.GPUNumbers,
+		forker: forker, mode: forker.ForkMode(), noGPU: t.GPU.None, gpuNumbers: j.numbered(),
 		env:   strings.Join(s.executor.environment(j), "\x00"),
 		tools: strings.Join(s.executor.tools(j).Names(), ","),
 	}

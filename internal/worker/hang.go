@@ -48,7 +48,7 @@ func (h hang) describe(ctx context.Context, limit time.Duration) string {
 	}
 	lines = append(lines, notes...)
 	// No host stack is taken of a test that prints its own, or that is run again anyway.
-	if j := h.job; !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && (!j.Batch || j.File) && !j.FastStart && !j.Guard {
+	if j := h.job; !suites.TraitsOf(j.Tests[0].Kind).PrintsStack && !j.Changes.Has(result.Batch, result.FastStart) && !h.executor.screens(j) {
 		lines = append(lines, h.hostStack(ctx)...)
 	}
 	return strings.Join(lines, "\n")
@@ -136,7 +136,7 @@ func (h hang) rankOf(pid int) []int {
 func (h hang) ask(ctx context.Context, debugger string, pid int) answer {
 	slot := h.executor.NewSlot(0)
 	defer slot.Close()
-	env := h.executor.Mask(os.Environ(), h.job.GPUs, h.job.GPUNumbers)
+	env := h.executor.Mask(os.Environ(), h.job.GPUs, h.job.numbered())
 	_, output, cause := slot.Exec(ctx, cudagdb.Command(debugger, pid, env, h.tmp), debuggerLimit)
 	kernels, err := cudagdb.Read(output)
 	if kernels == nil {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -49,16 +50,20 @@ func (seen *observation) judge(j Job, p *process) {
 	seen.outcomes = p.outcomes(j)
 	if len(j.Tests) > 1 {
 		seen.separate(j, p)
+	} else if isRed(seen.outcomes[0]) && len(p.ranks) > 0 {
+		recorded := p.recorded()
+		seen.EndFailure, _, _ = strings.Cut(cmp.Or(recordedEndFailure(recorded), p.badEnd(lead, recorded)), "\n")
 	}
-	seen.OwnFailure = len(seen.Findings) > 0 && slices.ContainsFunc(p.recorded(), isFailure)
+	seen.Signs.Put(result.OwnFailure, len(seen.Findings) > 0 && slices.ContainsFunc(p.recorded(), isFailure))
 	telling := seen.suspect
 	if seen.orderly {
 		telling = slices.IndexFunc(seen.outcomes, isRed)
 	}
 	if o := seen.outcomes[max(telling, 0)]; isRed(o) {
 		text := o.Message + "\n" + p.output()
-		seen.PrintedFault, seen.OutOfMemory = fault.PrintedIn(text), len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text)
-		seen.WantsGPUNumber = !j.GPUNumbers && gpu.WantsNumberIn(text, j.GPUs)
+		seen.PrintedFault = fault.PrintedIn(text)
+		seen.Complaints.Put(result.OutOfMemory, len(j.GPUs) > 0 && gpu.OutOfMemoryIn(text))
+		seen.Complaints.Put(result.WantsGPUNumber, !j.numbered() && gpu.WantsNumberIn(text, j.GPUs))
 	}
 }
 
@@ -154,7 +159,7 @@ func isStop(exit isolate.Exit) bool {
 func (seen *observation) markNotRun(j Job, why error) {
 	seen.outcomes, seen.suspect, seen.orderly = everyTest(len(j.Tests), result.NotRun, why.Error()), -1, false
 	seen.endFailure = ""
-	seen.Unchecked, seen.Void, seen.Fault, seen.PrintedFault, seen.OutOfMemory = "", "", "", "", false
+	seen.Unchecked, seen.Void, seen.Fault, seen.PrintedFault, seen.Complaints = "", "", "", "", nil
 }
 
 // attempts returns an attempt for each test.
@@ -170,7 +175,8 @@ func (seen *observation) attempts() (attempts []result.Attempt) {
 		} else if o.Finished {
 			a.Startup = max(0, a.Duration-result.SecondsOf(o.Duration))
 		}
-		a.UnstableID, a.Risk = o.UnstableID, o.Risk
+		a.Risk = o.Risk
+		a.Signs.Put(result.ChangingID, o.UnstableID)
 		if o.Warning != "" {
 			a.Warnings = strings.Split(o.Warning, "\n")
 		}

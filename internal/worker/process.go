@@ -77,8 +77,12 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	supervisor := x.supervise(ctx, j, starter, scratch)
 	s.setSupervisor(supervisor)
 	defer s.setSupervisor(nil)
-	if j.OneStream {
+	if j.Changes.Has(result.OneStream) && j.Purpose != result.Recur {
 		go supervisor.endAtSecondStream(all)
+	}
+	heldPort := func() bool { return false }
+	if j.hasFolder() {
+		heldPort = watchPorts(supervisor.ctx, starter.processes)
 	}
 	for _, r := range p.ranks {
 		r.log = x.newOutputLog(r.logName, x.echo(j, r.number))
@@ -95,6 +99,7 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 		p.err = cmp.Or(p.err, r.log.close(&r.result))
 	}
 	p.readWatches(a)
+	a.Signs.Put(result.HeldPort, heldPort())
 	a.Findings = x.excuse(j, a.Findings)
 	return p, p.err
 }

@@ -14,15 +14,17 @@ import (
 )
 
 // goesOn reports whether the job's process carries on after an ordinary failure.
-func (j Job) goesOn() bool { return j.File || suites.TraitsOf(j.Tests[0].Kind).OutlastsFailures }
+func (j Job) goesOn() bool {
+	return j.FollowsOthers() || suites.TraitsOf(j.Tests[0].Kind).OutlastsFailures
+}
 
 // threadShare returns the variable that gives a batch's pools of threads their
 // share of the cores. OpenMP reads it, and so do OpenBLAS, MKL and PyTorch unless
-// they have a variable of their own. Any rerun of a failure goes without.
+// they have a variable of their own.
 func (x *Executor) threadShare(j Job) []string {
 	t := j.Tests[0]
 	atOnce := t.AtOnce(x.Jobs)
-	if !j.Batch || j.File || j.Purpose != result.First || atOnce <= 1 || t.Case.Needs != nil && t.Case.Needs.Processors > 1 {
+	if !j.Changes.Has(result.Batch) || atOnce <= 1 || t.Case.Needs != nil && t.Case.Needs.Processors > 1 {
 		return nil
 	}
 	return []string{"OMP_NUM_THREADS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/atOnce))}

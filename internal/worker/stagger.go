@@ -31,7 +31,7 @@ func (s *stagger) take(j Job, now time.Time) time.Duration {
 		s.next = map[string]time.Time{}
 	}
 	gpu, cost := j.GPUs[0], ContextCost
-	if j.FastStart {
+	if j.OneConnection() {
 		cost = FastContextCost
 	}
 	wait := max(0, s.next[gpu].Sub(now))

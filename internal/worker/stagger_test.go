@@ -8,7 +8,7 @@ import (
 )
 
 func TestOnlyParentsThatAreReadyTogetherOnOneGPUWait(t *testing.T) {
-	a, b := Job{GPUs: []string{"a"}}, Job{GPUs: []string{"b"}, Conditions: result.Conditions{FastStart: true}}
+	a, b := Job{GPUs: []string{"a"}}, Job{GPUs: []string{"b"}, Conditions: result.Conditions{Changes: result.SetOf(result.FastStart)}}
 	var stagger stagger
 	began := time.Now()
 	for i, step := range []struct {

@@ -123,7 +123,7 @@ func (r *progressReader) Write(p []byte) (int, error) {
 		if line, whole := bytes.CutSuffix(r.line, []byte("\n")); whole {
 			if name, failed, ok := r.batcher.Progress(string(line)); ok {
 				r.advance(name, failed)
-			} else if r.job.File && !r.faulted {
+			} else if r.job.FollowsOthers() && !r.faulted {
 				r.faulted = fault.PrintedIn(string(line)) != ""
 			}
 			r.line = r.line[:0]
@@ -145,7 +145,7 @@ func (r *progressReader) advance(name string, failed bool) {
 		if from+i > r.current || from+i == r.current && failed {
 			r.leaveFailedTest(r.rank)
 		}
-	case failed && r.job.File && !r.faulted && len(r.reached) == 1 && !suites.TraitsOf(r.job.Tests[0].Kind).OutlastsFailures:
+	case failed && r.job.FollowsOthers() && !r.faulted && len(r.reached) == 1 && !suites.TraitsOf(r.job.Tests[0].Kind).OutlastsFailures:
 		r.outlasted = append(r.outlasted, from+i)
 	case failed:
 		r.stopAfter(from+i, r.rank)

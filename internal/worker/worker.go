@@ -88,6 +88,12 @@ func (j Job) tool() string { return j.ToolFor(j.Tests[0].Test) }
 // launcher returns what starts the job's ranks.
 func (j Job) launcher() ranks.Launcher { return j.Tests[0].Launcher }
 
+// numbered reports whether the job's GPUs are named to it by their numbers.
+func (j Job) numbered() bool { return !j.Changes.Has(result.GPUsByUUID) }
+
+// hasFolder reports whether the job is of a build system's entry, and has its working folder to itself.
+func (j Job) hasFolder() bool { return j.Tests[0].Entry() != "" && !j.Changes.Has(result.SharedFolder) }
+
 // Sanitized reports whether the job runs under a tool that was chosen by name.
 func (j Job) Sanitized() bool { return j.tool() != "" }
 
@@ -168,13 +174,12 @@ func (s *Slot) takeStrays() (strays []verdict.PossibleIncident) {
 // Run does the job. If ctx ends first, its tests are not run.
 func (s *Slot) Run(ctx context.Context, j Job) Report {
 	seen := observation{Attempt: result.Attempt{Conditions: j.Conditions, Slot: s.index, GPUs: j.GPUs, Start: time.Now()}, suspect: -1}
-	seen.PoolsOff = s.executor.poolsOff(j)
 	sharedSince, leave := s.executor.inFolders.enter(s.index, j)
 	defer leave()
 	p, err := s.execute(ctx, j, &seen.Attempt)
 	if err == nil {
 		seen.judge(j, p)
-		seen.noteCollisions(s.executor, p, sharedSince)
+		seen.noteCollisions(s.executor, j, p, sharedSince)
 		err = s.executor.outsideCause(ctx, p, &seen)
 	}
 	if err == nil {

@@ -82,7 +82,7 @@ func (d *Draft) Add(run *result.Run) {
 func newFailure(r *result.Result) *failure {
 	f := &failure{pattern: r.BaseID()}
 	function, _, parametrized := strings.Cut(f.pattern, "[")
-	if parametrized && slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.UnstableID }) {
+	if parametrized && r.HasChangingID() {
 		f.pattern = strings.ReplaceAll(function, "-", "?") + "[*]"
 	}
 	if r.XFail != nil { // which has expired, and is to be renewed

@@ -26,9 +26,9 @@ const (
 // Checker returns the guard's row in the table of checkers.
 func Checker() check.Checker {
 	return check.Checker{
-		Name: name,
+		Name: name, Changes: changes,
 		Tools: []check.Tool{{
-			Name: name, Joins: func(c result.Conditions) bool { return c.Guard },
+			Name: name, Joins: func(c result.Conditions) bool { return c.Changes.Has(guarded) },
 			// JAX's "platform" allocator maps its memory itself, where the guard can't place it.
 			PoolsOff: true, PoolsEnv: []string{"XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async"},
 		}},
@@ -49,7 +49,7 @@ func (g installed) Describe(*result.Info) {}
 func (g installed) ForbidsFork() string   { return "" }
 
 func (g installed) Watch(_ string, c result.Conditions, scratch string) check.Watch {
-	return g.watch(scratch, Options{EachLaunch: c.Blocking})
+	return g.watch(scratch, Options{EachLaunch: c.Options.Has(result.Blocking)})
 }
 
 func (g installed) watch(scratch string, o Options) watch {
@@ -99,7 +99,7 @@ func (w watch) Read(e *check.Evidence) {
 		e.Add(check.Report{Unchecked: err.Error()})
 		return
 	}
-	seen := &result.GuardRecord{
+	seen := &result.Screening{
 		Loaded: r.Loaded, Synchronised: r.Processes > 0 && r.NoExitCheck == 0, Allocations: r.Guarded,
 		SeveralStreams: r.SeveralStreams, Hindered: r.IPCRefused || r.OutOfMemory,
 	}
@@ -116,7 +116,8 @@ func (w watch) Read(e *check.Evidence) {
 			seen.Trips = append(seen.Trips, result.Trip{Kind: kindOf(trip), Text: trip.String()})
 		}
 	}
-	if e.Attempt.GuardRecord = seen; w.options.EachLaunch {
+	e.Attempt.Signs.Put(result.RefusedMemory, r.OutOfMemory)
+	if e.Attempt.Screening = seen; w.options.EachLaunch {
 		e.Add(check.Report{Findings: findings(r.Trips)})
 	}
 }

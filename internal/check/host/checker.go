@@ -59,5 +59,5 @@ func (installed) Describe(*result.Info) {}
 func (installed) ForbidsFork() string   { return "" }
 
 func (i installed) Watch(_ string, c result.Conditions, _ string) check.Watch {
-	return &watch{folder: i.folder, muted: c.Muted, shared: c.Batch}
+	return &watch{folder: i.folder, muted: c.Options.Has(result.Muted), shared: c.Changes.Has(result.Batch) || c.FollowsOthers()}
 }

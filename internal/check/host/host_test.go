@@ -168,7 +168,7 @@ func testOptions(t *testing.T, address, thread string) {
 		half, _, _ := strings.Cut(whole, "#0")
 		for output, want := range map[string]int{whole: 1, half: 0} {
 			e := check.Evidence{Exit: isolate.Exit{Signal: syscall.SIGTERM}, Output: output, Attempt: &result.Attempt{}}
-			if (installed{}).Watch(asan, result.Conditions{Batch: true}, "").Read(&e); len(e.Attempt.Findings) != want {
+			if (installed{}).Watch(asan, result.Conditions{Changes: result.SetOf(result.Batch)}, "").Read(&e); len(e.Attempt.Findings) != want {
 				t.Errorf("got %v for:\n%s", e.Attempt.Findings, output)
 			}
 		}
@@ -178,7 +178,7 @@ func testOptions(t *testing.T, address, thread string) {
 			if f := plant(t, program, bug).Attempt.Findings; len(f) != 1 || !f[0].SetsExit {
 				t.Errorf("%s does not set the exit code: %+v", bug, f)
 			}
-			if e := watched(t, result.Conditions{Muted: true}, isolate.Command{Args: []string{program, bug}}); !e.Exit.OK() || e.Output != "" {
+			if e := watched(t, result.Conditions{Tool: result.Tool{Options: result.SetOf(result.Muted)}}, isolate.Command{Args: []string{program, bug}}); !e.Exit.OK() || e.Output != "" {
 				t.Errorf("%s: %s\n%s", bug, e.Exit, e.Output)
 			}
 		}

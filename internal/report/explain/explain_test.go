@@ -107,7 +107,7 @@ func TestALogShowsAnAssertOnceForAllItsThreads(t *testing.T) {
 func TestBatchLogIsShownOnlyForAFailure(t *testing.T) {
 	r := &explaintest.Passing(1).Tests[0]
 	r.Log = explaintest.Log(t, "everyone's output")
-	r.Attempts[0].Batch, r.Attempts[0].Log = true, r.Log
+	r.Attempts[0].Changes, r.Attempts[0].Log = result.SetOf(result.Batch), r.Log
 	if logs := Logs(r, 1000); logs != nil {
 		t.Errorf("a pass shows %v", logs)
 	}

@@ -73,7 +73,7 @@ func Logs(r *result.Result, limit int) []Log {
 	}
 	if len(paths) == 0 {
 		title := "output" + fromWhom(shownAttempt(r))
-		if slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.Batch && a.Log == r.Log }) {
+		if slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.Shared() && a.Log == r.Log }) {
 			if !r.Status.Red() {
 				return nil
 			}

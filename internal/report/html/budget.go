@@ -56,7 +56,7 @@ func (b *budget) pool(r *result.Result) *pool {
 // hasOwnLog is false for a test of a batch, whose output is shown only if it failed.
 func hasOwnLog(r *result.Result) bool {
 	i := mainAttempt(r)
-	return r.Log != "" && (i < 0 || !r.Attempts[i].Batch)
+	return r.Log != "" && (i < 0 || !r.Attempts[i].Shared())
 }
 
 // encode returns the run's ith test, with details if there is room.

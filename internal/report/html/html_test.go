@@ -29,8 +29,8 @@ func TestMergedShardsDoNotOverlap(t *testing.T) {
 	run := explaintest.Passing(6)
 	for i := range run.Tests {
 		a := &run.Tests[i].Attempts[0]
-		a.Start, a.Slot, a.GPUs, a.Batch = run.Started, 0, nil, i >= 3
-		if a.Batch {
+		a.Start, a.Slot, a.GPUs = run.Started, 0, nil
+		if a.Changes.Put(result.Batch, i >= 3); a.Shared() {
 			a.GPUs = []string{"GPU-of-another-host"}
 		}
 	}
@@ -48,8 +48,9 @@ func TestAPassingTestHasNoRedBar(t *testing.T) {
 }
 
 func TestAnAttemptSaysThatItsPoolsWereOn(t *testing.T) {
-	a := result.Attempt{Conditions: result.Conditions{Purpose: result.Confirm, KeepPools: true}}
-	if got := attemptOf(a, true).How; !strings.HasSuffix(got, ", with memory pools on") {
+	a := result.Attempt{Conditions: result.Conditions{Purpose: result.Confirm}}
+	first := result.Attempt{Conditions: result.Conditions{Changes: result.SetOf(result.PoolsOff)}}
+	if got := attemptOf(a, first, true).How; !strings.HasSuffix(got, ", with memory pools on") {
 		t.Errorf("got %q", got)
 	}
 }

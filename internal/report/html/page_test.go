@@ -240,7 +240,7 @@ func readTheTimeline(t testing.TB, b *browser) {
 	last := &run.Tests[8]
 	explaintest.Fail(last, "")
 	last.Attempts = append(last.Attempts, result.Attempt{
-		Conditions: result.Conditions{Purpose: result.Diagnose, Tool: "memcheck"}, Start: run.Started.Add(9 * time.Second), Duration: 3,
+		Conditions: result.Conditions{Purpose: result.Diagnose, Tool: result.Tool{ToolName: "memcheck"}}, Start: run.Started.Add(9 * time.Second), Duration: 3,
 	})
 	b.open(save(t, run))
 	b.click("#tabs a", "Timeline")

@@ -86,7 +86,7 @@ func (r *report) detail(t *result.Result, limit int) *detail {
 	if len(t.Attempts) > 1 && len(t.Attempts) <= maxAttempts {
 		main := mainAttempt(t)
 		for i := range t.Attempts {
-			d.Attempts = append(d.Attempts, attemptOf(t.Attempts[i], i == main))
+			d.Attempts = append(d.Attempts, attemptOf(t.Attempts[i], t.Attempts[0], i == main))
 		}
 	}
 	return d
@@ -109,25 +109,26 @@ var purposes = map[result.Purpose]string{
 	result.Confirm:  "rerun to confirm the result",
 	result.Probe:    "rerun to find a test that breaks it",
 	result.Diagnose: "rerun to name the kernel",
-	result.Judge:    "rerun to check what the guard saw",
+	result.Inspect:  "rerun to look for a bug",
 	result.Recur:    "rerun to see whether it fails again",
 }
 
-func attemptOf(a result.Attempt, isMain bool) attempt {
+// attemptOf describes an attempt, and how it differs from its test's first.
+func attemptOf(a, first result.Attempt, isMain bool) attempt {
 	how := []string{cmp.Or(purposes[a.Purpose], string(a.Purpose))}
-	if a.Guard {
+	if a.Screening != nil {
 		how = append(how, "under the guard")
 	}
-	if a.Tool != "" {
-		how = append(how, "under "+a.Tool)
+	if a.ToolName != "" {
+		how = append(how, "under "+a.ToolName)
 	}
-	if a.KeepPools {
+	if first.Changes.Has(result.PoolsOff) && !a.Changes.Has(result.PoolsOff) {
 		how = append(how, "with memory pools on")
 	}
-	if a.Batch {
-		how = append(how, "in a batch")
+	if a.Shared() {
+		how = append(how, "in a shared process")
 	}
-	if a.Solo {
+	if first.Changes.Has(result.SharedGPU) && a.AloneOnGPU() {
 		how = append(how, "alone on its GPU")
 	}
 	var notes []string

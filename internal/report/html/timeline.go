@@ -86,7 +86,7 @@ func lanesOf(run *result.Run) []*lane {
 func (l *lane) place(a *result.Attempt) (row int, start time.Time) {
 	// The tests of a batch all have the start of their process, so each is put after the last.
 	row = slices.IndexFunc(l.last, func(last placed) bool {
-		return a.Batch && last.Batch && last.Slot == a.Slot && last.Start.Equal(a.Start)
+		return a.Shared() && last.Shared() && last.Slot == a.Slot && last.Start.Equal(a.Start)
 	})
 	if row >= 0 {
 		start, l.Batches = l.last[row].end, true

@@ -95,7 +95,7 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 		case len(l.Cases) > 1 && started:
 			endFailure = around.Message
 		case recorded.Status.Ran() && !recorded.Status.Red():
-			around.Duration, recorded = recorded.Duration, around
+			endFailure, around.Duration, recorded = around.Message, recorded.Duration, around
 		}
 		o := framework.Reconcile("Boost.Test", recorded, started, r.Exit)
 		switch {

@@ -46,7 +46,7 @@ type Outcome struct {
 	Failing string
 	// EndFailure is what the framework saw fail in the process but in none of its
 	// tests, such as a module's teardown. Any of them may have caused it, so Status
-	// leaves it out. It is empty if the process had one test, which then has failed.
+	// leaves it out, unless the process had just this one.
 	EndFailure string
 	// UnstableID is set if the case's name may stand for another test, or for none,
 	// in the next process. That could hide a failure, so Warning tells of it.

@@ -104,8 +104,10 @@ func parseRecord(data []byte, output string, shared bool) (recorded framework.Re
 			outside = append(outside, suite.outside()...)
 		}
 	}
-	if shared && len(outside) > 0 && slices.ContainsFunc(doc.Suites, recordedSuite.ranATest) {
-		endFailure, outside = outsideFailure(outside).Message, nil
+	if len(outside) > 0 && slices.ContainsFunc(doc.Suites, recordedSuite.ranATest) {
+		if endFailure = outsideFailure(outside).Message; shared {
+			outside = nil
+		}
 	}
 	for _, suite := range doc.Suites {
 		around := outside

@@ -162,10 +162,8 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	for i, c := range l.Cases {
 		outcomes[i] = framework.Reconcile("pytest", records[c.Name], started[c.Name], r.Exit)
-		switch {
-		case len(l.Cases) > 1:
-			outcomes[i].EndFailure = endFailure
-		case endFailure != "" && outcomes[i].Status == result.XFailed: // its mark made pytest excuse that too
+		outcomes[i].EndFailure = endFailure
+		if len(l.Cases) == 1 && endFailure != "" && outcomes[i].Status == result.XFailed { // its mark made pytest excuse that too
 			outcomes[i].Status, outcomes[i].Message = result.Error, endFailure
 		}
 		outcomes[i].Warning, outcomes[i].UnstableID = doubts[c.Name], doubts[c.Name] != ""

@@ -58,8 +58,7 @@ class Details:
             self.record(
                 "caveat",
                 risk="unmet-dependency",
-                message="pytest-dependency skipped it, as a test that it depends on did not run in its process; "
-                "--isolate file keeps a file's tests together",
+                message="pytest-dependency skipped it, as a test that it depends on is not among the earlier tests of this run",
             )
         elif not report.passed:
             self.all_passed = False

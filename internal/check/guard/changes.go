@@ -1,0 +1,69 @@
+package guard
+
+import (
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/verdict"
+)
+
+// guarded is the change of running under the guard at all.
+const guarded result.Change = "guard"
+
+// changes are the guard's rows in the table by which verdicts are given.
+var changes = []verdict.Change{{
+	Name: guarded, With: "under the guard", Screen: "the guard", Reveals: true,
+	Warning: "it passes only without the guard",
+	Brings:  []result.Change{result.OneStream, result.PoolsOff},
+	Suspicion: func(a result.Attempt) verdict.Suspicion {
+		if hindered(a) && !a.Shared() {
+			return verdict.Likely
+		}
+		return verdict.Possible
+	},
+	Measured: func(failure, _ result.Attempt) bool { return hindered(failure) },
+	Doubt:    doubt,
+	Mark:     mark,
+}}
+
+// hindered reports whether the guard kept a test from sharing memory with another
+// process, or from the last of the GPU's.
+func hindered(a result.Attempt) bool { return a.Screening != nil && a.Screening.Hindered }
+
+// doubt says why a test that passed or skipped itself under the guard might not have without.
+func doubt(a result.Attempt) string {
+	switch {
+	case a.Screening != nil && len(a.Screening.Unfaithful) > 0:
+		return "under the guard, " + a.Screening.Unfaithful[0]
+	case hindered(a):
+		return "the guard kept it from sharing or allocating memory"
+	}
+	return ""
+}
+
+// mark says in a result whether the guard checked its test.
+func mark(r *result.Result) {
+	some := func(is func(result.Attempt) bool) bool { return slices.ContainsFunc(r.Attempts, is) }
+	switch {
+	case !r.Status.Ran(), !some(func(a result.Attempt) bool { return a.Changes.Has(guarded) }):
+	case !some(func(a result.Attempt) bool { return a.Screening != nil && a.Screening.Loaded }):
+		r.Guard = result.GuardNotLoaded
+	case r.Status.Red(), some(passedGuarded):
+		r.Guard = result.GuardOn
+	case r.Status != result.Passed: // it saw only a part of the test
+		r.Guard = result.GuardOff
+	case some(excusesBug):
+		r.Guard = result.GuardExcused
+	default:
+		r.Guard = result.GuardLeftAlone
+	}
+}
+
+func passedGuarded(a result.Attempt) bool {
+	tripped := a.Tripped(result.TripFault, result.TripMisaligned, result.TripDamage)
+	return a.Changes.Has(guarded) && a.Status.Ran() && !a.Red() && !tripped
+}
+
+func excusesBug(a result.Attempt) bool {
+	return a.Purpose == result.Inspect && slices.ContainsFunc(a.Findings, func(f result.Finding) bool { return f.Excused() && !f.IsRefusedCall() })
+}

@@ -1,0 +1,211 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/cordon-ci/cordon/internal/result"
+)
+
+// inquiry is the one procedure by which a test is judged.
+//
+// It is written as if it ran the test itself, but each run is looked up among the
+// attempts that were made. The first that is missing becomes the next attempt. From
+// then on the inquiry is waiting: runs come back empty, and it concludes nothing.
+type inquiry struct {
+	Policy
+	changes []Change // the whole table
+	attemptLog
+
+	latest  result.Attempt  // the last try that counted
+	pass    *result.Attempt // the first that passed
+	tries   int             // how many came before that one
+	failure *result.Attempt // the last failure that stands
+	certain bool            // it shows a bug on the GPU, which neither a retry nor xfail can excuse
+	causes  []proof         // the changes that were shown to make the test fail
+	remarks []string        // what else a test that passes is warned of
+}
+
+// proof shows that a change makes a test fail.
+type proof struct {
+	Change
+	with result.Attempt // the test failed in this attempt, and passed with just the change taken away
+}
+
+func newInquiry(p Policy, attempts []result.Attempt) *inquiry {
+	return &inquiry{Policy: p, changes: p.table(attempts), attemptLog: newAttemptLog(attempts)}
+}
+
+// settle judges a try that no earlier one called for.
+func (q *inquiry) settle(a result.Attempt) {
+	if a = q.count(a); q.fails(a) {
+		q.clear(a)
+	}
+}
+
+// turns is how many more times a test must fail with a change and pass without it.
+// One that fails at random gets through that at most once in 29 times.
+const turns = 2
+
+// clear finds the change that caused a failure, or else lets a failure stand.
+func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
+	suspects, likely := q.suspects(failure)
+	if len(suspects) == 0 {
+		return q.stand(failure)
+	}
+	without := q.try(takeAway(suspects...).after(failure))
+	switch {
+	case q.fails(without):
+		return q.clearBoth(failure, without)
+	case !passes(without), failsAtTheEndToo(failure, without):
+		return q.stand(failure)
+	case likely && q.measurementBlames(suspects[0], failure, without):
+		return q.blame(proof{suspects[0], failure})
+	}
+	p := q.narrow(failure, suspects)
+	for range turns {
+		if again := q.run(rerun{purpose: result.Recur}.after(p.with)); !q.fails(again) {
+			return q.stand(failure)
+		}
+		if without = q.try(takeAway(p.Change).after(p.with)); q.fails(without) {
+			return q.stand(without)
+		} else if !passes(without) {
+			return q.stand(failure)
+		}
+	}
+	q.inspectFailure(p)
+	return q.blame(p)
+}
+
+// failsAtTheEndToo reports whether a test made its process fail at the end, and then seemed to
+// pass in a shared process that failed there too.
+func failsAtTheEndToo(alone, shared result.Attempt) bool {
+	return alone.EndFailure != "" && shared.EndFailure != ""
+}
+
+// clearBoth judges a failure that came again with fewer changes. What clears the second
+// clears the first as well, if that could have had the same cause.
+func (q *inquiry) clearBoth(first, second result.Attempt) (cleared bool) {
+	if !q.clear(second) {
+		return false
+	}
+	cause := q.causes[len(q.causes)-1]
+	if cause.suspicion(first) != RuledOut {
+		return true
+	}
+	first.Conditions = takeAway(cause.Change).after(first)
+	return q.clear(first)
+}
+
+// narrow takes the suspects away one after another, and returns the first without which
+// the test passes. It is known to pass without them all.
+func (q *inquiry) narrow(failure result.Attempt, suspects []Change) proof {
+	last := len(suspects) - 1
+	for _, c := range suspects[:last] {
+		fewer := q.try(takeAway(c).after(failure))
+		if !q.fails(fewer) {
+			return proof{c, failure}
+		}
+		failure = fewer
+	}
+	return proof{suspects[last], failure}
+}
+
+// suspects returns the changes that may have caused a failure. If something points to
+// one, that is likely, and comes first. The others then wait for their turn, but for
+// a batch, which is slow to make again.
+func (q *inquiry) suspects(failure result.Attempt) (suspects []Change, likely bool) {
+	if !failure.Red() && !brokeMemory(failure) {
+		return nil, false // its tool could not check it, which no change explains
+	}
+	for _, c := range q.changes {
+		switch suspicion := c.suspicion(failure); {
+		case suspicion == Likely, c.Screen != "" && q.tripIsExcused(failure):
+			return append([]Change{c}, slices.DeleteFunc(q.madeIn(failure), func(other Change) bool { return other.Name != result.Batch })...), true
+		case suspicion == Possible:
+			suspects = append(suspects, c)
+		}
+	}
+	return suspects, false
+}
+
+// madeIn returns the changes that an attempt was made with.
+func (q *inquiry) madeIn(a result.Attempt) []Change {
+	return slices.DeleteFunc(slices.Clone(q.changes), func(c Change) bool { return !a.Changes.Has(c.Name) })
+}
+
+func (q *inquiry) measurementBlames(c Change, failure, pass result.Attempt) bool {
+	if c.Screen != "" && q.tripIsExcused(failure) {
+		return true
+	}
+	return c.Measured != nil && c.Measured(failure, pass)
+}
+
+func (q *inquiry) blame(p proof) (cleared bool) {
+	q.causes = append(q.causes, p)
+	return true
+}
+
+func (q *inquiry) stand(failure result.Attempt) (cleared bool) {
+	if !q.waiting() {
+		q.failure = &failure
+	}
+	return false
+}
+
+// try runs the test, and returns the attempt that counts.
+func (q *inquiry) try(c result.Conditions) result.Attempt { return q.count(q.take(c)) }
+
+// count counts an attempt as a try. A pass or a skip that a change may have caused
+// does not count: the test is tried without that change.
+func (q *inquiry) count(a result.Attempt) result.Attempt {
+	a = q.seeAll(a)
+	if again, doubt := q.doubtOf(a); doubt != "" && !q.fails(a) && !q.waiting() {
+		q.doubt = doubt
+		return q.try(again.after(a))
+	}
+	q.tally(a)
+	return a
+}
+
+// run runs the test to see whether a failure recurs. A pass is not in doubt here.
+func (q *inquiry) run(c result.Conditions) result.Attempt { return q.seeAll(q.take(c)) }
+
+func (q *inquiry) tally(a result.Attempt) {
+	if q.waiting() {
+		return
+	}
+	switch q.latest = a; {
+	case q.pass != nil:
+	case passes(a) && !q.fails(a):
+		q.pass = &a
+	default:
+		q.tries++
+	}
+}
+
+// doubtOf says why a pass or a skip may not be the test's own, and how to find out.
+func (q *inquiry) doubtOf(a result.Attempt) (_ rerun, doubt string) {
+	for _, c := range q.madeIn(a) {
+		if c.Doubt != nil && c.Doubt(a) != "" {
+			return takeAway(c), c.Doubt(a)
+		}
+	}
+	for _, need := range []result.Need{result.NeedsFile, result.NeedsSuite} {
+		if lacksDependency(a) && !a.Needs.Has(need) {
+			return rerun{purpose: result.Confirm, need: need, without: []result.Change{result.Batch}}, "it depends on a test that did not run in its process"
+		}
+	}
+	return rerun{}, ""
+}
+
+func lacksDependency(a result.Attempt) bool {
+	return a.Status == result.Skipped && a.Risk == result.UnmetDependency
+}
+
+// fails reports whether an attempt, taken by itself, would fail its test.
+func (q *inquiry) fails(a result.Attempt) bool {
+	return a.Red() || brokeMemory(a) || q.own(a).Status.Red()
+}
+
+// passes reports whether the test's own code came to a good end. A skip proves nothing.
+func passes(a result.Attempt) bool { return a.Status.Ran() && !a.Status.Red() }
