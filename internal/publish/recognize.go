@@ -17,8 +17,10 @@ import (
 const headSize = 64 << 10
 
 var (
-	// jsonReport begins the JSON of a run, and that of "cordon findings".
-	jsonReport = regexp.MustCompile(`^\s*\{\s*"version":\s*\d+,\s*"(exit_code":\s*\d+,\s*"cordon|findings)":`)
+	// jsonReport begins the JSON of a run, that of "cordon findings", and a run's
+	// that has been trimmed to its tests, as will do for --timings.
+	jsonReport = regexp.MustCompile(`^\s*\{\s*"version":\s*\d+,\s*` +
+		`("exit_code":\s*\d+,\s*"cordon":|"findings":|"tests":\s*\[\s*\{\s*"id":\s*"[^"]*::)`)
 	htmlReport = regexp.MustCompile(`^<!doctype html>\s*<html lang="en">\s*<head>(\s*<(meta|link) .*>)*\s*<title>cordon report</title>`)
 )
 
