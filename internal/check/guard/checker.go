@@ -29,8 +29,7 @@ func Checker() check.Checker {
 		Name: name, Changes: changes,
 		Tools: []check.Tool{{
 			Name: name, Joins: func(c result.Conditions) bool { return c.Changes.Has(guarded) },
-			// JAX's "platform" allocator maps its memory itself, where the guard can't place it.
-			PoolsOff: true, PoolsEnv: []string{"XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async"},
+			PoolsOff: true, PoolsEnv: PoolsEnv,
 		}},
 		Kinds: []check.Kind{{Name: kindIllegalAccess, Site: check.KillsKernel}, {Name: kindPaddingWrite, Site: check.InKernel}},
 		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {

@@ -2,11 +2,16 @@ package guard
 
 import (
 	"context"
+	"encoding/binary"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -48,6 +53,7 @@ func makeBuild(sanitizer string) (build, error) {
 		{"-shared", "-fPIC", "-Wl,-Bsymbolic,-soname,libcuda.so.1", "testdata/libcuda.c", "-o", b.path("libcuda.so.1")},
 		{"-rdynamic", "testdata/program.c", b.path("libcuda.so.1"), "-o", b.path("program")},
 		{"-shared", "-fPIC", "testdata/neighbour.c", "-o", b.path("neighbour.so")},
+		{"-shared", "-fPIC", "-Wl,-z,relro,-z,now", "testdata/namesake.c", "-o", b.path("namesake.so")},
 		{"testdata/no_driver.c", "-o", b.path("no_driver")},
 	} {
 		if out, err := exec.Command("cc", slices.Concat(flags, args, []string{"-Wall", "-pthread", "-ldl"})...).CombinedOutput(); err != nil {
@@ -97,206 +103,11 @@ func mustRead(t *testing.T, records string) Record {
 	return r
 }
 
-func trips(all ...Trip) []Trip { return all }
-
-var (
-	told      = trips(Fault{Error: IllegalAddress})
-	unchecked = trips(Fault{Error: IllegalAddress, Unchecked: true})
-	torch     = []string{"PYTORCH_NO_CUDA_MEMORY_CACHING=1"}
-)
-
-// Each scenario is steps of testdata/program.c, after one that starts device 0.
-// A wanted record leaves out Loaded, a single process, and how the frees were
-// divided, which depends on time.
-var scenarios = []struct {
-	name, steps string
-	options     Options
-	env         []string
-	ending      string
-	want        Record
-}{
-	{name: "a correct program", steps: "alloc=1000 expect_filled=1000 expect_aligned=16 write=0 write=999 sync free",
-		want: Record{Guarded: 1}},
-	{name: "a large allocation", steps: "alloc=5000001 expect_filled=5000001 write=5000000 write=5000001 free",
-		want: Record{Guarded: 1, Trips: trips(Damage{Size: 5000001, Offset: 5000001})}},
-	{name: "a read past the end", steps: "alloc=1024 read=1024 sync=700", want: Record{Guarded: 1, Trips: told}},
-	{name: "a fault that only a free returns", steps: "alloc=1024 write=1024 free_fails", want: Record{Guarded: 1, Trips: told}},
-	{name: "a fault that nobody waits for", steps: "alloc=1024 write=1024", want: Record{Guarded: 1, Trips: unchecked}},
-	{name: "a fault with no allocation", steps: "write=8", want: Record{Trips: unchecked}},
-	{name: "far after", steps: "alloc=16 read=1000000000", want: Record{Guarded: 1, Trips: unchecked}},
-	{name: "far before", steps: "alloc=16 alloc=16 read=-1000000000", want: Record{Guarded: 2, Trips: unchecked}},
-	{name: "a write to the slack", steps: "alloc=1000 write=1004 write=1002 free",
-		want: Record{Guarded: 1, Trips: trips(Damage{Size: 1000, Offset: 1002})}},
-	{name: "a write before, never freed", steps: "alloc=1000 write=-9 write=-3",
-		want: Record{Guarded: 1, Trips: trips(Damage{Size: 1000, Offset: -3})}},
-	{name: "a write deep in the padding", steps: "alloc=1000 write=-1000000 free",
-		want: Record{Guarded: 1, Trips: trips(Damage{Size: 1000, Offset: -1000000})}},
-	{name: "a copy from padding to padding", steps: "alloc=16 copy_padding=32",
-		want: Record{Guarded: 2, Trips: trips(Damage{Size: 32, Offset: -1})}},
-	{name: "a read of the padding is missed", steps: "alloc=1000 read=1000 read=-1 sync", want: Record{Guarded: 1}},
-	{name: "a use after free", steps: "alloc=64 free read=0 sync=700", want: Record{Guarded: 1, Trips: told}},
-	{name: "a bad free", steps: "alloc=64 free_fails=8 free free_fails", want: Record{Guarded: 1}},
-	{name: "bad sizes", steps: "alloc_fails=0 alloc_fails=-1", want: Record{OutOfMemory: true}},
-	{name: "pitched", steps: "pitched=3 write=1535 sync write=1536 sync=700", want: Record{Guarded: 1, Trips: told}},
-	{name: "the kernel of a fault", steps: "alloc=16 write=0 read=16", options: Options{EachLaunch: true},
-		want: Record{Guarded: 1, Trips: trips(Fault{IllegalAddress, true, "read"})}},
-	{name: "the kernel of damage", steps: "alloc=8 read=0 write=8 read=0 free", options: Options{EachLaunch: true},
-		want: Record{Guarded: 1, Trips: trips(Damage{8, 8, "write"})}},
-	{name: "a failed launch", steps: "bad_launch sync", want: Record{Trips: trips(FailedLaunch{1, "write"})}},
-	{name: "many failed launches leave room for a fault", steps: strings.Repeat("bad_launch ", 20) + "write=8",
-		want: Record{Trips: append(slices.Repeat(trips(FailedLaunch{1, "write"}), 6), unchecked...)}},
-
-	{name: "stream-ordered memory lasts until its free is reached", steps: "alloc_async=64 expect_filled=64 free_async write=0 expect_waits=0 sync",
-		want: Record{Guarded: 1}},
-	{name: "and no longer", steps: "alloc_async=64 free_async sync read=0 sync=700", want: Record{Guarded: 1, Trips: told}},
-	{name: "damage to it", steps: "alloc_async=60 write=60 free_async",
-		want: Record{Guarded: 1, Trips: trips(Damage{Size: 60, Offset: 60})}},
-	{name: "either free takes either allocation", steps: "alloc=8 free_async alloc_async=8 free expect_all_free", want: Record{Guarded: 2}},
-	{name: "pending frees do not fill the cap", steps: "churn_async=40 expect_waits=0", want: Record{Guarded: 40}},
-	{name: "pools", steps: "from_pool=0 free_async from_pool=1 free_async", want: Record{Guarded: 1, Unguarded: map[Reason]int{Pool: 1}}},
-
-	{name: "managed memory", steps: "managed=64 free own_mapping=2097152", want: Record{Unguarded: map[Reason]int{Managed: 1, OwnMapping: 1}}},
-	{name: "the cap", steps: "hoard=40 write=0 free", want: Record{Guarded: 33, Unguarded: map[Reason]int{Cap: 7}}},
-	{name: "little memory free", steps: "managed=1000000000 alloc=100 alloc=2097152",
-		want: Record{Guarded: 1, Unguarded: map[Reason]int{Managed: 1, MemoryShort: 1}}},
-	{name: "memory that is pending is given back", steps: "alloc_async=8 free_async managed=1073741824",
-		want: Record{Guarded: 1, Unguarded: map[Reason]int{Managed: 1}}},
-	{name: "IPC", steps: "alloc=64 ipc=1 alloc=64 ipc=0", want: Record{Guarded: 1, Unguarded: map[Reason]int{IPC: 1}, IPCRefused: true}},
-	{name: "a capture", steps: "stream alloc=60 capture write=60 free alloc_fails=8 alloc_async=8 free_async end_capture alloc=8 free expect_all_free",
-		want: Record{Guarded: 2, Unguarded: map[Reason]int{Capture: 1}, Trips: trips(Damage{Size: 60, Offset: 60})}},
-	{name: "a capture that ends with its stream", steps: "stream capture destroy_stream alloc=8", want: Record{Guarded: 1}},
-	{name: "a capture that never ends", steps: "alloc=8 stream capture", want: Record{Guarded: 1, NoExitCheck: 1}},
-	{name: "PyTorch's graph keeps its memory", steps: "stream capture alloc=64 free end_capture sync write=0 sync", env: torch, want: Record{Guarded: 1}},
-
-	{name: "a copy may not reach the padding", steps: "alloc=10 expect_copy_limit=10", want: Record{Guarded: 1}},
-	{name: "ranges", steps: "alloc=1000 expect_range=1000", want: Record{Guarded: 1}},
-	{name: "peer access", steps: "alloc=8 expect_peer_access=0 peer=1 expect_peer_access=3 alloc=8 expect_peer_access=3 peer=0 expect_peer_access=0",
-		want: Record{Guarded: 2}},
-	{name: "peer access to a pool", steps: "alloc_async=8 pool_peer expect_peer_access=3", want: Record{Guarded: 1}},
-	{name: "a fault on a device that is no longer current", steps: "device=1 alloc=16 expect_in_use=0 write=16 device=0 alloc=16 sync",
-		want: Record{Guarded: 2, Trips: unchecked}},
-	{name: "a reset", steps: "alloc=16 write=16 reset expect_in_use=0 device alloc=16 free", want: Record{Guarded: 2, Trips: unchecked}},
-	{name: "stream-ordered memory outlives a reset", steps: "alloc_async=16 reset device write=0 sync free expect_all_free", want: Record{Guarded: 1}},
-	{name: "only the last release", steps: "device alloc=8 release expect_waits=0 write=8 release expect_in_use=0",
-		want: Record{Guarded: 1, Trips: trips(Damage{Size: 8, Offset: 8})}},
-	{name: "a destroyed context", steps: "alloc=8 context alloc=8 write=-1 destroy expect_in_use=2097152",
-		want: Record{Guarded: 2, Trips: trips(Damage{Size: 8, Offset: -1})}},
-
-	{name: "dlsym", steps: "alloc_by_dlsym=16 read=16", want: Record{Guarded: 1, Trips: unchecked}},
-	{name: "cuGetProcAddress", steps: "alloc_by_proc_address=16 free_by_proc_address read=0", want: Record{Guarded: 1, Trips: unchecked}},
-	{name: "threads", steps: "threads=4 sync expect_all_free", want: Record{Guarded: 200}},
-
-	{name: "one stream by two names", steps: "alloc=8 write=0 legacy_stream memset=8", want: Record{Guarded: 1}},
-	{name: "one stream of its own", steps: "alloc=8 stream write=0 memset=8 free", want: Record{Guarded: 1}},
-	{name: "two streams, and a kill", steps: "alloc=8 write=0 stream memset=8 kill", ending: "signal: killed",
-		want: Record{Guarded: 1, SeveralStreams: true, NoExitCheck: 1}},
-	{name: "one thread's default stream", steps: "alloc=8 per_thread=1", want: Record{Guarded: 1}},
-	{name: "two threads' default streams", steps: "alloc=8 per_thread=2", want: Record{Guarded: 1, SeveralStreams: true}},
-	{name: "a graph", steps: "graph", want: Record{SeveralStreams: true}},
-	{name: "two processes", steps: "fork=1 alloc=8 write=0", want: Record{Processes: 2, Guarded: 2, SeveralStreams: true}},
-
-	{name: "_exit", steps: "fork alloc=16 write=16 _exit", want: Record{Guarded: 1, Trips: unchecked}},
-	{name: "_exit in a signal handler", steps: "alloc=8 _exit_in_handler", ending: "exit status 10", want: Record{Guarded: 1, NoExitCheck: 1}},
-	{name: "a child leaves its parent's memory alone", steps: "alloc=8 write=8 fork_and_exit kill", ending: "signal: killed",
-		want: Record{Guarded: 1, NoExitCheck: 1}},
-	{name: "damage outlasts a kill", steps: "alloc=8 write=8 free kill", ending: "signal: killed",
-		want: Record{Guarded: 1, NoExitCheck: 1, Trips: trips(Damage{Size: 8, Offset: 8})}},
-	{name: "a cleared environment", steps: "clear_environment alloc=8", want: Record{Guarded: 1}},
-}
-
-func TestScenarios(t *testing.T) {
-	for sanitizer := range builds {
-		t.Run(sanitizer, func(t *testing.T) {
-			t.Parallel()
-			b := built(t, sanitizer)
-			for _, s := range scenarios {
-				t.Run(s.name, func(t *testing.T) {
-					records := t.TempDir()
-					output, ending := run(t, b.environ(records, s.options, s.env...), b.path("program"), "device "+s.steps)
-					if output != "" || ending != s.ending {
-						t.Errorf("it ended with %q, want %q, and printed:\n%s", ending, s.ending, output)
-					}
-					got, want := mustRead(t, records), s.want
-					want.Loaded, want.Processes = true, max(want.Processes, 1)
-					want.Unmapped, want.Recycled = got.Unmapped, got.Recycled
-					if !reflect.DeepEqual(got, want) {
-						t.Errorf("%s\n got %+v\nwant %+v", s.steps, got, want)
-					}
-				})
-			}
-		})
-	}
-}
-
 func TestStandInAloneMissesASmallOverrun(t *testing.T) {
 	b := built(t, "none")
 	env := []string{"LD_LIBRARY_PATH=" + b.folder}
 	if output, ending := run(t, env, b.path("program"), "device alloc=1024 write=1024 sync write=-0x100000000000 sync=700"); ending != "" {
 		t.Errorf("%s: %s", ending, output)
-	}
-}
-
-func TestBeyondTheBudgetMappingsAreRecycled(t *testing.T) {
-	b, records := built(t, "none"), t.TempDir()
-	steps := "device spend_budget alloc=50 expect_filled=50 expect_in_use=2097152 write=-1 free " +
-		"spend_budget expect_all_free spend_budget managed=1073741824"
-	if output, ending := run(t, b.environ(records, Options{}), b.path("program"), steps); ending != "" {
-		t.Fatalf("%s: %s", ending, output)
-	}
-	r := mustRead(t, records)
-	if r.Unmapped == 0 || r.Recycled < 3 || r.Unmapped+r.Recycled != r.Guarded || r.OutOfMemory ||
-		!slices.Equal(r.Trips, trips(Damage{Size: 50, Offset: -1})) {
-		t.Errorf("got %+v", r)
-	}
-}
-
-// Each scenario begins with so many frees that fills and checks are queued in
-// the program's stream. The stand-in runs those kernels at once, and aborts if
-// memory is unmapped, or work goes to another stream, before they are waited for.
-func TestAProgramThatAllocatesAllTheTime(t *testing.T) {
-	cupy := []string{"CORDON_CUPY_UNCACHED=1"}
-	for _, s := range []struct {
-		setup string
-		steps string
-		env   []string
-		want  []Trip
-	}{
-		{steps: "alloc=1000 expect_queued=1 expect_filled=1000 write=999 free alloc=3000000 expect_filled=3000000 free"},
-		{steps: "alloc=1000 write=1001 free", want: trips(Damage{Size: 1000, Offset: 1001})},
-		{steps: "alloc=1000 write=-4096 free", want: trips(Damage{Size: 1000, Offset: -4096})},
-		{steps: "alloc=1000 write=-1", want: trips(Damage{Size: 1000, Offset: -1})},
-		{steps: "alloc_async=3000001 write=3000001 free_async", want: trips(Damage{Size: 3000001, Offset: 3000001})},
-		{steps: "alloc=1000 write=0 free expect_queued=0"},
-		{steps: "alloc=1000 write=1001 free alloc=1008 free alloc=1008", want: trips(Damage{Size: 1000, Offset: 1001})},
-		{steps: "alloc=1000 write=1001 free stream graph alloc=1008 alloc=1008", want: trips(Damage{Size: 1000, Offset: 1001})},
-		{steps: "alloc=1000 write=1001 free reset", want: trips(Damage{Size: 1000, Offset: 1001})},
-		{steps: "damage_one_of_many=0", want: trips(Damage{Size: 100, Offset: -1})},
-		{steps: "damage_one_of_many=4", want: trips(Damage{Size: 100, Offset: -1})},
-		{steps: "until_refilled=100 write=99 free"},
-		{steps: "until_refilled=20 pause_ms=200 free"}, // which leaves time to check all the padding that was filled
-		{steps: "until_refilled=1 write=100 free", want: trips(Damage{Size: 100, Offset: 100})},
-		{steps: "until_refilled=1 write=-1", want: trips(Damage{Size: 100, Offset: -1})},
-		{steps: "until_refilled=1 alloc=104 expect_filled=104 write=103 free alloc=97 write=97", want: trips(Damage{Size: 97, Offset: 97})},
-		{steps: "until_refilled=20 stream write=0 alloc=100 expect_queued=0 expect_filled=100 free"},
-		{steps: "alloc=1024 write=1024 free_fails", want: told},
-		{steps: "expect_frees_wait=1"},
-		{steps: "expect_frees_wait=0", env: cupy},
-		{steps: "alloc=8 stream write=0 expect_queued=0 free alloc=8 expect_queued=0"},
-		{steps: "alloc=8 stream free_async expect_queued=0"},
-		{setup: "stream", steps: "alloc=8 destroy_stream expect_queued=0 alloc=8 expect_queued=0"},
-		{steps: "alloc=8 device=1 write=0 expect_queued=0"},
-		{steps: "alloc=8 stream capture expect_queued=0 end_capture"},
-		{steps: "alloc=8 free expect_all_free"},
-		{steps: "alloc=8 reset device alloc=8 expect_queued=0 write=0 free"},
-		{steps: "threads=4 sync"},
-	} {
-		for sanitizer := range builds {
-			b, records := built(t, sanitizer), t.TempDir()
-			output, ending := run(t, b.environ(records, Options{}, s.env...), b.path("program"), "device "+s.setup+" until_queued "+s.steps)
-			if r := mustRead(t, records); !slices.Equal(r.Trips, s.want) || ending != "" {
-				t.Errorf("%s (%s): it printed %q, ended with %q and recorded %+v", s.steps, sanitizer, output, ending, r)
-			}
-		}
 	}
 }
 
@@ -355,6 +166,34 @@ func TestBesideAnotherPreload(t *testing.T) {
 	}
 }
 
+func TestUCXCanHookAHook(t *testing.T) {
+	b, records := built(t, "none"), t.TempDir()
+	output, ending := run(t, b.environ(records, Options{}), b.path("program"), "device patch_as_ucx alloc_by_proc_address=7 write=8")
+	if ending == "exit status 77" || runtime.GOARCH != "amd64" {
+		t.Skip("not installed: UCX for x86-64")
+	}
+	if r := mustRead(t, records); ending != "" || !slices.Equal(r.Trips, trips(Damage{Size: 8, Offset: 8})) {
+		t.Errorf("it printed %q, ended with %q and recorded %+v", output, ending, r)
+	}
+}
+
+// A file calls another only through a header, so a circle of calls needs a circle of includes.
+func TestTheLibrarysFilesFormNoCircle(t *testing.T) {
+	names, _ := fs.Glob(sources, "lib/*.[ch]")
+	var pairs strings.Builder
+	for _, name := range names {
+		text, _ := sources.ReadFile(name)
+		for _, include := range regexp.MustCompile(`#include "(\w+)\.h"`).FindAllSubmatch(text, -1) {
+			fmt.Fprintf(&pairs, "%s %s\n", name[len("lib/"):len(name)-len(".c")], include[1])
+		}
+	}
+	sort := exec.Command("tsort")
+	sort.Stdin = strings.NewReader(pairs.String())
+	if output, err := sort.CombinedOutput(); err != nil || !strings.Contains(string(output), "heap") {
+		t.Errorf("%v\n%s", err, output)
+	}
+}
+
 func TestThePlainLibraryBesideASanitizer(t *testing.T) {
 	for _, sanitizer := range []string{"address,undefined", "thread"} {
 		b, records := built(t, sanitizer), t.TempDir()
@@ -371,8 +210,9 @@ func TestEnviron(t *testing.T) {
 	want := []string{
 		"HOME=/home/a", "LD_PRELOAD=libasan.so.8:b.so:/guard.so", "ASAN_OPTIONS=verify_asan_link_order=0:halt_on_error=0",
 		"CORDON_GUARD_RECORDS=/second", "CORDON_GUARD_EACH_LAUNCH=false",
+		"CORDON_GUARD_ALIGNED=false", "CORDON_GUARD_NO_FILL=false", "CORDON_GUARD_FILL_ONLY=",
 	}
-	once := Environ(env, "/guard.so", "/first", Options{EachLaunch: true})
+	once := Environ(env, "/guard.so", "/first", Options{EachLaunch: true, FillOnly: []string{"k"}})
 	if got := Environ(once, "/guard.so", "/second", Options{}); !slices.Equal(got, want) || env[0] != "LD_PRELOAD=old.so" {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -383,7 +223,7 @@ func TestCheckSelfTest(t *testing.T) {
 	for steps, want := range map[string]string{
 		"device alloc=1000 write=1000 kill": "<nil>",
 		"device alloc=1000 write=999":       "it missed the self-test's planted overrun",
-		"device managed=1000 write=1000":    "it left the self-test's buffer unguarded: map[managed:1]",
+		"device managed=1073741000 alloc=8": "the GPU has no memory or address space to spare",
 		"device":                            "it saw no allocation",
 	} {
 		records := t.TempDir()
@@ -391,6 +231,12 @@ func TestCheckSelfTest(t *testing.T) {
 		if got := fmt.Sprint(CheckSelfTest(mustRead(t, records))); got != want {
 			t.Errorf("%s: got %q, want %q", steps, got, want)
 		}
+	}
+	records := t.TempDir()
+	run(t, b.environ(records, SelfTestOptions, "NO_VMM=1"), b.path("program"), "device alloc=1000 write=1000")
+	var cannot *CannotWork
+	if err := CheckSelfTest(mustRead(t, records)); !errors.As(err, &cannot) || !strings.Contains(cannot.Reason, "virtual memory management") {
+		t.Errorf("on a driver that can't map memory, got %v", err)
 	}
 	if CheckSelfTest(mustRead(t, t.TempDir())) == nil {
 		t.Error("an empty folder passed for a self-test's")
@@ -404,8 +250,49 @@ func TestReadOfAnUnfinishedOrForeignFile(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	write(t, filepath.Join(records, "process-b"), "\x02")
-	if _, err := Read(records); err == nil || !strings.Contains(err.Error(), "process-b is damaged") {
+	if _, err := Read(records); err == nil || !strings.Contains(err.Error(), "process-b: it is damaged") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestALogThatIsCutAnywhereReadsAsItsWholeEntries(t *testing.T) {
+	b, records := built(t, "none"), t.TempDir()
+	run(t, b.environ(records, Options{}), b.path("program"), "device alloc=1000 write=1000 free bad_launch end_with=715")
+	files, _ := filepath.Glob(filepath.Join(records, "process-*"))
+	all := mustRead(t, records).Trips
+	if len(files) != 1 || len(all) != 3 {
+		t.Fatalf("got %v in %v", all, files)
+	}
+	data, err := os.ReadFile(files[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	log := string(data[binary.Size(counts{}):])
+	for lost := range len(log) + 1 {
+		write(t, files[0], string(data[:len(data)-lost]))
+		whole := strings.Count(log[:len(log)-lost], "\n")
+		if got := mustRead(t, records).Trips; !slices.Equal(got, all[:whole]) {
+			t.Errorf("without the last %d bytes, got %v", lost, got)
+		}
+	}
+}
+
+func TestAnEntryThatCouldNotBeWrittenIsAnError(t *testing.T) {
+	b, records := built(t, "none"), t.TempDir()
+	run(t, b.environ(records, Options{}), b.path("program"), "device alloc=1000 write=1000 no_more_files")
+	if _, err := Read(records); err == nil || !strings.Contains(err.Error(), "could not write") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAPoolIsNamedByItsLibrary(t *testing.T) {
+	b, records, xla := built(t, "none"), t.TempDir(), filepath.Join(t.TempDir(), "xla_cuda_plugin.so")
+	if err := os.Symlink(b.path("neighbour.so"), xla); err != nil {
+		t.Fatal(err)
+	}
+	run(t, b.environ(records, Options{}, "XLA="+xla), b.path("program"), "device load_xla alloc=8388608 copy_out_at=2048 copy_out_at=4096")
+	if r := mustRead(t, records); !r.Pooled || r.PoolSwitch() != "XLA_PYTHON_CLIENT_ALLOCATOR=cuda_async" {
+		t.Errorf("got %+v", r)
 	}
 }
 
@@ -414,6 +301,7 @@ func TestTripsInWords(t *testing.T) {
 		Fault{Error: 700, Kernel: "k"}:      "an access to an illegal address in k",
 		Fault{Error: 710}:                   "a GPU fault (error 710)",
 		Damage{Size: 1000, Offset: -4}:      "a write at offset -4 of an allocation of 1000 bytes",
+		Damage{Size: 8, Freed: true}:        "a write at offset 0 of a freed allocation of 8 bytes",
 		FailedLaunch{Error: 1, Kernel: "k"}: "a launch of k that failed with error 1",
 	} {
 		if got := trip.String(); got != want {

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 //go:embed lib/*.c lib/*.h lib/compile_flags.txt
@@ -25,10 +27,15 @@ const unloadable = " :$"
 // it. Or else it is compiled, once, into the user's cache.
 //
 // Scratch is a folder that lasts as long as the path is used. It serves where
-// there is no cache, and where LD_PRELOAD can't express the library's own path.
+// there is no cache from which code can run, and where LD_PRELOAD can't express
+// the library's own path. An error is a [*CannotWork].
 func Library(scratch string) (string, error) {
 	program, _ := os.Executable()
-	return library(program, scratch)
+	path, err := library(program, scratch)
+	if cannot := new(*CannotWork); err != nil && !errors.As(err, cannot) {
+		err = &CannotWork{Reason: "its library could not be stored: " + err.Error()}
+	}
+	return path, err
 }
 
 func library(program, scratch string) (string, error) {
@@ -38,10 +45,17 @@ func library(program, scratch string) (string, error) {
 	}
 	path := filepath.Join(filepath.Dir(program), "../lib/cordon", fileName())
 	if !filepath.IsAbs(path) || !exists(path) {
-		path = filepath.Join(cacheOr(scratch), fileName())
+		folder := cacheOr(scratch)
+		if !runsCode(folder) {
+			return "", &CannotWork{
+				Reason: "no code can run from the cache folder or from " + folder,
+				Detail: "set XDG_CACHE_HOME to a folder that is not mounted noexec",
+			}
+		}
+		path = filepath.Join(folder, fileName())
 		if !exists(path) {
 			if err := compile(path); err != nil {
-				return "", fmt.Errorf("build the guard's library: %w", err)
+				return "", err
 			}
 		}
 	}
@@ -50,12 +64,20 @@ func library(program, scratch string) (string, error) {
 	}
 	link := filepath.Join(scratch, fileName())
 	if strings.ContainsAny(link, unloadable) {
-		return "", fmt.Errorf("LD_PRELOAD can't name a path with a space, a colon or a dollar sign, and both %s and %s have one", path, scratch)
+		return "", &CannotWork{
+			Reason: "LD_PRELOAD can't name a path with a space, a colon or a dollar sign",
+			Detail: fmt.Sprintf("both %s and %s have one", path, scratch),
+		}
 	}
 	if err := os.Symlink(path, link); err != nil && !errors.Is(err, fs.ErrExist) {
 		return "", err
 	}
 	return link, nil
+}
+
+func runsCode(folder string) bool {
+	var mount unix.Statfs_t
+	return unix.Statfs(folder, &mount) != nil || mount.Flags&unix.ST_NOEXEC == 0
 }
 
 func exists(path string) bool {
@@ -75,8 +97,9 @@ func fileName() string {
 	return fmt.Sprintf("libcordon-guard-%.8x.so", hash.Sum(nil))
 }
 
-// cacheOr returns a folder in the user's cache, if that can be written. Machines
-// that share a home may differ in their C library, so each system has its own.
+// cacheOr returns a folder in the user's cache, if that can be written and can
+// run code. Machines that share a home may differ in their C library, so each
+// system has its own.
 func cacheOr(scratch string) string {
 	cache, err := os.UserCacheDir()
 	if err != nil {
@@ -84,13 +107,17 @@ func cacheOr(scratch string) string {
 	}
 	system, _ := os.ReadFile("/etc/os-release")
 	folder := filepath.Join(cache, "cordon", fmt.Sprintf("%s-%.4x", runtime.GOARCH, sha256.Sum256(system)))
-	if exists(filepath.Join(folder, fileName())) || os.MkdirAll(folder, 0o777) == nil && canWrite(folder) {
+	usable := exists(filepath.Join(folder, fileName())) || canWrite(folder)
+	if usable && runsCode(folder) {
 		return folder
 	}
 	return scratch
 }
 
 func canWrite(folder string) bool {
+	if os.MkdirAll(folder, 0o777) != nil {
+		return false
+	}
 	probe, err := os.MkdirTemp(folder, ".probe-")
 	return err == nil && os.Remove(probe) == nil
 }
@@ -103,7 +130,7 @@ func compile(path string, flags ...string) error {
 		return err == nil
 	})
 	if found < 0 {
-		return errors.New("no C compiler is on PATH: install gcc, or use cordon's tarball, which has the library built")
+		return &CannotWork{Reason: "no C compiler is on PATH", Detail: "install gcc, or use cordon's tarball, which has the library built"}
 	}
 	work, err := os.MkdirTemp(filepath.Dir(path), ".build-")
 	if err != nil {
@@ -118,7 +145,7 @@ func compile(path string, flags ...string) error {
 	cmd := exec.Command(compilers[found], slices.Concat([]string{"@lib/compile_flags.txt"}, flags, files, link)...)
 	cmd.Dir = work
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("%s: %w\n%s", compilers[found], err, output)
+		return &CannotWork{Reason: compilers[found] + " could not build its library", Detail: fmt.Sprintf("%v\n%s", err, output)}
 	}
 	return os.Rename(filepath.Join(work, "built.so"), path)
 }

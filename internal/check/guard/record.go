@@ -1,14 +1,6 @@
 package guard
 
-import (
-	"bytes"
-	"encoding/binary"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
-	"strings"
-)
+import "fmt"
 
 // A Record is what the guard saw in all the processes of an attempt.
 type Record struct {
@@ -25,7 +17,7 @@ type Record struct {
 	Guarded   int
 	Unguarded map[Reason]int
 	// Of the guarded allocations that were freed, some were unmapped, so that a
-	// later use faults. The rest, beyond a budget of time, were recycled unseen.
+	// later use faults. Others, beyond a budget of time, were recycled.
 	Unmapped, Recycled int
 
 	// Trips has each process's first fault, and its first few of the other kinds.
@@ -40,9 +32,26 @@ type Record struct {
 	// OutOfMemory says that the driver lacked memory even after the guard had
 	// given back all it could. The padding of live allocations may be to blame.
 	OutOfMemory bool
+
+	// Unfaithful has the ways in which the test may have fared better than
+	// without the guard, so that it must pass a plain run too. Each completes
+	// "under the guard, ...". They are sorted.
+	Unfaithful []string
+	// Filled has the mangled names of the kernels before which shared memory was
+	// filled, sorted. Drivers older than CUDA 12.3 call every kernel "?".
+	Filled []string
+	// Pooled says that the test's arrays seem to live in one big allocation,
+	// inside which the guard sees no overrun. It is a guess, from the test's copies.
+	Pooled bool
+	// poolSwitch is that of a library which was loaded when the guess was made.
+	poolSwitch string
 }
 
-// A Reason says why an allocation was not guarded.
+// PoolSwitch returns the variable or argument that switches off the pool which
+// [Record.Pooled] speaks of, or "" if none is known.
+func (r Record) PoolSwitch() string { return r.poolSwitch }
+
+// A Reason says why memory was not guarded.
 type Reason string
 
 // The reasons.
@@ -55,10 +64,18 @@ const (
 	Cap         Reason = "cap"          // too many guarded allocations were live
 	MemoryShort Reason = "memory-short" // the device had little memory free
 	Unsupported Reason = "unsupported"  // the driver refused to map or fill it
+	Pinned      Reason = "pinned"       // it is page-locked host memory
+	Graph       Reason = "graph"        // it is a graph's allocation node
+	Variable    Reason = "variable"     // it is a __device__ or __constant__ variable
+	// DeepBinding counts processes, not allocations: those with a library that was
+	// loaded with RTLD_DEEPBIND, whose calls go round the guard.
+	DeepBinding Reason = "deep-binding"
 )
 
 // reasons is in the order of lib/record.h.
-var reasons = [...]Reason{Managed, Capture, IPC, Pool, OwnMapping, Cap, MemoryShort, Unsupported}
+var reasons = [...]Reason{
+	Managed, Capture, IPC, Pool, OwnMapping, Cap, MemoryShort, Unsupported, Pinned, Graph, Variable, DeepBinding,
+}
 
 // A Trip is a [Fault], [Damage] or a [FailedLaunch]. Its Kernel is a mangled
 // name. That of a Fault or of Damage is known only with [Options.EachLaunch],
@@ -84,11 +101,12 @@ const (
 	MisalignedAddress = 716
 )
 
-// Damage is a write to an allocation's padding.
+// Damage is a write to an allocation's padding, or to the allocation after its free.
 type Damage struct {
 	Size   int64 // of the allocation
-	Offset int64 // of the nearest damaged byte from its start: negative, or at least Size
+	Offset int64 // of the nearest damaged byte from its start
 	Kernel string
+	Freed  bool // the byte is inside the allocation
 }
 
 // A FailedLaunch is a kernel or graph that never ran. The guard can't tell
@@ -114,7 +132,11 @@ func (f Fault) String() string {
 }
 
 func (d Damage) String() string {
-	return fmt.Sprintf("a write at offset %d of an allocation of %d bytes%s", d.Offset, d.Size, naming(" in ", d.Kernel))
+	allocation := "an allocation"
+	if d.Freed {
+		allocation = "a freed allocation"
+	}
+	return fmt.Sprintf("a write at offset %d of %s of %d bytes%s", d.Offset, allocation, d.Size, naming(" in ", d.Kernel))
 }
 
 func (l FailedLaunch) String() string {
@@ -126,103 +148,4 @@ func naming(preposition, kernel string) string {
 		return ""
 	}
 	return preposition + kernel
-}
-
-// processRecord is struct record of lib/record.h.
-type processRecord struct {
-	Version, Guarded   uint64
-	Unguarded          [len(reasons)]uint64
-	Unmapped, Recycled uint64
-
-	Worked, SeveralStreams, IPCRefused, OutOfMemory, ExitCheckDue uint64
-
-	Trips [13]tripRecord
-}
-
-const recordVersion = 1
-
-type tripRecord struct {
-	Kind, Error, Size, Offset int64
-	Kernel                    [1024]byte
-}
-
-// The kinds of tripRecord. One that is not yet written has none.
-const (
-	kindFault = iota + 1
-	kindUncheckedFault
-	kindDamage
-	kindFailedLaunch
-)
-
-// Read returns what a records folder holds so far.
-func Read(records string) (Record, error) {
-	entries, err := os.ReadDir(records)
-	if err != nil {
-		return Record{}, fmt.Errorf("read the guard's records: %w", err)
-	}
-	var r Record
-	workers := 0
-	for _, entry := range entries {
-		isProcess := strings.HasPrefix(entry.Name(), "process-")
-		r.Loaded = r.Loaded || isProcess || entry.Name() == "loaded"
-		if !isProcess {
-			continue
-		}
-		p, err := readProcess(filepath.Join(records, entry.Name()))
-		if err != nil {
-			return Record{}, fmt.Errorf("read the guard's records: %w", err)
-		}
-		r.add(p)
-		workers += int(p.Worked)
-	}
-	r.SeveralStreams = r.SeveralStreams || workers > 1
-	return r, nil
-}
-
-func readProcess(path string) (*processRecord, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	var p processRecord
-	if !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) {
-		return &p, nil // it was killed as it made the file, or the disk is full: it never got to the exit check
-	}
-	if n, err := binary.Decode(data, binary.NativeEndian, &p); err != nil || n != len(data) || p.Version != recordVersion {
-		return nil, fmt.Errorf("%s is damaged, or from another release", path)
-	}
-	return &p, nil
-}
-
-func (r *Record) add(p *processRecord) {
-	r.Processes++
-	if p.ExitCheckDue != 0 || p.Version == 0 {
-		r.NoExitCheck++
-	}
-	r.Guarded += int(p.Guarded)
-	for i, count := range p.Unguarded {
-		if count == 0 {
-			continue
-		}
-		if r.Unguarded == nil {
-			r.Unguarded = map[Reason]int{}
-		}
-		r.Unguarded[reasons[i]] += int(count)
-	}
-	r.Unmapped += int(p.Unmapped)
-	r.Recycled += int(p.Recycled)
-	r.SeveralStreams = r.SeveralStreams || p.SeveralStreams != 0
-	r.IPCRefused = r.IPCRefused || p.IPCRefused != 0
-	r.OutOfMemory = r.OutOfMemory || p.OutOfMemory != 0
-	for _, t := range p.Trips {
-		name, _, _ := bytes.Cut(t.Kernel[:], []byte{0})
-		switch t.Kind {
-		case kindFault, kindUncheckedFault:
-			r.Trips = append(r.Trips, Fault{int(t.Error), t.Kind == kindUncheckedFault, string(name)})
-		case kindDamage:
-			r.Trips = append(r.Trips, Damage{t.Size, t.Offset, string(name)})
-		case kindFailedLaunch:
-			r.Trips = append(r.Trips, FailedLaunch{int(t.Error), string(name)})
-		}
-	}
 }

@@ -23,9 +23,10 @@ type remarks struct {
 	risk     result.Risk
 }
 
-// remarksOf sorts the records of cordon_details.py by the name of their test.
+// remarksOf sorts the records of cordon_details.py and cordon_blind.py by the name of their test.
 func (p *tree) remarksOf(records []record) map[string]*remarks {
 	all, test := map[string]*remarks{}, ""
+	var allBlind []string
 	for _, r := range records {
 		if r.Event == "started" {
 			test = r.Name
@@ -41,6 +42,10 @@ func (p *tree) remarksOf(records []record) map[string]*remarks {
 			m.SuiteProperties = appendNew(m.SuiteProperties, property)
 		case "raised":
 			m.Raised = appendNew(m.Raised, oneLine(r.Message))
+		case "blind":
+			m.BlindStatistics = appendNew(m.BlindStatistics, r.Message)
+		case "all blind":
+			allBlind = appendNew(allBlind, r.Message)
 		case "caveat":
 			m.warnings, m.risk = appendNew(m.warnings, oneLine(r.Message)), r.Risk
 		case "wrote":
@@ -48,6 +53,11 @@ func (p *tree) remarksOf(records []record) map[string]*remarks {
 				m.warnings = appendNew(m.warnings, fmt.Sprintf(
 					"a plugin or conftest writes %s anew as each process ends, so it lacks the other processes' tests; make it with plain pytest", r.Path))
 			}
+		}
+	}
+	for _, m := range all {
+		for _, name := range allBlind {
+			m.BlindStatistics = appendNew(m.BlindStatistics, name)
 		}
 	}
 	return all

@@ -11,20 +11,18 @@ enum {
   PERCENT = 2,
 };
 
-static int64_t began, spent, turns;
-
 int64_t nanoseconds(void) {
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   return (now.tv_sec * INT64_C(1000000000)) + now.tv_nsec;
 }
 
-bool budget_remains(void) {
-  if (!began) began = nanoseconds();
-  return turns < SURE_TURNS || spent < OPENING_NS + ((nanoseconds() - began) / 100 * PERCENT);
+bool budget_remains(struct budget *budget) {
+  if (!budget->began) budget->began = nanoseconds();
+  return budget->turns < SURE_TURNS || budget->spent < OPENING_NS + ((nanoseconds() - budget->began) / 100 * PERCENT);
 }
 
-void budget_spend(int64_t duration) {
-  spent += duration;
-  turns++;
+void budget_spend(struct budget *budget, int64_t duration) {
+  budget->spent += duration;
+  budget->turns++;
 }

@@ -1,9 +1,13 @@
-// The time that the guard may spend on being thorough with freed memory. The caller holds the heap's lock.
+// The time that the guard may spend on being thorough with freed memory.
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+struct budget {
+  int64_t began, spent, turns;
+};
+
 int64_t nanoseconds(void);
-bool budget_remains(void);
-void budget_spend(int64_t duration);
+bool budget_remains(struct budget *budget);
+void budget_spend(struct budget *budget, int64_t duration);

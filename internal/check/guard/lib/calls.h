@@ -44,18 +44,25 @@ typedef uintptr_t word;
   X(cuMemAllocPitch_v2,            3020, (CUdeviceptr *out, size_t *pitch, size_t width, size_t height, unsigned element)) \
   X(cuMemAllocManaged,             6000, (CUdeviceptr *out, size_t size, unsigned flags)) \
   X(cuMemCreate,                  10020, (CUmemGenericAllocationHandle *out, size_t size, const CUmemAllocationProp *kind, unsigned long long flags)) \
+  X(cuMemAddressReserve,          10020, (CUdeviceptr *out, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags)) \
   X(cuMemFree_v2,                  3020, (CUdeviceptr address)) \
   X(cuMemGetInfo_v2,               3020, (size_t *available, size_t *total)) \
   X(cuMemPoolCreate,              11020, (CUmemoryPool *out, const CUmemPoolProps *kind)) \
   X(cuMemPoolDestroy,             11020, (CUmemoryPool pool)) \
   X(cuMemPoolSetAccess,           11020, (CUmemoryPool pool, const CUmemAccessDesc *access, size_t count)) \
+  X(cuMemPoolGetAttribute,        11020, (CUmemoryPool pool, int attribute, void *value)) \
+  X(cuMemPoolSetAttribute,        11020, (CUmemoryPool pool, int attribute, void *value)) \
   X(cuMemGetAddressRange_v2,       3020, (CUdeviceptr *start, size_t *size, CUdeviceptr address)) \
   X(cuPointerGetAttribute,         4000, (void *value, int attribute, CUdeviceptr address)) \
   X(cuPointerGetAttributes,        7000, (unsigned count, int *attributes, void **values, CUdeviceptr address)) \
+  X(cuPointerSetAttribute,         6000, (const void *value, int attribute, CUdeviceptr address)) \
   X(cuIpcGetMemHandle,             4010, (void *out, CUdeviceptr address)) \
   X(cuCtxEnablePeerAccess,         4000, (CUcontext peer, unsigned flags)) \
   X(cuCtxDisablePeerAccess,        4000, (CUcontext peer)) \
   X(cuCtxSynchronize,              2000, (void)) \
+  X(cuCtxSynchronize_v2,          13000, (CUcontext handle)) \
+  X(cuEventSynchronize,            2000, (CUevent event)) \
+  X(cuEventQuery,                  2000, (CUevent event)) \
   X(cuCtxDestroy_v2,               4000, (CUcontext handle)) \
   X(cuGreenCtxDestroy,            12040, (CUgreenCtx green)) \
   X(cuDevicePrimaryCtxRetain,      7000, (CUcontext *out, CUdevice device)) \
@@ -72,6 +79,8 @@ typedef uintptr_t word;
   X(cuMemFreeAsync,              11020, (CUdeviceptr address, CUstream stream)) \
   X(cuStreamBeginCapture_v2,     10010, (CUstream stream, int mode)) \
   X(cuStreamBeginCaptureToGraph, 12030, (CUstream stream, WORDS_5)) \
+  X(cuStreamBeginCaptureToCig,   13010, (CUstream stream, WORDS_1)) \
+  X(cuStreamEndCaptureToCig,     13010, (CUstream stream)) \
   X(cuStreamEndCapture,          10000, (CUstream stream, void *graph)) \
   X(cuStreamSynchronize,          2000, (CUstream stream)) \
   X(cuStreamQuery,                2000, (CUstream stream)) \
@@ -80,8 +89,8 @@ typedef uintptr_t word;
   X(cuLaunchKernelEx,            11060, (const CUlaunchConfig *config, WORDS_3)) \
   X(cuGraphLaunch,               10000, (void *graph, CUstream stream))
 
-// In the next four tables the third column is the number of parameters. In the first two, the last column says which
-// of them are a range of memory: see stream.c.
+// In the next tables the third column is the number of parameters, which are named a1, a2 and so on. A last column in
+// capitals says which of them describe memory that has to lie inside one allocation: see hook_work.c.
 
 // Work for the default stream, with a twin in _ptds.
 #define DEFAULT_STREAM_WORK(X) \
@@ -90,21 +99,21 @@ typedef uintptr_t word;
   X(cuMemcpyHtoD_v2,        3020, 3, COPY) \
   X(cuMemcpyDtoH_v2,        3020, 3, COPY) \
   X(cuMemcpyDtoD_v2,        3020, 3, COPY) \
-  X(cuMemcpyDtoA_v2,        3020, 4, ANY) \
-  X(cuMemcpyAtoD_v2,        3020, 4, ANY) \
+  X(cuMemcpyDtoA_v2,        3020, 4, RANGE(a3, a4)) \
+  X(cuMemcpyAtoD_v2,        3020, 4, RANGE(a1, a4)) \
   X(cuMemcpyHtoA_v2,        3020, 4, ANY) \
   X(cuMemcpyAtoH_v2,        3020, 4, ANY) \
   X(cuMemcpyAtoA_v2,        3020, 5, ANY) \
-  X(cuMemcpy2D_v2,          3020, 1, ANY) \
-  X(cuMemcpy2DUnaligned_v2, 3020, 1, ANY) \
-  X(cuMemcpy3D_v2,          3020, 1, ANY) \
-  X(cuMemcpy3DPeer,         4000, 1, ANY) \
+  X(cuMemcpy2D_v2,          3020, 1, COPY_2D(a1)) \
+  X(cuMemcpy2DUnaligned_v2, 3020, 1, COPY_2D(a1)) \
+  X(cuMemcpy3D_v2,          3020, 1, COPY_3D(a1)) \
+  X(cuMemcpy3DPeer,         4000, 1, COPY_3D(a1)) \
   X(cuMemsetD8_v2,          3020, 3, SET(1)) \
   X(cuMemsetD16_v2,         3020, 3, SET(2)) \
   X(cuMemsetD32_v2,         3020, 3, SET(4)) \
-  X(cuMemsetD2D8_v2,        3020, 5, ANY) \
-  X(cuMemsetD2D16_v2,       3020, 5, ANY) \
-  X(cuMemsetD2D32_v2,       3020, 5, ANY)
+  X(cuMemsetD2D8_v2,        3020, 5, SET_2D(1)) \
+  X(cuMemsetD2D16_v2,       3020, 5, SET_2D(2)) \
+  X(cuMemsetD2D32_v2,       3020, 5, SET_2D(4))
 
 // Work for the stream that the fourth column names among the parameters, with a twin in _ptsz.
 #define STREAM_WORK(X) \
@@ -115,19 +124,21 @@ typedef uintptr_t word;
   X(cuMemcpyDtoDAsync_v2,               3020, 4, a4, COPY) \
   X(cuMemcpyHtoAAsync_v2,               3020, 5, a5, ANY) \
   X(cuMemcpyAtoHAsync_v2,               3020, 5, a5, ANY) \
-  X(cuMemcpy2DAsync_v2,                 3020, 2, a2, ANY) \
-  X(cuMemcpy3DAsync_v2,                 3020, 2, a2, ANY) \
-  X(cuMemcpy3DPeerAsync,                4000, 2, a2, ANY) \
-  X(cuMemcpyBatchAsync,                12080, 9, a9, ANY) \
-  X(cuMemcpyBatchAsync_v2,             13000, 8, a8, ANY) \
-  X(cuMemcpy3DBatchAsync,              12080, 5, a5, ANY) \
-  X(cuMemcpy3DBatchAsync_v2,           13000, 4, a4, ANY) \
+  X(cuMemcpy2DAsync_v2,                 3020, 2, a2, COPY_2D(a1)) \
+  X(cuMemcpy3DAsync_v2,                 3020, 2, a2, COPY_3D(a1)) \
+  X(cuMemcpy3DPeerAsync,                4000, 2, a2, COPY_3D(a1)) \
+  X(cuMemcpyBatchAsync,                12080, 9, a9, COPIES) \
+  X(cuMemcpyBatchAsync_v2,             13000, 8, a8, COPIES) \
+  X(cuMemcpy3DBatchAsync,              12080, 5, a5, COPIES_3D(a2, a1)) \
+  X(cuMemcpy3DBatchAsync_v2,           13000, 4, a4, COPIES_3D(a2, a1)) \
+  X(cuMemcpyWithAttributesAsync,       13020, 5, a5, COPY) \
+  X(cuMemcpy3DWithAttributesAsync,     13020, 3, a3, COPIES_3D(a1, 1)) \
   X(cuMemsetD8Async,                    3020, 4, a4, SET(1)) \
   X(cuMemsetD16Async,                   3020, 4, a4, SET(2)) \
   X(cuMemsetD32Async,                   3020, 4, a4, SET(4)) \
-  X(cuMemsetD2D8Async,                  3020, 6, a6, ANY) \
-  X(cuMemsetD2D16Async,                 3020, 6, a6, ANY) \
-  X(cuMemsetD2D32Async,                 3020, 6, a6, ANY) \
+  X(cuMemsetD2D8Async,                  3020, 6, a6, SET_2D(1)) \
+  X(cuMemsetD2D16Async,                 3020, 6, a6, SET_2D(2)) \
+  X(cuMemsetD2D32Async,                 3020, 6, a6, SET_2D(4)) \
   X(cuMemBatchDecompressAsync,         12060, 5, a5, ANY) \
   X(cuMemPrefetchAsync,                 8000, 4, a4, ANY) \
   X(cuMemPrefetchAsync_v2,             12020, 5, a5, ANY) \
@@ -135,25 +146,50 @@ typedef uintptr_t word;
   X(cuMemDiscardBatchAsync,            13000, 5, a5, ANY) \
   X(cuMemDiscardAndPrefetchBatchAsync, 13000, 8, a8, ANY) \
   X(cuLaunchHostFunc,                  10000, 3, a1, ANY) \
+  X(cuLaunchHostFunc_v2,               13010, 4, a1, ANY) \
+  X(cuSignalExternalSemaphoresAsync,   10000, 4, a4, ANY) \
+  X(cuWaitExternalSemaphoresAsync,     10000, 4, a4, ANY) \
   X(cuStreamAddCallback,                5000, 4, a1, ANY) \
-  X(cuStreamWaitValue32,                8000, 4, a1, ANY) \
-  X(cuStreamWaitValue32_v2,            11070, 4, a1, ANY) \
-  X(cuStreamWaitValue64,                9000, 4, a1, ANY) \
-  X(cuStreamWaitValue64_v2,            11070, 4, a1, ANY) \
-  X(cuStreamWriteValue32,               8000, 4, a1, ANY) \
-  X(cuStreamWriteValue32_v2,           11070, 4, a1, ANY) \
-  X(cuStreamWriteValue64,               9000, 4, a1, ANY) \
-  X(cuStreamWriteValue64_v2,           11070, 4, a1, ANY) \
+  X(cuStreamWaitValue32,                8000, 4, a1, RANGE(a2, 4)) \
+  X(cuStreamWaitValue32_v2,            11070, 4, a1, RANGE(a2, 4)) \
+  X(cuStreamWaitValue64,                9000, 4, a1, RANGE(a2, 8)) \
+  X(cuStreamWaitValue64_v2,            11070, 4, a1, RANGE(a2, 8)) \
+  X(cuStreamWriteValue32,               8000, 4, a1, RANGE(a2, 4)) \
+  X(cuStreamWriteValue32_v2,           11070, 4, a1, RANGE(a2, 4)) \
+  X(cuStreamWriteValue64,               9000, 4, a1, RANGE(a2, 8)) \
+  X(cuStreamWriteValue64_v2,           11070, 4, a1, RANGE(a2, 8)) \
   X(cuStreamBatchMemOp,                 8000, 4, a1, ANY) \
   X(cuStreamBatchMemOp_v2,             11070, 4, a1, ANY)
 
-// Calls by which a program learns that work has ended.
-#define WAITS(X) \
-  X(cuCtxSynchronize_v2, 13000, 1) \
-  X(cuEventSynchronize,   2000, 1) \
-  X(cuEventQuery,         2000, 1)
+// Calls that put work into a graph. Some add memory to it, which the guard does not place.
+#define GRAPH_NODES(X) \
+  X(cuGraphAddMemcpyNode,           10000, 6, COPY_3D(a5)) \
+  X(cuGraphMemcpyNodeSetParams,     10000, 2, COPY_3D(a2)) \
+  X(cuGraphExecMemcpyNodeSetParams, 10020, 4, COPY_3D(a3)) \
+  X(cuGraphAddMemsetNode,           10000, 6, SET_NODE(a5)) \
+  X(cuGraphMemsetNodeSetParams,     10000, 2, SET_NODE(a2)) \
+  X(cuGraphExecMemsetNodeSetParams, 10020, 4, SET_NODE(a3)) \
+  X(cuGraphAddNode,                 12020, 5, NODE(a5)) \
+  X(cuGraphAddNode_v2,              12030, 6, NODE(a6)) \
+  X(cuGraphNodeSetParams,           12020, 2, NODE(a2)) \
+  X(cuGraphExecNodeSetParams,       12020, 3, NODE(a3))
 
-// Calls that take device memory which the guard does not place.
+// Calls that the driver refuses unless the program itself has mapped the address in the last column.
+#define FOR_OWN_MAPPINGS(X) \
+  X(cuMemRetainAllocationHandle, 11000, 2, a2) \
+  X(cuMemSetAccess,              10020, 4, a1) \
+  X(cuMemUnmap,                  10020, 2, a1)
+
+// Calls that give a kernel memory which the guard does not place, with the reason that it is counted under.
+#define UNGUARDED_MEMORY(X) \
+  X(cuMemAllocHost_v2,       3020, 2, REASON_PINNED) \
+  X(cuMemHostAlloc,          2020, 3, REASON_PINNED) \
+  X(cuMemHostRegister_v2,    6050, 3, REASON_PINNED) \
+  X(cuGraphAddMemAllocNode, 11040, 5, REASON_GRAPH) \
+  X(cuModuleGetGlobal_v2,    3020, 4, REASON_VARIABLE) \
+  X(cuLibraryGetGlobal,     12000, 4, REASON_VARIABLE)
+
+// Other calls that take device memory, and so may need what the guard is holding.
 #define OTHER_MEMORY(X) \
   X(cuArrayCreate_v2,        3020, 2) \
   X(cuArray3DCreate_v2,      3020, 2) \
@@ -171,34 +207,35 @@ typedef uintptr_t word;
   X(cuCtxGetDevice,                    (CUdevice *out)) \
   X(cuCtxPopCurrent_v2,                (CUcontext *out)) \
   X(cuCtxPushCurrent_v2,               (CUcontext handle)) \
+  X(cuDeviceGetAttribute,              (int *out, int attribute, CUdevice device)) \
   X(cuDeviceGetDefaultMemPool,         (CUmemoryPool *out, CUdevice device)) \
   X(cuDeviceGetMemPool,                (CUmemoryPool *out, CUdevice device)) \
   X(cuDevicePrimaryCtxGetState,        (CUdevice device, unsigned *flags, int *active)) \
   X(cuEventCreate,                     (CUevent *out, unsigned flags)) \
-  X(cuEventDestroy_v2,                 (CUevent event)) \
   X(cuEventRecord,                     (CUevent event, CUstream stream)) \
+  X(cuFuncGetAttribute,                (int *out, int attribute, CUfunction function)) \
   X(cuFuncGetName,                     (const char **out, CUfunction function)) \
+  X(cuFuncSetAttribute,                (CUfunction function, int attribute, int value)) \
+  X(cuKernelGetAttribute,              (int *out, int attribute, CUfunction kernel, CUdevice device)) \
   X(cuKernelGetName,                   (const char **out, CUfunction kernel)) \
   X(cuMemAddressFree,                  (CUdeviceptr start, size_t size)) \
-  X(cuMemAddressReserve,               (CUdeviceptr *out, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags)) \
-  X(cuMemAllocHost_v2,                 (void **out, size_t size)) \
   X(cuMemGetAllocationGranularity,     (size_t *out, const CUmemAllocationProp *kind, int option)) \
   X(cuMemMap,                          (CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags)) \
   X(cuMemRelease,                      (CUmemGenericAllocationHandle memory)) \
-  X(cuMemSetAccess,                    (CUdeviceptr start, size_t size, const CUmemAccessDesc *access, size_t count)) \
-  X(cuMemUnmap,                        (CUdeviceptr start, size_t size)) \
   X(cuModuleGetFunction,               (CUfunction *out, void *module, const char *name)) \
   X(cuStreamCreate,                    (CUstream *out, unsigned flags)) \
   X(cuStreamGetCtx,                    (CUstream stream, CUcontext *out)) \
   X(cuStreamIsCapturing,               (CUstream stream, int *status)) \
+  X(cuStreamWaitEvent,                 (CUstream stream, CUevent event, unsigned flags)) \
   X(cuThreadExchangeStreamCaptureMode, (int *mode))
 
 // EVERY_HOOK expands to HOOK(symbol, since, parameters) for each hook and each twin. Whoever uses it defines HOOK.
 #define EVERY_HOOK \
   HOOKS(HOOK) STREAM_HOOKS(WITH_PTSZ) DEFAULT_STREAM_WORK(WORDS_WITH_PTDS) STREAM_WORK(WORDS_WITH_PTSZ) \
-  WAITS(WORDS_ALONE) OTHER_MEMORY(WORDS_ALONE)
+  GRAPH_NODES(WORDS_AND_MORE) FOR_OWN_MAPPINGS(WORDS_AND_MORE) UNGUARDED_MEMORY(WORDS_AND_MORE) OTHER_MEMORY(WORDS_ALONE)
 #define WITH_PTSZ(symbol, since, parameters) HOOK(symbol, since, parameters) HOOK(symbol##_ptsz, since, parameters)
 #define WORDS_ALONE(symbol, since, n) HOOK(symbol, since, (WORDS_##n))
+#define WORDS_AND_MORE(symbol, since, n, more) WORDS_ALONE(symbol, since, n)
 #define WORDS_WITH_PTDS(symbol, since, n, ranges) WORDS_ALONE(symbol, since, n) WORDS_ALONE(symbol##_ptds, since, n)
 #define WORDS_WITH_PTSZ(symbol, since, n, stream, ranges) WITH_PTSZ(symbol, since, (WORDS_##n))
 // clang-format on

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-#include "dlsym.h"
+#include "libc.h"
 
 static const char *const symbols[CALL_COUNT] = {
 #define HOOK(symbol, since, parameters) #symbol,
@@ -18,7 +18,7 @@ static atomic_bool found;
 // holds the loader's lock, so nobody may wait for the loader with a lock of the guard's. For the same reason threads
 // that arrive together each do the work, and none waits for another.
 static void find_all(void) {
-  void *driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  void *driver = libc_dlopen()("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
   if (driver) {
     for (int call = 0; call < CALL_COUNT; call++) functions[call] = (function)libc_dlsym()(driver, symbols[call]);
     found = true;

@@ -1,348 +1,302 @@
 #include "heap.h"
 
-#include <pthread.h>
+#include <string.h>
 
-#include "budget.h"
-#include "capture.h"
+#include "contents.h"
 #include "driver.h"
-#include "pattern.h"
-#include "placement.h"
-#include "queued.h"
+#include "pools.h"
 #include "settings.h"
-#include "stream.h"
 
 enum {
-  // A program may queue frees far ahead of the GPU. With more pending than this, it has to wait for the oldest.
-  PENDING_LIMIT = 16,
-  PENDING_BYTES_LIMIT = 1 << 30,
-  // The most memory that is set aside for PyTorch's graphs, which is never reused.
-  GRAPH_BYTES_LIMIT = 1 << 30,
+  // Shares of a device's memory, as divisors.
+  SPARE_SHARE = 64,    // the most that freed slots hold once the GPU has been idle
+  BACKLOG_SHARE = 16,  // with more than this in freed slots, no more large ones are made
+  // A program may free far ahead of the GPU. Beyond this number, slots are reused rather than kept for unmapping.
+  TO_UNMAP_LIMIT = 16,
+  // A freed allocation up to this size is likely to be followed by another just like it.
+  SMALL = 64 << 10,
 };
 
-static struct {
-  pthread_mutex_t lock;
-  bool capturing;
-  int capture_mode;           // of the thread that holds the lock
-  struct slot_queue pending;  // oldest first
-  atomic_size_t pending_count;
-  size_t pending_bytes, graph_bytes;
-  uint64_t serial;           // of the latest allocation
-  unsigned char pattern;     // of the latest allocation
-  uint64_t work_waited_for;  // how much work there had been at the last free that waited
-} heap = {.lock = PTHREAD_MUTEX_INITIALIZER, .pending = TAILQ_HEAD_INITIALIZER(heap.pending)};
-
-// Takes the lock. During a capture the driver refuses many harmless calls, unless the thread's mode is relaxed.
-static void enter(void) {
-  int mode = CU_STREAM_CAPTURE_MODE_RELAXED;
-  REAL(cuThreadExchangeStreamCaptureMode)(&mode);
-  const bool capturing = capture_hold();
-  pthread_mutex_lock(&heap.lock);
-  heap.capturing = capturing;
-  heap.capture_mode = mode;
+void heap_start(struct heap *heap) {
+  memset(heap, 0, sizeof *heap);
+  TAILQ_INIT(&heap->freed);
+  TAILQ_INIT(&heap->to_blank);
 }
 
-static void leave(void) {
-  int mode = heap.capture_mode;
-  pthread_mutex_unlock(&heap.lock);
-  capture_release();
-  REAL(cuThreadExchangeStreamCaptureMode)(&mode);
+// The list of freed slots
+
+static bool holds_more_than(const struct heap *heap, CUdevice device, int share) {
+  return heap->freed_bytes[device] > heap->slots.devices[device].memory / share;
 }
 
-// Waits for devices without the lock: their work may be waiting for another thread, which has yet to allocate.
-static CUresult wait_unlocked(uint64_t devices) {
-  const int mode = heap.capture_mode;
-  pthread_mutex_unlock(&heap.lock);
-  const CUresult result = context_wait(devices);
-  pthread_mutex_lock(&heap.lock);
-  heap.capture_mode = mode;
-  return result;
+static bool has_time(struct heap *heap) { return settings()->each_launch || budget_remains(&heap->budget); }
+
+static void set_to_blank(struct heap *heap, struct slot *slot, bool due) {
+  if (due && !slot->to_blank) TAILQ_INSERT_TAIL(&heap->to_blank, slot, among_to_blank);
+  if (!due && slot->to_blank) TAILQ_REMOVE(&heap->to_blank, slot, among_to_blank);
+  slot->to_blank = due;
 }
 
-// Returns a stream that waits for none of the program's, or NULL. The context is current.
-static CUstream own_stream(struct context *context) {
-  if (!context->stream && REAL(cuStreamCreate)(&context->stream, CU_STREAM_NON_BLOCKING) != CUDA_SUCCESS) return NULL;
-  return context->stream;
+static void set_to_unmap(struct heap *heap, struct slot *slot, bool due) {
+  heap->to_unmap += (int)due - (int)slot->to_unmap;
+  slot->to_unmap = due;
 }
+
+static void add_to_freed(struct heap *heap, struct slot *slot, uint64_t busy_until, uintptr_t stream) {
+  pools_count(slot->allocation.pool, -(int64_t)slot->allocation.size);
+  slot->freed = true;
+  slot->blank = false;
+  slot->busy_until = busy_until;
+  slot->freed_in = stream;
+  set_to_unmap(heap, slot, heap->to_unmap < TO_UNMAP_LIMIT && has_time(heap));
+  TAILQ_INSERT_TAIL(&heap->freed, slot, among_freed);
+  heap->freed_bytes[slot->mapping.device] += slot->mapping.size;
+}
+
+static void take_from_freed(struct heap *heap, struct slot *slot) {
+  set_to_blank(heap, slot, false);
+  set_to_unmap(heap, slot, false);
+  TAILQ_REMOVE(&heap->freed, slot, among_freed);
+  heap->freed_bytes[slot->mapping.device] -= slot->mapping.size;
+  slot->freed = false;
+}
+
+// Checking and unmapping
 
 static void check(struct slot *slot, bool thorough, const char *kernel) {
-  struct context *context = slot->allocation.context;
-  if (!context || !context_enter(context->handle)) return;
-  if (own_stream(context)) pattern_check(slot, context->stream, thorough, kernel);
+  if (!slot->context || !context_enter(slot->context->handle)) return;
+  contents_check(slot, thorough, kernel);
   context_leave();
 }
 
-static void start_pending(struct slot *slot, CUevent freed) {
-  slot->state = SLOT_PENDING;
-  slot->allocation.freed = freed;
-  TAILQ_INSERT_TAIL(&heap.pending, slot, queue);
-  heap.pending_count++;
-  heap.pending_bytes += slot->mapping.size;
-}
-
-static void stop_pending(struct slot *slot) {
-  TAILQ_REMOVE(&heap.pending, slot, queue);
-  heap.pending_count--;
-  heap.pending_bytes -= slot->mapping.size;
-}
-
-// Ends an allocation that the GPU has finished with. Unmapping shows a use after free, but is slow.
-static void release(struct slot *slot) {
-  const int64_t began = nanoseconds();
-  const bool thorough = budget_remains();
+// The GPU is idle.
+static void unmap(struct heap *heap, struct slot *slot, bool thorough) {
   check(slot, thorough, NULL);
-  if (thorough) {
-    const int64_t to_replace = slot->creation_ns;
-    slot_destroy(slot);
-    budget_spend(nanoseconds() - began + to_replace);
-    record()->unmapped++;
-  } else {
-    slot_recycle(slot);
-    record()->recycled++;
+  // An allocation that fills its mapping has nothing to read back, but its fill may still be under way.
+  if (slot->context) REAL(cuStreamSynchronize)(slot->context->stream);
+  take_from_freed(heap, slot);
+  slots_destroy(&heap->slots, slot);
+  record()->unmapped++;
+}
+
+void heap_tidy(struct heap *heap) {
+  if (!streams_idle()) return;
+  for (struct slot *slot = TAILQ_FIRST(&heap->freed), *next = NULL; slot && heap->to_unmap > 0; slot = next) {
+    next = TAILQ_NEXT(slot, among_freed);
+    if (!slot->to_unmap) continue;
+    set_to_unmap(heap, slot, false);
+    if (!has_time(heap)) continue;
+    const int64_t began = nanoseconds() - slot->creation_ns;  // Another has to be made in its place.
+    unmap(heap, slot, true);
+    budget_spend(&heap->budget, nanoseconds() - began);
+  }
+  for (const struct context *context = NULL; (context = context_after(context));) {
+    struct slot *slot = TAILQ_FIRST(&heap->freed);
+    while (slot && holds_more_than(heap, context->device, SPARE_SHARE)) {
+      struct slot *next = TAILQ_NEXT(slot, among_freed);
+      if (slot->mapping.device == context->device) unmap(heap, slot, false);
+      slot = next;
+    }
   }
 }
 
-static bool too_much_pending(void) {
-  return heap.pending_count > PENDING_LIMIT || (heap.pending_count > 1 && heap.pending_bytes > PENDING_BYTES_LIMIT);
+static bool unmap_all_freed(struct heap *heap) {
+  if (!streams_idle() || TAILQ_EMPTY(&heap->freed)) return false;
+  while (!TAILQ_EMPTY(&heap->freed)) unmap(heap, TAILQ_FIRST(&heap->freed), false);
+  return true;
 }
 
-// Releases the pending slots that the GPU has finished with. It has finished with all on the devices just waited for.
-static void collect(uint64_t waited_for) {
-  if (heap.capturing) return;
-  for (struct slot *slot = TAILQ_FIRST(&heap.pending), *next = NULL; slot; slot = next) {
-    next = TAILQ_NEXT(slot, queue);
-    CUevent freed = slot->allocation.freed;
-    if (freed) {
-      if (too_much_pending()) REAL(cuEventSynchronize)((word)freed);
-      if (REAL(cuEventQuery)((word)freed) == CUDA_ERROR_NOT_READY) continue;
-      REAL(cuEventDestroy_v2)(freed);
-    } else if (slot_users(slot->mapping.device) & ~waited_for) {
+bool heap_give_back(struct heap *heap) {
+  streams_poll();
+  const bool any_memory = unmap_all_freed(heap);
+  return mapping_release_held(&heap->slots.space) || any_memory;
+}
+
+// Beyond the budget, kernels check all the slots in one turn on the GPU.
+static void check_in_place(struct heap *heap, struct slot *slot, const char *kernel) {
+  if (!context_enter(slot->context->handle)) return;
+  const int64_t began = nanoseconds();
+  if (has_time(heap)) {
+    contents_check(slot, true, kernel);
+    budget_spend(&heap->budget, nanoseconds() - began);
+  } else if (!contents_queue_check(slot, slot->context->stream)) {
+    contents_check(slot, false, kernel);
+  }
+  context_leave();
+}
+
+void heap_check(struct heap *heap, uint64_t devices, uint64_t moment, const char *kernel) {
+  for (size_t i = 0; i < heap->slots.count; i++) {
+    struct slot *slot = heap->slots.all[i];
+    const bool filled = slot->busy_until <= moment;  // or else another thread has had it filled since
+    if (slot->context && filled && (devices >> slot->mapping.device & 1)) check_in_place(heap, slot, kernel);
+  }
+  for (struct context *context = NULL; (context = context_after(context));) {
+    if (!(devices >> context->device & 1) || !context_enter(context->handle)) continue;
+    kernels_collect(&context->kernels, context->stream);
+    context_leave();
+  }
+}
+
+void heap_end_context(struct heap *heap, const struct context *context, bool owned_memory) {
+  for (size_t i = heap->slots.count; i-- > 0;) {
+    struct slot *slot = heap->slots.all[i];
+    if (slot->context != context) continue;
+    slot->context = NULL;
+    if (slot->freed) {
+      take_from_freed(heap, slot);
+    } else if (slot->allocation.pool || !owned_memory) {
       continue;
     }
-    stop_pending(slot);
-    release(slot);
+    slots_destroy(&heap->slots, slot);
   }
 }
 
-// Returns the stream in which a fill or a check may be queued for an allocation of this context, or NULL. The
-// program's call names a stream, or none.
-static CUstream stream_to_queue_in(const struct context *context, CUstream named) {
-  if (heap.capturing || settings()->each_launch || !context || context != context_current()) return NULL;
-  CUstream only = stream_only(context);
-  return !named || named == only ? only : NULL;
+// Freeing
+
+void heap_free(struct heap *heap, struct slot *slot) {
+  add_to_freed(heap, slot, 0, 0);
+  set_to_blank(heap, slot, slot->context && slot->allocation.size <= SMALL);
+  heap_tidy(heap);
 }
 
-static CUresult fill(struct slot *slot, CUstream stream) {
-  CUstream only = stream_to_queue_in(slot->allocation.context, stream);
-  if (only && queued_fill(slot, only)) return CUDA_SUCCESS;
-  queued_finish();
-  if (stream) return pattern_fill(slot, stream);
-  stream = own_stream(slot->allocation.context);
-  const CUresult result = stream ? pattern_fill(slot, stream) : CUDA_ERROR_INVALID_VALUE;
-  return result == CUDA_SUCCESS ? REAL(cuStreamSynchronize)(stream) : result;
+void heap_free_later(struct heap *heap, struct slot *slot) { add_to_freed(heap, slot, streams_now(), 0); }
+
+void heap_free_in(struct heap *heap, struct slot *slot, const struct stream *stream) {
+  if (streams_busy_beside(stream)) {
+    // If the other stream still uses the memory, the pool would hand it out under its feet. The guard won't.
+    record_unfaithful("memory that is freed while another stream is at work is not reused as soon");
+    heap_free_later(heap, slot);
+  } else if (slot->context != stream->context) {
+    heap_free_later(heap, slot);
+  } else {
+    add_to_freed(heap, slot, streams_now(), stream->identity);
+    set_to_blank(heap, slot, true);
+  }
 }
 
-// The driver refuses plain allocations during most captures. PyTorch's allocator gets round that, and sets their
-// memory aside for the graph. Where it is switched off, the guard does the same.
-static bool serves_capture(size_t size, CUstream stream) {
-  return settings()->torch_uncached && !stream && size <= GRAPH_BYTES_LIMIT - heap.graph_bytes;
+// Fills the freed allocations of a context that are due in a stream, or for identity 0 in the guard's own.
+static void blank_freed(struct heap *heap, const struct context *context, uintptr_t identity, CUstream stream) {
+  for (struct slot *slot = TAILQ_FIRST(&heap->to_blank), *next = NULL; slot; slot = next) {
+    next = TAILQ_NEXT(slot, among_to_blank);
+    if (slot->context != context || slot->freed_in != identity) continue;
+    set_to_blank(heap, slot, false);
+    slot->blank = contents_blank(slot, stream) == CUDA_SUCCESS;
+    if (identity) slot->busy_until = streams_now();
+  }
 }
 
-static CUdeviceptr allocate(struct context *context, size_t size, CUstream stream, enum reason *reason) {
-  *reason = REASON_CAPTURE;
-  if (heap.capturing && !serves_capture(size, stream)) return 0;
-  collect(0);
-  // Only work in the stream that refills a slot is sure to come after the refill.
-  struct slot *refilled =
-      stream_to_queue_in(context, stream) ? slot_take_refilled(context->device, size, heap.pattern) : NULL;
-  struct slot *slot = refilled ? refilled : slot_take(context->device, size, reason);
-  if (!slot) return 0;
-  heap.pattern = refilled ? slot->allocation.pattern : pattern_after(heap.pattern);
-  slot->allocation = (struct allocation){.start = place(&slot->mapping, size),
-                                         .size = size,
-                                         .serial = ++heap.serial,
-                                         .context = context,
-                                         .pattern = heap.pattern,
-                                         .only_near = refilled != NULL,
-                                         .stream_ordered = stream != NULL,
-                                         .of_graph = heap.capturing};
-  if (!refilled && fill(slot, stream) != CUDA_SUCCESS) {
-    slot_destroy(slot);
+// While other processes use the GPU, a piece of work has to wait for a turn on it. These fills share the kernel's.
+void heap_blank_freed(struct heap *heap, const struct stream *stream) {
+  blank_freed(heap, stream->context, stream->identity, stream->handle);
+}
+
+// Allocating
+
+// Reports whether the slot has the very layout that a new one would, so that its padding can stay.
+static bool fits_exactly(const struct heap *heap, const struct slot *slot, size_t size) {
+  if (slot->allocation.size != size || slot->damaged) return false;
+  const bool pattern_differs = slot->pattern != heap->pattern || slot->allocation.serial == heap->serial;
+  return pattern_differs && slot->allocation.start == contents_place(&slot->mapping, size);
+}
+
+// Returns the best freed slot for a request, or NULL.
+static struct slot *find_freed(const struct heap *heap, struct request request, size_t mapped) {
+  const bool crowded = holds_more_than(heap, request.context->device, SPARE_SHARE);
+  // A fill in the allocation's stream would race with a second stream that uses the memory without waiting for the
+  // first. Programs get away with that, so among several streams it is the last resort.
+  const bool in_order = request.stream && (crowded || !record()->several_streams);
+  const uintptr_t identity = in_order ? stream_identity(request.stream) : UINTPTR_MAX;
+  const bool can_check = request.context->kernels.state == KERNELS_LOADED;
+  struct slot *best = NULL;
+  struct slot *slot = NULL;
+  TAILQ_FOREACH (slot, &heap->freed, among_freed) {
+    if (slot->context != request.context || slot->mapping.size != mapped) continue;
+    if (slot->to_unmap && !crowded) continue;
+    if (slot->freed_in != identity && !streams_reached(slot->busy_until)) continue;
+    if (fits_exactly(heap, slot, request.size)) return slot;
+    if (!best && can_check) best = slot;
+  }
+  return best;
+}
+
+static struct slot *create(struct heap *heap, struct request request, size_t mapped, enum reason *reason) {
+  const CUdevice device = request.context->device;
+  *reason = REASON_CAP;
+  if (mapped > heap->slots.devices[device].page && holds_more_than(heap, device, BACKLOG_SHARE)) return NULL;
+  struct slot *slot = slots_create(&heap->slots, device, request.size, reason);
+  if (!slot && unmap_all_freed(heap)) slot = slots_create(&heap->slots, device, request.size, reason);
+  if (slot) slot->context = request.context;
+  return slot;
+}
+
+// Lays the slot out for an allocation, by work in a stream.
+static bool lay_out(struct heap *heap, struct slot *slot, size_t size, CUstream stream) {
+  if (!fits_exactly(heap, slot, size)) {
+    const bool used = slot->allocation.size > 0;
+    if (used && !contents_queue_check(slot, stream)) return false;
+    slot->allocation.start = contents_place(&slot->mapping, size);
+    slot->allocation.size = size;
+    slot->pattern = contents_pattern_after(heap->pattern);
+    slot->blank = false;
+    slot->damaged = contents_pad(slot, stream) != CUDA_SUCCESS;  // so that nobody takes it for the program's doing
+    if (slot->damaged) return false;
+  }
+  return slot->blank || contents_blank(slot, stream) == CUDA_SUCCESS;
+}
+
+static bool lay_out_in_order(struct heap *heap, struct slot *slot, struct request request) {
+  struct stream *stream = streams_begin(request.context, request.stream);
+  if (!stream) return false;
+  const bool done = lay_out(heap, slot, request.size, request.stream);
+  streams_end(stream);
+  slot->busy_until = streams_now();
+  return done;
+}
+
+// The program's next copy has to wait for this fill's turn on the GPU. Freed slots share that turn, so that the next
+// allocations of their sizes need none.
+static bool lay_out_aside(struct heap *heap, struct slot *slot, struct request request) {
+  if (slot->blank && fits_exactly(heap, slot, request.size)) return true;
+  context_filling(request.context);
+  blank_freed(heap, request.context, 0, request.context->stream);
+  return lay_out(heap, slot, request.size, request.context->stream);
+}
+
+static CUdeviceptr allocate(struct heap *heap, struct request request, enum reason *reason) {
+  const size_t mapped = slots_size_for(&heap->slots, request.context->device, request.size);
+  if (!mapped) return 0;
+  struct slot *slot = find_freed(heap, request, mapped);
+  if (slot) {
+    take_from_freed(heap, slot);
+    record()->recycled++;
+  } else {
+    slot = create(heap, request, mapped, reason);
+    if (!slot) return 0;
+  }
+  const bool laid_out =
+      streams_reached(slot->busy_until) ? lay_out_aside(heap, slot, request) : lay_out_in_order(heap, slot, request);
+  slot->allocation = (struct allocation){
+      .start = slot->allocation.start, .size = slot->allocation.size, .serial = ++heap->serial, .pool = request.pool};
+  pools_count(request.pool, (int64_t)slot->allocation.size);
+  if (!laid_out) {
+    heap_free_later(heap, slot);
     *reason = REASON_UNSUPPORTED;
     return 0;
   }
-  if (heap.capturing) heap.graph_bytes += size;
+  heap->pattern = slot->pattern;
   record()->guarded++;
   return slot->allocation.start;
 }
 
-CUdeviceptr heap_allocate(size_t size, CUstream stream, enum reason *reason) {
-  struct context *context = context_current();
+CUdeviceptr heap_allocate(struct heap *heap, struct request request, enum reason *reason) {
+  if (!TAILQ_EMPTY(&heap->freed)) {
+    streams_poll();
+    heap_tidy(heap);
+  }
   *reason = REASON_UNSUPPORTED;
-  if (!context || size == 0) return 0;
-  enter();
-  const CUdeviceptr start = allocate(context, size, stream, reason);
-  leave();
+  if (!context_enter(request.context->handle)) return 0;
+  const CUdeviceptr start = allocate(heap, request, reason);
+  context_leave();
   return start;
-}
-
-// Returns an event that follows all work now in the stream, or NULL. It belongs to the slot's context, and ends with
-// it.
-static CUevent mark(const struct slot *slot, CUstream stream) {
-  CUevent event = NULL;
-  if (!slot->allocation.context || slot->allocation.context != context_current()) return NULL;
-  if (REAL(cuEventCreate)(&event, CU_EVENT_DISABLE_TIMING) != CUDA_SUCCESS) return NULL;
-  if (REAL(cuEventRecord)(event, stream) == CUDA_SUCCESS) return event;
-  REAL(cuEventDestroy_v2)(event);
-  return NULL;
-}
-
-// Once there is no time left to unmap, a slot is only checked and reused, which needs no waiting in one stream's order.
-static bool recycle_in_order(struct slot *slot, CUstream stream) {
-  if (!stream_to_queue_in(slot->allocation.context, stream) || budget_remains() || !queued_check(slot)) return false;
-  slot_recycle(slot);
-  record()->recycled++;
-  return true;
-}
-
-// The driver's own free waits for the device, and returns its fault. A program may count on that, unless it has given
-// no work since the last time, or is CuPy, whose pool never waits.
-static bool counts_on_waiting(void) {
-  return stream_work_so_far() != heap.work_waited_for && !settings()->cupy_uncached;
-}
-
-static CUresult free_slot(struct slot *slot, CUstream stream) {
-  if (slot->allocation.of_graph) return CUDA_SUCCESS;
-  if ((stream || !counts_on_waiting()) && recycle_in_order(slot, stream)) return CUDA_SUCCESS;
-  // Another stream may reach the free before the slot's queued fill has run, and its padding would look damaged.
-  if (stream && !stream_to_queue_in(slot->allocation.context, stream)) queued_finish();
-  CUevent freed = stream && !(heap.capturing && capture_includes(stream)) ? mark(slot, stream) : NULL;
-  if (freed || heap.capturing) {
-    start_pending(slot, freed);
-    collect(0);
-    return CUDA_SUCCESS;
-  }
-  const CUdeviceptr address = slot->allocation.start;
-  const uint64_t users = slot_users(slot->mapping.device);
-  const uint64_t work = stream_work_so_far();
-  const CUresult result = record_result(wait_unlocked(users));
-  if (result == CUDA_SUCCESS) heap.work_waited_for = work;
-  slot = slot_find(address);  // Another thread may have freed it as well, or ended its context.
-  if (!slot || slot->state != SLOT_LIVE) return CUDA_ERROR_INVALID_VALUE;
-  if (!recycle_in_order(slot, NULL)) release(slot);
-  collect(users);
-  return result;
-}
-
-bool heap_free(CUdeviceptr address, CUstream stream, CUresult *result) {
-  enter();
-  struct slot *slot = slot_find(address);
-  if (slot) {
-    const bool valid = slot->state == SLOT_LIVE && slot->allocation.start == address;
-    *result = valid ? free_slot(slot, stream) : CUDA_ERROR_INVALID_VALUE;
-  }
-  leave();
-  return slot != NULL;
-}
-
-void heap_collect(void) {
-  if (heap.pending_count == 0) return;
-  enter();
-  collect(0);
-  leave();
-}
-
-void heap_finish_queued(void) {
-  enter();
-  queued_finish();
-  leave();
-}
-
-void heap_trim(void) {
-  enter();
-  collect(0);
-  slot_destroy_idle();
-  leave();
-}
-
-bool heap_give_back(void) {
-  enter();
-  const size_t before = slot_count();
-  if (!heap.capturing && heap.pending_count > 0) {
-    record_fault(TRIP_UNCHECKED_FAULT, wait_unlocked(EVERY_DEVICE), NULL);
-    collect(EVERY_DEVICE);
-  }
-  const bool any = slot_destroy_idle() || slot_count() < before;
-  leave();
-  return any;
-}
-
-bool heap_check(uint64_t devices, const char *kernel) {
-  enter();
-  const bool possible = !heap.capturing;
-  if (possible) {
-    const uint64_t serial = heap.serial;
-    record_fault(TRIP_UNCHECKED_FAULT, wait_unlocked(devices), kernel);
-    queued_finish();
-    for (size_t i = 0; i < slot_count(); i++) {
-      struct slot *slot = slot_at(i);
-      if (slot->state == SLOT_IDLE || !(devices >> slot->mapping.device & 1)) continue;
-      if (slot->allocation.serial > serial)
-        continue;  // Another thread made it meanwhile, and it may not be filled yet.
-      const int64_t began = nanoseconds();
-      const bool thorough = settings()->each_launch || budget_remains();
-      check(slot, thorough, kernel);
-      if (thorough) budget_spend(nanoseconds() - began);
-    }
-  }
-  leave();
-  return possible;
-}
-
-void heap_end_context(struct context *context, bool owned_memory) {
-  enter();
-  queued_stop(context);
-  stream_context_ended(context);
-  for (size_t i = slot_count(); i-- > 0;) {
-    struct slot *slot = slot_at(i);
-    struct allocation *allocation = &slot->allocation;
-    if (slot->state == SLOT_IDLE || allocation->context != context) continue;
-    if (allocation->of_graph) heap.graph_bytes -= allocation->size;
-    if (slot->state == SLOT_LIVE && (allocation->stream_ordered || !owned_memory)) {
-      allocation->context = NULL;
-      allocation->of_graph = false;
-      continue;
-    }
-    if (slot->state == SLOT_PENDING) stop_pending(slot);
-    slot_destroy(slot);
-  }
-  slot_destroy_idle();
-  context_forget(context);
-  leave();
-}
-
-bool heap_describe(CUdeviceptr address, struct range *range) {
-  pthread_mutex_lock(&heap.lock);
-  const struct slot *slot = slot_find(address);
-  if (slot) {
-    const struct allocation *allocation = &slot->allocation;
-    *range = (struct range){.start = mapping_gap(&slot->mapping)};
-    if (slot->state != SLOT_IDLE && address - allocation->start < allocation->size) {
-      const bool has_context = allocation->context && !allocation->stream_ordered;
-      *range = (struct range){allocation->start, allocation->size, has_context ? allocation->context->handle : NULL};
-    }
-  }
-  pthread_mutex_unlock(&heap.lock);
-  return slot != NULL;
-}
-
-void heap_share(CUdevice device, CUdevice peer, bool allowed) {
-  enter();
-  slot_share(device, peer, allowed);
-  leave();
-}
-
-void heap_after_fork(void) {
-  heap = (__typeof__(heap)){.lock = PTHREAD_MUTEX_INITIALIZER, .pending = TAILQ_HEAD_INITIALIZER(heap.pending)};
-  slot_after_fork();
-  queued_after_fork();
 }

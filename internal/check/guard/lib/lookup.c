@@ -1,18 +1,40 @@
 #include "lookup.h"
 
 #include <dlfcn.h>
+#include <stdbool.h>
 #include <string.h>
 
-#include "dlsym.h"
-#include "driver.h"
+#include "hooks.h"
+#include "libc.h"
+
+// UCX hooks the driver too, by moving a function's first 12 bytes elsewhere, and knows only a few instructions. So each
+// entry point begins with some that it knows and that change nothing, whatever the compiler makes of the hook.
+#ifdef __x86_64__
+#define JUMP_TO "mov $0, %eax; mov $0, %eax; mov $0, %eax; jmp "
+#else
+#define JUMP_TO "hint 34; b " /* bti c */
+#endif
+
+// clang-format off
+#define HOOK(symbol, since, parameters) \
+  void entry_##symbol(void) __attribute__((visibility("hidden"))); \
+  __asm__(".pushsection .text; .p2align 4\n" \
+          ".globl " #symbol ", entry_" #symbol "; .hidden entry_" #symbol "; .type " #symbol ", %function\n" \
+          #symbol ": entry_" #symbol ": " JUMP_TO "hook_" #symbol "\n" \
+          ".size " #symbol ", . - " #symbol "; .popsection");
+EVERY_HOOK
+#undef HOOK
+// clang-format on
 
 static const struct hook {
   const char *symbol;
   int since;
   function ours;
 } hooks[] = {
-#define HOOK(symbol, since, parameters) {#symbol, since, (function)(symbol)},
-    EVERY_HOOK};
+#define HOOK(symbol, since, parameters) {#symbol, since, entry_##symbol},
+    EVERY_HOOK
+#undef HOOK
+};
 
 enum {
   HOOK_COUNT = sizeof hooks / sizeof *hooks,
@@ -27,7 +49,10 @@ static int find_hook(const char *symbol) {
   return -1;
 }
 
-bool lookup_is_hooked(const char *symbol) { return find_hook(symbol) >= 0; }
+void *lookup_hook(const char *symbol) {
+  const int call = find_hook(symbol);
+  return call < 0 ? NULL : (void *)hooks[call].ours;
+}
 
 void *lookup_symbol(void *handle, const char *symbol) {
   const int call = find_hook(symbol);

@@ -2,17 +2,30 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+enum {
+  // After a few trips of one kind the rest add nothing.
+  TRIPS_OF_A_KIND = 6,
+  // More than there are phrases for record_unfaithful.
+  PHRASE_LIMIT = 32,
+};
 
 static struct {
   pthread_mutex_t lock;
   _Atomic(struct record *) record;
-  atomic_int trips, faults, damages, failed_launches;
+  char path[PATH_MAX];
+  atomic_int faults, damages, failed_launches;
+  _Atomic(const char *) phrases[PHRASE_LIMIT];
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 // The folder that was last marked. It serves a program that has since cleared its environment.
@@ -44,8 +57,7 @@ void record_loaded(void) {
 // Where no file can be made the guard works on, and cordon finds no record of any guarded allocation.
 static struct record *make_record(void) {
   static struct record unsaved;
-  char path[PATH_MAX];
-  const int file = path_of(path, "process-XXXXXX") ? mkostemp(path, O_CLOEXEC) : -1;
+  const int file = path_of(state.path, "process-XXXXXX") ? mkostemp(state.path, O_CLOEXEC) : -1;
   if (file < 0) return &unsaved;
   void *mapped = MAP_FAILED;
   // Writing takes the disk space now. On a full disk, a store to a hole would kill the program.
@@ -69,13 +81,29 @@ struct record *record(void) {
   return state.record;
 }
 
-static void add_trip(enum trip_kind kind, CUresult error, size_t size, int64_t offset, const char *kernel) {
-  struct trip *trip = &record()->trips[state.trips++];
-  trip->error = error;
-  trip->size = size;
-  trip->offset = offset;
-  if (kernel) memcpy(trip->kernel, kernel, strnlen(kernel, sizeof trip->kernel - 1));
-  trip->kind = kind;
+// The file is opened for each entry, since the program may close any descriptor. One write keeps threads' lines apart.
+static bool append(char *line, int length) {
+  const int file = open(state.path, O_WRONLY | O_APPEND | O_CLOEXEC);
+  if (file < 0) return false;
+  const struct iovec parts[] = {{line, length}, {"\n", 1}};
+  const bool written = writev(file, parts, 2) == length + 1;
+  return close(file) == 0 && written;
+}
+
+void record_entry(const char *format, ...) {
+  const int saved = errno;
+  struct record *made = record();
+  char *line = NULL;
+  va_list fields;
+  va_start(fields, format);
+  const int length = vasprintf(&line, format, fields);
+  va_end(fields);
+  for (int i = 0; i < length; i++) {
+    if (line[i] == '\n') line[i] = ' ';
+  }
+  if (length < 0 || !append(line, length)) made->entry_lost = true;
+  if (length >= 0) free(line);
+  errno = saved;
 }
 
 static bool take_one(atomic_int *taken, int limit) {
@@ -83,26 +111,34 @@ static bool take_one(atomic_int *taken, int limit) {
   return atomic_fetch_add(taken, 1) < limit;
 }
 
-bool is_fault(CUresult result) {
-  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT || result == CUDA_ERROR_ASSERT ||
-         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+static void add_trip(const char *kind, CUresult error, size_t size, int64_t offset, const char *kernel) {
+  record_entry("%s\t%d\t%zu\t%" PRId64 "\t%s", kind, error, size, offset, kernel ? kernel : "");
 }
 
-void record_fault(enum trip_kind kind, CUresult error, const char *kernel) {
-  if (is_fault(error) && take_one(&state.faults, 1)) add_trip(kind, error, 0, 0, kernel);
-}
-
-CUresult record_result(CUresult result) {
-  record_fault(TRIP_FAULT, result, NULL);
+static CUresult add_fault(const char *kind, CUresult result, const char *kernel) {
+  if (is_fatal_error(result) && take_one(&state.faults, 1)) add_trip(kind, result, 0, 0, kernel);
   return result;
 }
 
+CUresult record_result(CUresult result) { return add_fault("fault", result, NULL); }
+CUresult record_launch_result(CUresult result, const char *kernel) { return add_fault("fault", result, kernel); }
+CUresult record_unchecked(CUresult result, const char *kernel) { return add_fault("unchecked-fault", result, kernel); }
+
 void record_damage(size_t size, int64_t offset, const char *kernel) {
-  if (take_one(&state.damages, TRIPS_OF_A_KIND)) add_trip(TRIP_DAMAGE, CUDA_SUCCESS, size, offset, kernel);
+  if (take_one(&state.damages, TRIPS_OF_A_KIND)) add_trip("damage", CUDA_SUCCESS, size, offset, kernel);
 }
 
 void record_failed_launch(CUresult error, const char *kernel) {
-  if (take_one(&state.failed_launches, TRIPS_OF_A_KIND)) add_trip(TRIP_FAILED_LAUNCH, error, 0, 0, kernel);
+  if (take_one(&state.failed_launches, TRIPS_OF_A_KIND)) add_trip("failed-launch", error, 0, 0, kernel);
+}
+
+void record_unfaithful(const char *phrase) {
+  for (int i = 0; i < PHRASE_LIMIT; i++) {
+    const char *known = NULL;
+    if (atomic_compare_exchange_strong(&state.phrases[i], &known, phrase)) break;
+    if (known == phrase) return;
+  }
+  record_entry("unfaithful\t%s", phrase);
 }
 
 void record_after_fork(void) { state = (__typeof__(state)){.lock = PTHREAD_MUTEX_INITIALIZER}; }

@@ -1,13 +1,15 @@
-// What the guard tells cordon. Each process that uses the GPU maps a file of its own in the records folder, so what
-// it stores is kept however the process ends. record.go reads the same layout.
+// What the guard tells cordon, and record.go reads. Each process that uses the GPU has a file in the records folder.
+// It begins with a struct record, which is mapped, so that a count is kept however the process ends. A log follows,
+// with a line for each entry: a word for its kind, and fields after tabs. A line without its end is no entry.
 #pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
 
 #include "cuda.h"
+#include "fatal_errors.h"
 
-// Why an allocation was left to the driver.
+// Why memory is not guarded.
 enum reason {
   REASON_MANAGED,
   REASON_CAPTURE,
@@ -17,27 +19,14 @@ enum reason {
   REASON_CAP,
   REASON_MEMORY_SHORT,
   REASON_UNSUPPORTED,
+  REASON_PINNED,
+  REASON_GRAPH,
+  REASON_VARIABLE,
+  REASON_DEEP_BINDING,
   REASON_COUNT
 };
 
-enum trip_kind { TRIP_NONE, TRIP_FAULT, TRIP_UNCHECKED_FAULT, TRIP_DAMAGE, TRIP_FAILED_LAUNCH };
-
-enum {
-  RECORD_VERSION = 1,
-  // After a few trips of one kind the rest add nothing, and they must leave room for the other kinds.
-  TRIPS_OF_A_KIND = 6,
-  TRIP_LIMIT = (2 * TRIPS_OF_A_KIND) + 1,
-  // A longer name is cut.
-  KERNEL_NAME_SIZE = 1024,
-};
-
-struct trip {
-  _Atomic uint64_t kind;  // stored last, so that a trip is read whole or not at all
-  int64_t error;
-  uint64_t size;
-  int64_t offset;
-  char kernel[KERNEL_NAME_SIZE];
-};
+enum { RECORD_VERSION = 2 };
 
 struct record {
   _Atomic uint64_t version;
@@ -51,23 +40,30 @@ struct record {
   _Atomic uint64_t ipc_refused;
   _Atomic uint64_t out_of_memory;
   _Atomic uint64_t exit_check_due;
-  struct trip trips[TRIP_LIMIT];
+  _Atomic uint64_t entry_lost;
 };
 
 // Returns this process's record, which is made at the first call.
 struct record *record(void);
 
+// Adds an entry to the log. The format is printf's, and makes one line without its end.
+__attribute__((format(printf, 1, 2))) void record_entry(const char *format, ...);
+
 // Leaves a sign in the records folder that the guard is loaded.
 void record_loaded(void);
 
-// Reports whether the result is one after which a context is of no more use.
-bool is_fault(CUresult result);
-
-// Records a result if it is the process's first fault, and returns it. The program is about to see this result.
+// Each of these records a result if it is the process's first fault, and returns it. The program is about to see the
+// result of the first two, and has not seen that of the last. A kernel's name may be NULL, here and below.
 CUresult record_result(CUresult result);
+CUresult record_launch_result(CUresult result, const char *kernel);
+CUresult record_unchecked(CUresult result, const char *kernel);
 
-void record_fault(enum trip_kind kind, CUresult error, const char *kernel);
+// An offset inside the allocation is that of a write after its free.
 void record_damage(size_t size, int64_t offset, const char *kernel);
 void record_failed_launch(CUresult error, const char *kernel);
+
+// Says, once, that the program may have fared better than without the guard. The phrase is a string literal that
+// completes "under the guard, ...".
+void record_unfaithful(const char *phrase);
 
 void record_after_fork(void);

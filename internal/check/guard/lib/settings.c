@@ -1,24 +1,38 @@
 #include "settings.h"
 
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static struct settings chosen;
 
-static bool is(const char *variable, const char *value) {
+static bool is_true(const char *variable) {
   const char *set = getenv(variable);
-  return set && strcmp(set, value) == 0;
+  return set && strcmp(set, "true") == 0;
 }
 
 static void read_settings(void) {
-  chosen.each_launch = is("CORDON_GUARD_EACH_LAUNCH", "true");
-  chosen.torch_uncached = is("PYTORCH_NO_CUDA_MEMORY_CACHING", "1");
-  chosen.cupy_uncached = is("CORDON_CUPY_UNCACHED", "1");
+  const char *only = getenv("CORDON_GUARD_FILL_ONLY");
+  chosen.each_launch = is_true("CORDON_GUARD_EACH_LAUNCH");
+  chosen.aligned = is_true("CORDON_GUARD_ALIGNED");
+  chosen.fill_only = strdup(only ? only : "");
+  chosen.fill = chosen.fill_only && !is_true("CORDON_GUARD_NO_FILL");
 }
 
 const struct settings *settings(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, read_settings);
   return &chosen;
+}
+
+bool settings_fill_before(const char *kernel) {
+  if (!settings()->fill) return false;
+  if (!*settings()->fill_only) return true;
+  uint64_t hash = UINT64_C(0xcbf29ce484222325);  // FNV-1a
+  for (; *kernel; kernel++) hash = (hash ^ (unsigned char)*kernel) * UINT64_C(0x100000001b3);
+  char digits[sizeof "0123456789abcdef"];
+  snprintf(digits, sizeof digits, "%016" PRIx64, hash);
+  return strstr(settings()->fill_only, digits) != NULL;
 }

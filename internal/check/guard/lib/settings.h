@@ -5,11 +5,13 @@
 
 struct settings {
   bool each_launch;
-  // PyTorch's allocator is switched off, so the guard has to do its part in capturing a graph.
-  bool torch_uncached;
-  // cordon has switched CuPy's pool off, so the frees that it makes are none that the program knows of.
-  bool cupy_uncached;
+  bool aligned;
+  bool fill;
+  const char *fill_only;  // the hashes of some kernels' names, or "" for every kernel
 };
 
 // Reads the environment at the first call, which comes with the first use of the GPU and so after any fork.
 const struct settings *settings(void);
+
+// Reports whether shared memory is to be filled before the kernel of this name.
+bool settings_fill_before(const char *kernel);

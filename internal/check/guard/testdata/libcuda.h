@@ -5,6 +5,13 @@
 
 #include "../lib/driver.h"
 
+#define EXPORT __attribute__((visibility("default")))
+
+#define HOOK(symbol, since, parameters) EXPORT symbol##_type symbol;
+#define DECLARE(symbol, parameters) EXPORT symbol##_type symbol;
+EVERY_HOOK
+UNHOOKED(DECLARE)
+
 EXPORT CUresult cuInit(unsigned flags);
 EXPORT CUresult cuDeviceGetCount(int *count);
 EXPORT CUresult cuDeviceGetUuid(unsigned char *uuid, CUdevice device);
@@ -14,5 +21,6 @@ EXPORT CUresult cuCtxSetCurrent(CUcontext context);
 // What a test may ask of the stand-in itself.
 EXPORT size_t standin_bytes_in_use(CUdevice device);
 EXPORT int standin_device_waits(void);
-EXPORT bool standin_has_queued(void);  // one of the guard's own kernels, which nobody has waited for
+EXPORT int standin_sets(void);
+EXPORT void standin_hold(CUstream stream, bool held);  // as if its kernel were waiting for the host
 EXPORT int standin_access(CUdeviceptr address, CUdevice device);

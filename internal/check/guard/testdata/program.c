@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -20,14 +21,15 @@
 
 static CUcontext context;
 static CUdeviceptr buffer;
-static CUstream stream;
+static CUstream stream, held;
+static unsigned shared_bytes;
 
 static CUresult launch_with(__typeof__(&cuLaunchKernel) launch, const char *name, CUdeviceptr address,
                             unsigned threads) {
   CUfunction kernel = NULL;
   void *parameters[] = {&address};
   OK(cuModuleGetFunction(&kernel, NULL, name));
-  return launch((word)kernel, 1, 1, 1, threads, 1, 1, 0, (word)stream, (word)parameters, 0);
+  return launch((word)kernel, 1, 1, 1, threads, 1, 1, shared_bytes, (word)stream, (word)parameters, 0);
 }
 
 static void in_threads(int count, void *(*run)(void *)) {
@@ -78,10 +80,11 @@ STEP(own_mapping) {
 
 // Allocates and frees until the guard no longer unmaps what is freed.
 STEP(spend_budget) {
-  for (size_t before = 0; standin_bytes_in_use(0) == before;) {
-    before = standin_bytes_in_use(0);
+  for (int kept = 0; kept < 3;) {
     step_alloc(100);
+    const size_t before = standin_bytes_in_use(0);
     step_free(0);
+    kept += standin_bytes_in_use(0) == before;
   }
 }
 
@@ -103,17 +106,14 @@ STEP(stream) { OK(cuStreamCreate(&stream, 0)); }
 STEP(legacy_stream) { stream = CU_STREAM_LEGACY; }
 STEP(destroy_stream) { OK(cuStreamDestroy_v2(stream)); }
 STEP(capture) { OK(cuStreamBeginCapture_v2(stream, 0)); }
-STEP(end_capture) { OK(cuStreamEndCapture(stream, NULL)); }
+STEP(end_capture) { EXPECT(cuStreamEndCapture(stream, NULL) == n); }
 STEP(ipc) { EXPECT(cuIpcGetMemHandle(NULL, buffer) == n); }
+STEP(end_with) { OK(launch_with(cuLaunchKernel, "end_with", n, 1)); }
+STEP(sync_stream) { OK(cuStreamSynchronize(stream)); }
+STEP(hold) { standin_hold(held = stream, true); }
+STEP(let_go) { standin_hold(held, false); }
+STEP(no_context) { OK(cuCtxSetCurrent(NULL)); }
 STEP(pause_ms) { usleep(n * 1000); }
-
-STEP(expect_copy_limit) {
-  char host[64];
-  OK(cuMemcpyDtoH_v2((word)host, buffer + 1, n - 1));
-  EXPECT(cuMemcpyDtoH_v2((word)host, buffer + 1, n) == CUDA_ERROR_INVALID_VALUE);
-  EXPECT(cuMemcpyDtoH_v2((word)host, buffer - 1, 1) == CUDA_ERROR_INVALID_VALUE);
-  EXPECT(cuMemsetD8Async(buffer, 0, n + 1, 0) == CUDA_ERROR_INVALID_VALUE);
-}
 
 // Copies the byte before one allocation to the byte before another, as a kernel might.
 STEP(copy_padding) {
@@ -126,35 +126,34 @@ STEP(expect_filled) {
   for (long i = 0; i < n; i++) EXPECT(((unsigned char *)buffer)[i] == 0xFF);
 }
 
-// Allocates, works and frees until the guard queues its kernels in the program's stream.
-STEP(until_queued) {
-  for (bool queued = false; !queued;) {
-    step_alloc(100);
-    queued = standin_has_queued();
-    step_write(0);
-    step_free(0);
-  }
-}
-
-// Allocates in rounds of different lengths, and expects each allocation to look new, with other padding than the one
-// before. It stops at the nth that queues nothing, as its slot was refilled, and leaves that one allocated.
-STEP(until_refilled) {
+// Allocates in rounds of different lengths, and expects each allocation to look new, with other padding than its
+// neighbour's. It stops at the nth that needs no fill, as its slot has had one ahead, and leaves that one allocated.
+STEP(until_filled_ahead) {
   CUdeviceptr many[8];
-  unsigned char pattern = 0;
   for (size_t round = 0;; round++) {
     EXPECT(round < 1000);
     const size_t count = 1 + (round * 5 % (sizeof many / sizeof *many));
     for (size_t i = 0; i < count; i++) {
-      step_sync(0);
+      const int sets = standin_sets();
       step_alloc(100);
       step_expect_filled(100);
-      EXPECT(((unsigned char *)buffer)[-1] != pattern);
-      if (!standin_has_queued() && --n == 0) return;
-      pattern = ((unsigned char *)buffer)[-1];
+      EXPECT(i == 0 || ((char *)buffer)[-1] != ((char *)many[i - 1])[-1]);
+      if (standin_sets() == sets && --n == 0) return;
       step_write(0);
       many[i] = buffer;
     }
     for (size_t i = 0; i < count; i++) OK(cuMemFree_v2(many[i]));
+  }
+}
+
+// Uses and frees stream-ordered memory of changing sizes, and expects each allocation to look new.
+STEP(churn_sizes) {
+  for (long i = 0; i < n; i++) {
+    const long size = 100 + (i / 2 % 7 * 30);
+    step_alloc_async(size);
+    step_expect_filled(size);
+    step_write(size - 1);
+    step_free_async(0);
   }
 }
 
@@ -166,20 +165,6 @@ STEP(damage_one_of_many) {
   OK(launch_with(cuLaunchKernel, "write", many[n] - 1, 1));
   for (size_t i = 0; i < count; i++) OK(cuMemFree_v2(many[i]));
 }
-
-// Most frees that follow work wait for the device, or else few do: those that there is time to unmap.
-STEP(expect_frees_wait) {
-  const int frees = 200;
-  const int before = standin_device_waits();
-  for (int i = 0; i < frees; i++) {
-    step_alloc(100);
-    step_write(0);
-    step_free(0);
-  }
-  EXPECT((standin_device_waits() - before >= frees) == n);
-}
-
-STEP(expect_queued) { EXPECT(standin_has_queued() == n); }
 
 STEP(expect_aligned) { EXPECT(buffer % n == 0); }
 STEP(expect_in_use) { EXPECT(standin_bytes_in_use(0) == (size_t)n); }
@@ -223,6 +208,8 @@ STEP(pool_peer) {
   OK(cuMemPoolSetAccess(pool, &(CUmemAccessDesc){{CU_MEM_LOCATION_TYPE_DEVICE, 1}, CU_MEM_ACCESS_FLAGS_PROT_READWRITE},
                         1));
 }
+
+#include "program_faithful.h"
 
 // Other ways to the driver
 
@@ -295,7 +282,25 @@ STEP(fork_and_exit) {
 STEP(other_records) { setenv("CORDON_GUARD_RECORDS", getenv("OTHER_RECORDS"), 1); }
 STEP(clear_environment) { clearenv(); }
 STEP(load_xla) { EXPECT(dlopen(getenv("XLA"), RTLD_LAZY)); }
+STEP(load_deeply) { EXPECT(dlopen("neighbour.so", RTLD_LAZY | RTLD_DEEPBIND)); }
+STEP(alloc_by_namesake) {
+  CUresult (*allocate)(CUdeviceptr *, size_t) = dlsym(dlopen("namesake.so", RTLD_LAZY), "allocate");
+  OK(allocate(&buffer, n));
+}
+
+static cuMemAlloc_v2_type *allocate_unpatched;
+static CUresult allocate_one_more(CUdeviceptr *out, size_t size) { return allocate_unpatched(out, size + 1); }
+
+// UCX overwrites the start of the function that dlsym gives it. It exits 77 if there is no UCX.
+STEP(patch_as_ucx) {
+  void *ucx = dlopen("libucs.so.0", RTLD_NOW);
+  if (!ucx) exit(77);
+  signed char (*patch)(void *, void *, const char *, void *, void *) = dlsym(ucx, "ucm_bistro_patch");
+  OK(patch(by_dlsym("cuMemAlloc_v2"), allocate_one_more, "cuMemAlloc_v2", &allocate_unpatched, NULL));
+}
+
 STEP(getppid) { getppid(); }
+STEP(no_more_files) { setrlimit(RLIMIT_NOFILE, &(struct rlimit){0}); }
 STEP(_exit) { _exit(0); }
 STEP(kill) { raise(SIGKILL); }
 

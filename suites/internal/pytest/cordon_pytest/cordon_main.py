@@ -20,6 +20,7 @@ from cordon_request import Request
 def run_pytest(request: Request) -> int:
     import cordon_input
     import pytest
+    from cordon_blind import Blind
     from cordon_collect import Collector, Lister, Runner
     from cordon_details import Details
     from cordon_plugins import Plugins
@@ -31,7 +32,7 @@ def run_pytest(request: Request) -> int:
     settings = Settings(request)
     plugins = [settings, Plugins(request), role]  # pytest calls the later ones first
     if isinstance(role, Collector):
-        plugins += [Details(role), Timeout(role)]
+        plugins += [Details(role), Blind(role), Timeout(role)]
     if cordon_input.unattended():
         plugins.append(cordon_input.NoInput(request))
     code = pytest.main(list(request.args), plugins=plugins)

@@ -1,0 +1,3 @@
+class Device:
+    def memory_stats(self):
+        return None
