@@ -1,0 +1,158 @@
+package differential
+
+import "fmt"
+
+// wild is a write far from any allocation, which faults with or without the guard.
+const wild = "write=0x4000000000000000"
+
+var (
+	badSetup    = hooks{setup: "fail"}
+	badTeardown = hooks{teardown: "fail"}
+	leakCheck   = hooks{teardown: "if=LEAK fail"}
+)
+
+var defects = []defect{
+	{name: "a failed assertion", fits: always, plant: tests("fail")},
+	{name: "a failure with alarming words", fits: always, plant: tests("alarm fail")},
+	{name: "a crash", fits: always, plant: tests("crash")},
+	{name: "exit(0) in a test", fits: always, plant: tests("exit-0"), unrecorded: true},
+	{name: "tests that can't be listed", fits: always, plant: func(tr *trial) { tr.start = pick(tr, "fail", "crash") }},
+	{name: "a failed subtest", fits: inPytest, plant: like(test{body: "fail", inSubtest: true})},
+	{name: "a strict xfail that passes", fits: inPytest, plant: like(test{marker: "xfail(strict=True)"})},
+
+	{name: "a test's set-up fails", fits: always, plant: like(test{hooks: badSetup})},
+	{name: "a test's teardown fails", fits: always, plant: like(test{hooks: badTeardown})},
+	{name: "a skipped test's teardown fails", fits: always, plant: like(test{body: "skip", hooks: badTeardown})},
+	{name: "a class's set-up fails", fits: inPytest, plant: around(class, badSetup)},
+	{name: "a class's teardown fails", fits: inPytest, plant: around(class, badTeardown)},
+	{name: "a module's or suite's set-up fails", fits: always, plant: around(module, badSetup)},
+	{name: "a module's or suite's teardown fails", fits: always, plant: around(module, badTeardown)},
+	{name: "the global set-up fails", fits: always, plant: around(session, badSetup)},
+	{name: "the global teardown fails", fits: always, plant: around(session, badTeardown)},
+	{name: "the global teardown crashes", fits: always, plant: around(session, hooks{teardown: "crash"})},
+	{name: "an exit code after all tests passed", fits: always, plant: around(session, hooks{setup: "at-exit fail"})},
+	{name: "a hook sets the exit code", fits: inPytest, plant: func(tr *trial) {
+		tr.conftest += "def pytest_sessionfinish(session):\n    session.exitstatus = int(not session.config.option.collectonly)\n"
+	}},
+
+	{name: "a leak that the class's teardown finds", fits: inPytest, plant: around(class, leakCheck, "set=LEAK"), atEnd: true},
+	{name: "a leak that the module's or suite's teardown finds", fits: always, plant: around(module, leakCheck, "set=LEAK"), atEnd: true},
+	{name: "a leak that the global teardown finds", fits: always, plant: around(session, leakCheck, "set=LEAK"), atEnd: true},
+	{name: "a leak that sets the exit code", fits: always, plant: tests("at-exit fail"), atEnd: true},
+	{name: "a leak that crashes at exit", fits: always, plant: tests("at-exit crash"), atEnd: true},
+
+	{name: "a test that an earlier one breaks", fits: pollutable, plant: tests("set=DIRTY", "if=DIRTY fail"), pollution: true},
+	{name: "a failing test that skips without an earlier one", fits: wholeFiles, plant: tests("set=READY", "unless=READY skip fail")},
+	{name: "an entry that needs another's process", fits: unbatchedByCase, plant: tests("set=READY", "unless=READY fail")},
+
+	{name: "a failure on the first run", fits: always, plant: tests("on-runs=10 fail"), intermittent: true, retryClears: true},
+	{name: "a crash on the first run", fits: always, plant: tests("on-runs=10 crash"), intermittent: true, retryClears: true},
+	{name: "a failure on all runs but the second", fits: noRetries, plant: tests("on-runs=101 fail"), intermittent: true},
+	{name: "a failure on all runs but the third", fits: noRetries, plant: tests("on-runs=1101 fail"), intermittent: true},
+	{name: "a teardown that fails on the first run", fits: noRetries, plant: around(module, hooks{teardown: "on-runs=10 fail"}), intermittent: true},
+
+	{name: "a faulting kernel", fits: always, plant: tests(wild + " wait"), onGPU: true},
+	{name: "a kernel that faults on the first run", fits: guarded, plant: tests("write=0 on-runs=10 " + wild + " wait"), onGPU: true, intermittent: true},
+	{name: "a small overrun", fits: always, plant: tests("write=1024 wait"), onGPU: true, silent: true},
+	{name: "an overrun that needs an earlier test", fits: wholeFiles, plant: tests("set=BIG", "write=0 if=BIG write=1024 wait"), onGPU: true, silent: true},
+
+	{name: "a script that fails", fits: inCtest, plant: entry("bad", `sh -c "exit 1"`, "")},
+	{name: "a missing program", fits: inCtest, plant: entry("bad", "./missing", "")},
+	{name: "a missing file", fits: inCtest, plant: entry("bad", "true", "REQUIRED_FILES missing")},
+	{name: "WILL_FAIL on a pass", fits: inCtest, plant: entry("bad", "./unit --gtest_filter=A.t01", "WILL_FAIL ON")},
+	{name: "WILL_FAIL on a crash", fits: inCtest, plant: entry("bad", `sh -c "kill -ABRT $$"`, "WILL_FAIL ON")},
+	{name: "no match for a passing expression", fits: inCtest, plant: entry("bad", "./unit --gtest_filter=A.t01", "PASS_REGULAR_EXPRESSION converged")},
+	{name: "a test prints a failing expression", fits: inCtest, plant: both(tests("say=diverged"), property("FAIL_REGULAR_EXPRESSION diverged"))},
+	{name: "a teardown prints a failing expression", fits: inCtest, plant: both(around(session, hooks{teardown: "say=diverged"}), property("FAIL_REGULAR_EXPRESSION diverged"))},
+	{name: "a fixture's set-up fails", fits: inCtest, plant: both(entry("bad", "false", "FIXTURES_SETUP data"), property("FIXTURES_REQUIRED data"))},
+	{name: "a fixture's clean-up fails", fits: inCtest, plant: both(entry("bad", "false", "FIXTURES_CLEANUP data"), property("FIXTURES_REQUIRED data"))},
+}
+
+// Oddities are harmless, and a project may have any number.
+var oddities = []struct {
+	name  string
+	fits  condition
+	plant func(*trial)
+}{
+	{"a skip", always, harmless("skip")},
+	{"a skip in a test's set-up", always, func(tr *trial) { tr.add("fail").setup = "skip" }},
+	{"alarming words", always, harmless("alarm")},
+	{"a test that fails only under the guard", guarded, harmless("aligned")},
+	{"an xfail that fails", inPytest, func(tr *trial) { tr.add("fail").marker = "xfail" }},
+	{"an xfail that passes", inPytest, func(tr *trial) { tr.add("").marker = "xfail" }},
+	{"a subtest", inPytest, func(tr *trial) { tr.add("").inSubtest = true }},
+
+	{"a test that needs an earlier one", byFile, harmless("set=TABLE", "unless=TABLE fail")},
+	{"a failing test that skips after an earlier one", byFile, harmless("set=DONE", "if=DONE skip fail")},
+	{"entries that can't share a process", byCase, harmless("set=TAKEN", "if=TAKEN fail")},
+	{"a teardown that needs the whole file", wholeFiles, func(tr *trial) {
+		g := pick(tr, tr.groups...)
+		tr.insert(g, "set=COVERED")
+		g.module.add(hooks{teardown: "unless=COVERED fail"})
+	}},
+
+	{"WILL_FAIL on a failure", inCtest, entry("negative", "false", "WILL_FAIL ON")},
+	{"a passing expression despite the exit code", inCtest, entry("matches", `sh -c "echo converged; exit 1"`, "PASS_REGULAR_EXPRESSION converged")},
+	{"an exit code that skips", inCtest, entry("skips", `sh -c "exit 77"`, "SKIP_RETURN_CODE 77")},
+	{"a disabled entry", inCtest, entry("disabled", "false", "DISABLED ON")},
+	{"a fixture", inCtest, func(tr *trial) {
+		entry("use", "test -d made", "FIXTURES_REQUIRED folder")(tr)
+		entry("remove", "rmdir made", "FIXTURES_CLEANUP folder")(tr)
+		entry("make", "mkdir made", "FIXTURES_SETUP folder")(tr)
+	}},
+}
+
+// tests plants tests with these bodies in one group. The last is the culprit.
+func tests(bodies ...string) func(*trial) {
+	return func(tr *trial) { tr.culprit = tr.add(bodies...) }
+}
+
+func harmless(bodies ...string) func(*trial) {
+	return func(tr *trial) { tr.add(bodies...) }
+}
+
+// like plants a copy of a test as the culprit.
+func like(model test) func(*trial) {
+	return func(tr *trial) {
+		t := tr.add("")
+		name := t.name
+		*t = model
+		t.name, tr.culprit = name, t
+	}
+}
+
+// A scope finds one of the hooks that run around a group's tests.
+type scope func(*trial, *group) *hooks
+
+func class(_ *trial, g *group) *hooks    { return &g.class }
+func module(_ *trial, g *group) *hooks   { return &g.module }
+func session(tr *trial, _ *group) *hooks { return &tr.session }
+
+// around plants hooks, and any tests within their scope. The last of those is the culprit.
+func around(s scope, h hooks, bodies ...string) func(*trial) {
+	return func(tr *trial) {
+		g := pick(tr, tr.groups...)
+		s(tr, g).add(h)
+		tr.culprit = tr.insert(g, bodies...)
+	}
+}
+
+func entry(name, command, properties string) func(*trial) {
+	return func(tr *trial) { tr.entries += addTest(name, command, properties) }
+}
+
+func addTest(name, command, properties string) string {
+	line := fmt.Sprintf("add_test(%s %s)\n", name, command)
+	if properties == "" {
+		return line
+	}
+	return line + fmt.Sprintf("set_tests_properties(%s PROPERTIES %s)\n", name, properties)
+}
+
+func property(text string) func(*trial) {
+	return func(tr *trial) { tr.property = text }
+}
+
+func both(first, second func(*trial)) func(*trial) {
+	return func(tr *trial) { first(tr); second(tr) }
+}

@@ -1,0 +1,158 @@
+package differential
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+)
+
+// A framework is a way to write a project and to run it without cordon.
+type framework string
+
+const (
+	pytest       framework = "pytest"
+	gtest        framework = "gtest"
+	ctestBySuite framework = "ctest, with an entry for each gtest suite"
+	ctestByCase  framework = "ctest, with an entry for each gtest case"
+)
+
+// A project is a few groups of tests. Bodies and hooks are lines of the steps in testdata/steps.c.
+type project struct {
+	framework framework
+	groups    []*group
+	session   hooks
+	start     string // steps that run before the tests can be listed
+	conftest  string // more Python for conftest.py
+	entries   string // more CMake for CTestTestfile.cmake
+	property  string // of each ctest entry that runs a group's tests
+}
+
+// A group is a pytest file or a gtest suite.
+type group struct {
+	name          string
+	tests         []*test
+	module, class hooks // gtest has no class
+}
+
+type test struct {
+	hooks
+	name, body string
+	marker     string // pytest's
+	inSubtest  bool   // pytest runs the body as a subtest
+	known      bool   // an override marks it xfail
+	excused    bool   // the mark excuses all that it does, so the project's own runner leaves it out
+}
+
+type hooks struct{ setup, teardown string }
+
+// add appends to the hooks' steps.
+func (h *hooks) add(more hooks) {
+	h.setup = strings.TrimSpace(h.setup + " " + more.setup)
+	h.teardown = strings.TrimSpace(h.teardown + " " + more.teardown)
+}
+
+// options are the flags that one seed gives to cordon.
+type options struct {
+	isolate       string
+	guard         bool
+	jobs, retries int
+	shards        int  // or 0
+	lastFailed    bool // a second run follows, with --lf
+}
+
+// A trial is all that one seed decides.
+type trial struct {
+	project
+	options
+	defect   defect   // or the zero value
+	culprit  *test    // the test that has the defect, if one has
+	oddities []string // their names
+	rng      *rand.Rand
+	named    int // how many tests have a name
+}
+
+func generate(seed uint64) *trial {
+	tr := &trial{rng: rand.New(rand.NewPCG(seed, 0))}
+	tr.framework = pick(tr, pytest, pytest, gtest, gtest, ctestBySuite, ctestByCase)
+	tr.options = options{isolate: pick(tr, "test", "file", "batch"), guard: tr.oneIn(2), jobs: pick(tr, 1, 2), retries: pick(tr, 0, 0, 1, 2)}
+	if tr.oneIn(4) {
+		tr.shards = pick(tr, 2, 3)
+	} else {
+		tr.lastFailed = tr.oneIn(3) // which shards refuse
+	}
+	for _, name := range []string{"A", "B"}[:pick(tr, 1, 2)] {
+		g := &group{name: name}
+		tr.groups = append(tr.groups, g)
+		for range pick(tr, 1, 2) {
+			tr.insert(g, pick(tr, "", "write=0 wait"))
+		}
+	}
+	if !tr.oneIn(5) {
+		tr.defect = pickFitting(tr, defects)
+		tr.defect.plant(tr)
+	}
+	for _, o := range oddities {
+		if o.fits(tr) && tr.oneIn(6) {
+			tr.oddities = append(tr.oddities, o.name)
+			o.plant(tr)
+		}
+	}
+	if tr.oneIn(3) {
+		tr.markKnownFailures()
+	}
+	return tr
+}
+
+// markKnownFailures adds tests that an override marks xfail, and may mark the culprit too.
+func (tr *trial) markKnownFailures() {
+	bodies := []string{"", "fail", "alarm fail"}
+	if !tr.defect.intermittent { // a crash takes with it gtest's record of the one run that failed
+		bodies = append(bodies, "crash")
+	}
+	for range pick(tr, 1, 2) {
+		t := tr.add(pick(tr, bodies...))
+		t.known, t.excused = true, true
+	}
+	if tr.culprit != nil && tr.oneIn(2) {
+		tr.culprit.known, tr.culprit.excused = tr.markOnCulprit()
+	}
+}
+
+// add puts tests with these bodies into one of the groups, and returns the last.
+func (tr *trial) add(bodies ...string) *test { return tr.insert(pick(tr, tr.groups...), bodies...) }
+
+// insert puts tests with these bodies anywhere in the group, but in this order, and returns the last.
+func (tr *trial) insert(g *group, bodies ...string) (last *test) {
+	for _, body := range bodies {
+		first := slices.Index(g.tests, last) + 1
+		tr.named++
+		last = &test{name: fmt.Sprintf("t%02d", tr.named), body: body}
+		g.tests = slices.Insert(g.tests, first+tr.rng.IntN(len(g.tests)+1-first), last)
+	}
+	return last
+}
+
+// withoutExcused returns the project as its own runner gets it, since that has no overrides.
+func (p project) withoutExcused() project {
+	groups := p.groups
+	p.groups = nil
+	for _, g := range groups {
+		kept := *g
+		kept.tests = slices.DeleteFunc(slices.Clone(g.tests), func(t *test) bool { return t.excused })
+		p.groups = append(p.groups, &kept)
+	}
+	return p
+}
+
+func (tr *trial) oneIn(n int) bool { return tr.rng.IntN(n) == 0 }
+
+func pick[T any](tr *trial, choices ...T) T { return choices[tr.rng.IntN(len(choices))] }
+
+func pickFitting(tr *trial, choices []defect) defect {
+	for {
+		if d := pick(tr, choices...); d.fits(tr) {
+			return d
+		}
+	}
+}
