@@ -78,14 +78,14 @@ var oddities = []struct {
 	{"a skip in a test's set-up", always, func(tr *trial) { tr.add("fail").setup = "skip" }},
 	{"alarming words", always, harmless("alarm")},
 	{"a test that fails only under the guard", guarded, harmless("aligned")},
-	{"an xfail that fails", inPytest, func(tr *trial) { tr.add("fail").marker = "xfail" }},
-	{"an xfail that passes", inPytest, func(tr *trial) { tr.add("").marker = "xfail" }},
+	{"an xfail that fails", inPytest, xfail("fail")},
+	{"an xfail that passes", inPytest, xfail("")},
 	{"a subtest", inPytest, func(tr *trial) { tr.add("").inSubtest = true }},
 
 	{"a test that needs an earlier one", byFile, harmless("set=TABLE", "unless=TABLE fail")},
 	{"a failing test that skips after an earlier one", byFile, harmless("set=DONE", "if=DONE skip fail")},
 	{"entries that can't share a process", byCase, harmless("set=TAKEN", "if=TAKEN fail")},
-	{"a teardown that needs the whole file", wholeFiles, func(tr *trial) {
+	{"a teardown that needs the whole file", wholeFilesWithoutCtest, func(tr *trial) {
 		g := pick(tr, tr.groups...)
 		tr.insert(g, "set=COVERED")
 		g.module.add(hooks{teardown: "unless=COVERED fail"})
@@ -111,13 +111,22 @@ func harmless(bodies ...string) func(*trial) {
 	return func(tr *trial) { tr.add(bodies...) }
 }
 
+// xfail plants a test with pytest's own marker. Another follows it, since pytest
+// lets the marker of a file's last test excuse the teardown of the whole file.
+func xfail(body string) func(*trial) {
+	return func(tr *trial) {
+		g := pick(tr, tr.groups...)
+		tr.insert(g, body).marker = "xfail"
+		g.tests = append(g.tests, tr.newTest(""))
+	}
+}
+
 // like plants a copy of a test as the culprit.
 func like(model test) func(*trial) {
 	return func(tr *trial) {
-		t := tr.add("")
-		name := t.name
-		*t = model
-		t.name, tr.culprit = name, t
+		t := tr.add(model.body)
+		t.hooks, t.marker, t.inSubtest = model.hooks, model.marker, model.inSubtest
+		tr.culprit = t
 	}
 }
 

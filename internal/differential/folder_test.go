@@ -18,7 +18,8 @@ func build(t *testing.T) string {
 		gcc -shared -fPIC -o "$1/libcuda.so.1" ../check/guard/testdata/libcuda.c -pthread -Wl,-Bsymbolic,-soname,libcuda.so.1
 		gcc -shared -fPIC -o "$1/libsteps.so" testdata/steps.c "$1/libcuda.so.1"
 		g++ -std=c++17 -o "$1/scripted" testdata/scripted.cc -L"$1" -Wl,-rpath-link,"$1" -lsteps -lgtest -pthread
-		cp testdata/steps.py "$1"`
+		cp testdata/steps.py "$1"
+		ln -s /bin/false "$1/compute-sanitizer" # hides a real one, which can't work on the stand-in driver`
 	bin := t.TempDir()
 	if output, err := exec.CommandContext(t.Context(), "sh", "-ec", script, "sh", bin).CombinedOutput(); err != nil {
 		t.Fatalf("%v (make test installs what this needs)\n%s", err, output)
@@ -54,7 +55,8 @@ func (f folder) run(args ...string) run {
 	cmd := exec.CommandContext(ctx, "env", args...) // env looks in the PATH below
 	cmd.Dir = f.dir
 	cmd.Env = []string{
-		"PATH=" + f.bin + ":" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + f.bin, "PYTHONPATH=" + f.bin, "XDG_CACHE_HOME=" + f.bin,
+		"PATH=" + f.bin + ":" + os.Getenv("PATH"), "LD_LIBRARY_PATH=" + f.bin, "PYTHONPATH=" + f.bin,
+		"XDG_CACHE_HOME=" + filepath.Join(f.bin, "cache"), // so that the guard's library is compiled once
 		"TMPDIR=" + f.state, "RUNS=" + filepath.Join(f.state, "runs"), "GPU_STATE=" + f.state, "GPUS=1",
 		"PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "GIT_CEILING_DIRECTORIES=" + filepath.Dir(f.dir),
 	}

@@ -71,6 +71,9 @@ func byFile(tr *trial) bool { return tr.isolate == "file" && !byCase(tr) }
 // wholeFiles also rules out --lf, which parts a test from the earlier ones, as pytest's own does.
 func wholeFiles(tr *trial) bool { return byFile(tr) && !tr.lastFailed }
 
+// wholeFilesWithoutCtest also rules out ctest, where an entry may run a part of a suite.
+func wholeFilesWithoutCtest(tr *trial) bool { return wholeFiles(tr) && !inCtest(tr) }
+
 // pollutable holds where one test can fail another under the project's own runner, and --lf makes no difference to that.
 func pollutable(tr *trial) bool { return wholeFiles(tr) || tr.isolate != "file" && !byCase(tr) }
 

@@ -126,11 +126,15 @@ func (tr *trial) add(bodies ...string) *test { return tr.insert(pick(tr, tr.grou
 func (tr *trial) insert(g *group, bodies ...string) (last *test) {
 	for _, body := range bodies {
 		first := slices.Index(g.tests, last) + 1
-		tr.named++
-		last = &test{name: fmt.Sprintf("t%02d", tr.named), body: body}
+		last = tr.newTest(body)
 		g.tests = slices.Insert(g.tests, first+tr.rng.IntN(len(g.tests)+1-first), last)
 	}
 	return last
+}
+
+func (tr *trial) newTest(body string) *test {
+	tr.named++
+	return &test{name: fmt.Sprintf("t%02d", tr.named), body: body}
 }
 
 // withoutExcused returns the project as its own runner gets it, since that has no overrides.
