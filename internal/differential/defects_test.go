@@ -11,6 +11,8 @@ var (
 	leakCheck   = hooks{teardown: "if=LEAK fail"}
 )
 
+var noDefect = defect{name: "none", fits: always, plant: func(*trial) {}}
+
 var defects = []defect{
 	{name: "a failed assertion", fits: always, plant: tests("fail")},
 	{name: "a failure with alarming words", fits: always, plant: tests("alarm fail")},

@@ -1,7 +1,6 @@
 package differential
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"maps"
@@ -84,7 +83,7 @@ func (tr *trial) runCordon(f folder, want int) (runs []run, agrees bool) {
 // describe returns all that it takes to understand a failure.
 func (tr *trial) describe(seed uint64, runs ...run) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "seed %d: %s; defect: %s; oddities: %q\n", seed, tr.framework, cmp.Or(tr.defect.name, "none"), tr.oddities)
+	fmt.Fprintf(&text, "seed %d: %s; defect: %s; oddities: %q\n", seed, tr.framework, tr.defect.name, tr.oddities)
 	files := tr.files()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		fmt.Fprintf(&text, "\n-- %s --\n%s", name, files[name])

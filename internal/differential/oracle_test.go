@@ -37,7 +37,7 @@ func (tr *trial) mustBeRed(runnerIsRed bool) bool {
 // runnerShouldBeRed holds the generator to its word, so that a defect which does nothing can't go unnoticed.
 func (tr *trial) runnerShouldBeRed() bool {
 	hidden := tr.defect.unrecorded || tr.defect.silent || tr.defectIsExcused()
-	return tr.defect.plant != nil && !hidden
+	return tr.defect.name != noDefect.name && !hidden
 }
 
 func (tr *trial) defectIsExcused() bool { return tr.culprit != nil && tr.culprit.excused }

@@ -65,7 +65,7 @@ type options struct {
 type trial struct {
 	project
 	options
-	defect   defect   // or the zero value
+	defect   defect
 	culprit  *test    // the test that has the defect, if one has
 	oddities []string // their names
 	rng      *rand.Rand
@@ -74,12 +74,13 @@ type trial struct {
 
 func generate(seed uint64) *trial {
 	tr := &trial{rng: rand.New(rand.NewPCG(seed, 0))}
-	tr.framework = pick(tr, pytest, pytest, gtest, gtest, ctestBySuite, ctestByCase)
-	tr.options = options{isolate: pick(tr, "test", "file", "batch"), guard: tr.oneIn(2), jobs: pick(tr, 1, 2), retries: pick(tr, 0, 0, 1, 2)}
-	if tr.oneIn(4) {
-		tr.shards = pick(tr, 2, 3)
-	} else {
-		tr.lastFailed = tr.oneIn(3) // which shards refuse
+	tr.defect = noDefect
+	if !tr.oneIn(5) {
+		tr.defect = pick(tr, defects...)
+	}
+	tr.drawOptions()
+	for !tr.defect.fits(tr) {
+		tr.drawOptions()
 	}
 	for _, name := range []string{"A", "B"}[:pick(tr, 1, 2)] {
 		g := &group{name: name}
@@ -88,10 +89,7 @@ func generate(seed uint64) *trial {
 			tr.insert(g, pick(tr, "", "write=0 wait"))
 		}
 	}
-	if !tr.oneIn(5) {
-		tr.defect = pickFitting(tr, defects)
-		tr.defect.plant(tr)
-	}
+	tr.defect.plant(tr)
 	for _, o := range oddities {
 		if o.fits(tr) && tr.oneIn(6) {
 			tr.oddities = append(tr.oddities, o.name)
@@ -102,6 +100,17 @@ func generate(seed uint64) *trial {
 		tr.markKnownFailures()
 	}
 	return tr
+}
+
+// drawOptions chooses the framework and cordon's flags.
+func (tr *trial) drawOptions() {
+	tr.framework = pick(tr, pytest, pytest, gtest, gtest, ctestBySuite, ctestByCase)
+	tr.options = options{isolate: pick(tr, "test", "file", "batch"), guard: tr.oneIn(2), jobs: pick(tr, 1, 2), retries: pick(tr, 0, 0, 1, 2)}
+	if tr.oneIn(4) {
+		tr.shards = pick(tr, 2, 3)
+	} else {
+		tr.lastFailed = tr.oneIn(3) // which shards refuse
+	}
 }
 
 // markKnownFailures adds tests that an override marks xfail, and may mark the culprit too.
@@ -152,11 +161,3 @@ func (p project) withoutExcused() project {
 func (tr *trial) oneIn(n int) bool { return tr.rng.IntN(n) == 0 }
 
 func pick[T any](tr *trial, choices ...T) T { return choices[tr.rng.IntN(len(choices))] }
-
-func pickFitting(tr *trial, choices []defect) defect {
-	for {
-		if d := pick(tr, choices...); d.fits(tr) {
-			return d
-		}
-	}
-}
