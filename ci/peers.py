@@ -77,11 +77,11 @@ class Bench:
             return Contender(name, run)
 
         return [
-            mode("cordon", "--no-diagnose"),
-            mode("cordon --fast-start", "--fast-start", "--no-diagnose"),
-            mode("cordon --guard", "--guard", history=False),
+            mode("cordon", history=False),
+            mode("cordon --no-guard", "--no-guard", "--no-diagnose"),
+            mode("cordon --fast-start", "--no-guard", "--fast-start", "--no-diagnose"),
             mode("cordon batch", "--isolate", "batch"),
-            mode("cordon batch --guard", "--isolate", "batch", "--guard"),
+            mode("cordon batch --no-guard", "--isolate", "batch", "--no-guard"),
         ]
 
     def note_verdicts(self, name: str, report: dict[str, Any]) -> None:

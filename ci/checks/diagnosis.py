@@ -1,4 +1,4 @@
-"""A plain cordon run names the culprit, and exposes the bugs that come and go."""
+"""Even without the guard, cordon names the culprit, and exposes the bugs that come and go."""
 
 import json
 
@@ -9,7 +9,7 @@ WARM = Bug("invalid-write", "cache::warm", "unchecked_test.cu")
 
 
 def destructor_abort(s: Scratch) -> str:
-    run = s.run("destructor_test")
+    run = s.run("destructor_test", "--no-guard")
     run.expect_verdicts(1, {"WithNoise": "crashed"})
     CLUSTER_SIZES.expect_named(
         "the diagnosis", run.test("WithNoise").get("diagnosis", "")
@@ -27,7 +27,7 @@ def unchecked_fault(s: Scratch) -> str:
         s.build / "unchecked_test", "--gtest_filter=Cache.WarmInBackground"
     )
     expect_equal("exit code without cordon", alone.code, 0)
-    run = s.run("unchecked_test", "-j8")
+    run = s.run("unchecked_test", "--no-guard", "-j8")
     run.expect_verdicts(30, {"WarmInBackground": "failed"})
     return WARM.expect_found(run.test("WarmInBackground"))
 
@@ -35,7 +35,7 @@ def unchecked_fault(s: Scratch) -> str:
 def unchecked_fault_ten_times(s: Scratch) -> str:
     runs, reruns = 10, 0
     for _ in range(runs):
-        run = s.run("unchecked_test", "-j8", "--no-diagnose")
+        run = s.run("unchecked_test", "--no-guard", "--fast-start", "-j8", "--no-diagnose")
         run.expect_verdicts(30, {"WarmInBackground": "failed"})
         reruns += sum(len(test["attempts"]) - 1 for test in run.tests)
     return f"the right test alone in {runs} of {runs} runs, {reruns / runs:.1f} reruns a run"
@@ -54,7 +54,7 @@ def deliberate_assert(s: Scratch) -> str:
 
 
 def two_tasks_repeat(s: Scratch) -> str:
-    run = s.run("two_tasks_test", "--filter", "Tasks.TwoAtOnce", "--repeat", "20")
+    run = s.run("two_tasks_test", "--no-guard", "--filter", "Tasks.TwoAtOnce", "--repeat", "20")
     run.expect_verdicts(0, {"TwoAtOnce": "failed"})
     repeats = run.tests[0]["repeats"]
     expect_equal("runs", repeats["runs"], 20)
@@ -72,7 +72,7 @@ def spmv_matrix(s: Scratch) -> str:
         "matrix": {"SPMV_ALGORITHM": ["rowwise", "persistent"]},
     }
     (s.folder / "cordon.yaml").write_text(json.dumps({"suites": {"spmv": suite}}))
-    run = s.run("spmv")
+    run = s.run("spmv", "--no-guard")
     run.expect_verdicts(3, {"spmv::Spmv.Large@SPMV_ALGORITHM=persistent": "failed"})
     hints = [
         hint

@@ -20,7 +20,7 @@ def expect_hang_named(s: Scratch, target: str | Path, name: str) -> str:
     headline: str = run.test(name)["message"].splitlines()[0]
     WAIT_FOR_FLAG.expect_named("the message's first line", headline)
     WAIT_FOR_FLAG.expect_named("the JUnit failure", run.junit_failure(name))
-    took = run.test(name)["duration_s"]
+    took = max(attempt["duration_s"] for attempt in run.test(name)["attempts"])
     expect(took < LIMIT_S, f"the test took {took:.0f}s")
     return f"{headline}, after {took:.1f}s"
 

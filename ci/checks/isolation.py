@@ -26,7 +26,8 @@ def run_cascade(s: Scratch, *flags: str) -> Run:
     run = s.run("cascade_test", *flags)
     run.expect_verdicts(113, {"Graph.Color": "failed"})
     COLOR.expect_found(run.test("Graph.Color"))
-    COLOR.expect_named("the diagnosis", run.test("Graph.Color").get("diagnosis", ""))
+    told_in = "diagnosis" if "--no-guard" in flags else "message"
+    COLOR.expect_named(f"the {told_in}", run.test("Graph.Color").get(told_in, ""))
     COLOR.expect_named("the JUnit failure", run.junit_failure("Graph.Color"))
     COLOR.expect_named("the console", run.output)
     return run
@@ -54,7 +55,7 @@ def cascade(s: Scratch) -> str:
 
 
 def cascade_fast_start(s: Scratch) -> str:
-    return f"1 failed, 113 passed in {run_cascade(s, '--fast-start').seconds:.1f}s"
+    return f"1 failed, 113 passed in {run_cascade(s, '--no-guard', '--fast-start').seconds:.1f}s"
 
 
 def cascade_batch(s: Scratch) -> str:

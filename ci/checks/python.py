@@ -13,7 +13,7 @@ WRITE_OFFSETS = Bug("invalid-write", "write_offsets", "python/test_triton.py")
 
 def pytest_unchecked_fault(s: Scratch) -> str:
     """Also shows that both overruns pass plainly, and fills the kernel caches for the checks after it."""
-    run = s.run(CUPY, TRITON)
+    run = s.run(CUPY, TRITON, "--no-guard")
     run.expect_verdicts(6, {"test_warm_in_background": "failed"})
     return WARM.expect_found(run.test("test_warm_in_background"))
 

@@ -13,7 +13,7 @@ WITH_RULES = ("--memcheck", "--suppressions", str(SUPPRESSIONS))
 
 
 def gather(s: Scratch) -> str:
-    s.run("gather_test").expect_verdicts(3)
+    s.run("gather_test", "--no-guard").expect_verdicts(3)
     run = s.run("gather_test", "--memcheck")
     run.expect_verdicts(2, {"PartialBlock": "failed"})
     expect(run.report.get("sanitizer"), "the report has no sanitizer version")
@@ -28,7 +28,7 @@ def gather_batch(s: Scratch) -> str:
 
 
 def pool_overrun(s: Scratch) -> str:
-    s.run("two_tasks_test", "--filter", "Tasks.One").expect_verdicts(1)
+    s.run("two_tasks_test", "--no-guard", "--filter", "Tasks.One").expect_verdicts(1)
     run = s.run("two_tasks_test", "--memcheck")
     run.expect_verdicts(0, {"Tasks.One": "failed", "Tasks.TwoAtOnce": "failed"})
     TAG_ROWS.expect_found(run.test("Tasks.TwoAtOnce"))

@@ -35,7 +35,7 @@ func (a *app) commands() []*cli.Command {
 			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
 			Description: "A TARGET is a C++ test program, a pytest file, folder or node id, a CMake build " +
 				"folder, or a suite in cordon.yaml. ARGS go to each test program.\n\n" +
-				"  cordon run build/ --guard --junit report.xml   # on a pull request\n" +
+				"  cordon run build/ --junit report.xml           # on a pull request\n" +
 				"  cordon run build/ --filter Graph.Color -s      # one test, with its output\n" +
 				"  cordon run build/ --memcheck                   # under compute-sanitizer\n\n" +
 				"Each flag can also be set in a profile of cordon.yaml, or by a variable: CORDON_JOBS sets --jobs.",

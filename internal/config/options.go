@@ -34,7 +34,7 @@ type Settings struct {
 	Python                         string
 	Resume, Slurm, Bisect          bool
 
-	Guard                bool
+	Guard, NoGuard       bool // with neither, the guard is on wherever it can work
 	Memcheck             bool
 	Tools                []string // with memcheck among them if Memcheck is set
 	Suppressions         []string
@@ -140,7 +140,8 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "slurm", target: &s.Slurm, rerun: cleared, Usage: "run the tests on a Slurm cluster, as a job array"},
 		{Group: Run, Name: "bisect", target: &s.Bisect, rerun: cleared, Usage: "use the exit codes of git bisect run: 125 if the tests can't be built, found or judged"},
 
-		{Group: Check, Name: "guard", target: &s.Guard, Usage: "catch overruns of GPU memory that would not fault by themselves; fast enough for every pull request"},
+		{Group: Check, Name: "guard", target: &s.Guard, Usage: "insist on the guard: exit 3 where it can't work (default: it is on wherever it can)"},
+		{Group: Check, Name: "no-guard", target: &s.NoGuard, Usage: "run without the guard, which catches overruns of GPU memory that would not fault by themselves"},
 		{Group: Check, Name: "memcheck", target: &s.Memcheck, rerun: spelledOut, Usage: "run each test under compute-sanitizer's memcheck"},
 		{Group: Check, Name: "tool", target: &s.Tools, Commas: true, Choices: tools, rerun: spelledOut, Usage: "run each test under these `TOOLS`: " + strings.Join(tools, ",")},
 		{Group: Check, Name: "suppressions", target: &s.Suppressions, Path: true, Usage: "ignore the findings that match a rule in this YAML `FILE`, or with \"builtin\" the known noise of NVIDIA's libraries; repeatable"},

@@ -180,6 +180,13 @@ func apply(sources ...source) (*Settings, error) {
 				return nil, fmt.Errorf("%s: %w", src.where(o), err)
 			}
 		}
+		// To switch either of --guard and --no-guard on switches the other off, and guard: false opts out.
+		switch guard, noGuard := src.values["guard"] != nil, src.values["no-guard"] != nil; {
+		case guard && !noGuard:
+			s.NoGuard = !s.Guard
+		case noGuard && !guard:
+			s.Guard = s.Guard && !s.NoGuard
+		}
 	}
 	if s.Memcheck {
 		s.Tools = append([]string{"memcheck"}, s.Tools...)
@@ -207,6 +214,8 @@ func (s *Settings) conflict() error {
 		return errors.New("--lf reads this machine's history, on which shards would not agree; use --filter or --lf-from")
 	case s.LastFailed && len(s.FailedIn) > 0:
 		return errors.New("--lf reads this machine's history, and --lf-from a report; keep one")
+	case s.Guard && s.NoGuard:
+		return errors.New("--guard insists on the guard, and --no-guard switches it off; keep one")
 	case s.MaxReports == 0:
 		return errors.New("--max-reports must be at least 1")
 	}

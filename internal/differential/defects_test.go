@@ -45,7 +45,7 @@ var defects = []defect{
 
 	{name: "a test that an earlier one breaks", fits: pollutable, plant: tests("set=DIRTY", "if=DIRTY fail"), pollution: true},
 	{name: "a failing test that skips without an earlier one", fits: wholeFiles, plant: tests("set=READY", "unless=READY skip fail")},
-	{name: "an entry that needs another's process", fits: unbatchedByCase, plant: tests("set=READY", "unless=READY fail")},
+	{name: "an entry that needs another's process", fits: aloneByCase, plant: tests("set=READY", "unless=READY fail")},
 
 	{name: "a failure on the first run", fits: always, plant: tests("on-runs=10 fail"), intermittent: true, retryClears: true},
 	{name: "a crash on the first run", fits: always, plant: tests("on-runs=10 crash"), intermittent: true, retryClears: true},
@@ -86,7 +86,7 @@ var oddities = []struct {
 
 	{"a test that needs an earlier one", byFile, harmless("set=TABLE", "unless=TABLE fail")},
 	{"a failing test that skips after an earlier one", byFile, harmless("set=DONE", "if=DONE skip fail")},
-	{"entries that can't share a process", byCase, harmless("set=TAKEN", "if=TAKEN fail")},
+	{"entries that can't share a process", unfiledByCase, harmless("set=TAKEN", "if=TAKEN fail")},
 	{"a teardown that needs the whole file", wholeFilesWithoutCtest, func(tr *trial) {
 		g := pick(tr, tr.groups...)
 		tr.insert(g, "set=COVERED")

@@ -17,7 +17,7 @@ var (
 )
 
 // guardFlags are the flags that run cordon with the guard, and without it.
-var guardFlags = map[bool][]string{true: {"--guard"}, false: {}}
+var guardFlags = map[bool][]string{true: {}, false: {"--no-guard"}}
 
 func TestRedExactlyWhereTheRunnerIs(t *testing.T) {
 	fmt.Printf("-seed %d -seeds %d\n", *firstSeed, *seeds)
@@ -66,7 +66,10 @@ func (tr *trial) runCordon(f folder, want int) (runs []run, agrees bool) {
 		worst := 0
 		for i := 1; i <= tr.shards; i++ {
 			shard := f.run(append(line, fmt.Sprintf("--shard=%d/%d", i, tr.shards), fmt.Sprint("--out=.shards/", i))...)
-			runs, worst = append(runs, shard), max(worst, shard.code)
+			// The manual has a shard exit with 5 if all its tests skip themselves, as it has a run.
+			if runs = append(runs, shard); shard.code != 5 {
+				worst = max(worst, shard.code)
+			}
 		}
 		merged := f.run("cordon", "report", ".shards")
 		return append(runs, merged), worst == want && merged.code == want

@@ -77,5 +77,8 @@ func wholeFilesWithoutCtest(tr *trial) bool { return wholeFiles(tr) && !inCtest(
 // pollutable holds where one test can fail another under the project's own runner, and --lf makes no difference to that.
 func pollutable(tr *trial) bool { return wholeFiles(tr) || tr.isolate != "file" && !byCase(tr) }
 
-// unbatchedByCase rules out a batch, in which a test may pass thanks to an earlier one.
-func unbatchedByCase(tr *trial) bool { return byCase(tr) && tr.isolate != "batch" }
+// aloneByCase holds where each test has a process under both runners.
+func aloneByCase(tr *trial) bool { return byCase(tr) && tr.isolate == "test" }
+
+// unfiledByCase rules out --isolate file, which asks for such tests to be judged in one process.
+func unfiledByCase(tr *trial) bool { return byCase(tr) && tr.isolate != "file" }

@@ -42,7 +42,7 @@ type processKey struct {
 	tool, env string
 	gpu       config.GPURequest
 	keepPools bool
-	guard     result.Guarded
+	guarded   bool
 }
 
 // batchKey is what the tests of a batch or a file have in common. A batch holds
@@ -62,7 +62,7 @@ func batchKeyOf(t *plan.Test) batchKey {
 }
 
 func keyOf(t *plan.Test) processKey {
-	return processKey{t.Case.Program, t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, t.Guard}
+	return processKey{t.Case.Program, t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, t.Guarded}
 }
 
 // group makes first jobs: one for each instance or for each file, and under

@@ -10,7 +10,7 @@ import (
 const (
 	diagnosesPerCause = 3
 	maxDiagnoses      = 30
-	// maxProbed is how many tests have their polluter named, which takes some ten batches each.
+	// maxProbed is how many tests are probed, which takes up to some twenty attempts each.
 	maxProbed = 10
 )
 
@@ -57,7 +57,7 @@ func (b *budget) spend(in *instance) bool {
 	return true
 }
 
-// spendOnProbes reports whether one more test's polluter may be looked for, and if so counts that.
+// spendOnProbes reports whether one more test may be probed, and if so counts that.
 func (b *budget) spendOnProbes() bool {
 	b.probed++
 	return b.probed <= maxProbed

@@ -79,8 +79,8 @@ func (d *Dispatcher) companyOf(j *job) *company {
 	switch in := j.instances[0]; {
 	case j.company != nil:
 		return j.company
-	case j.Purpose == result.Probe:
-		return d.batchBefore(in.test, j.After)
+	case j.Purpose == result.Probe && j.Changes.Has(result.Batch):
+		return d.batchBefore(in.test, j.Only)
 	case j.Needs.Has(result.NeedsSuite):
 		return d.needed(in.test, result.NeedsSuite)
 	case j.Needs.Has(result.NeedsFile), in.SharedFile != nil:
@@ -88,7 +88,7 @@ func (d *Dispatcher) companyOf(j *job) *company {
 	case j.Purpose == result.First || !j.Changes.Has(result.Batch):
 		return nil
 	case in.batch == nil: // the run was resumed
-		return d.batchBefore(in.test, in.attempts[0].After)
+		return d.batchBefore(in.test, in.attempts[0].Only)
 	default:
 		return in.batch
 	}
@@ -115,7 +115,7 @@ func (c *company) join(j *job) bool {
 	for _, waiting := range c.waiting {
 		alike := waiting.Purpose == j.Purpose && waiting.SameSetUp(j.Conditions) && slices.Equal(waiting.Needs, j.Needs)
 		overlaps := slices.ContainsFunc(j.instances, func(in *instance) bool { return waiting.instanceOf(in.test) != nil })
-		if alike && !overlaps && j.HasOwnTool() {
+		if alike && !overlaps && j.HasOwnTool() && j.Purpose != result.Probe {
 			waiting.instances = append(waiting.instances, j.instances...)
 			return true
 		}

@@ -125,7 +125,7 @@ func (d *Dispatcher) settle(in *instance, r result.Result) {
 	for i, a := range r.Attempts {
 		// A list for each failure of a batch would swell the reports. The probes keep theirs.
 		if a.Purpose == result.First {
-			r.Attempts[i].After = nil
+			r.Attempts[i].Only = nil
 		}
 	}
 	if d.repeats.begun(in.test) {

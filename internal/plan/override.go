@@ -124,11 +124,8 @@ func apply(o config.Override, tests []*Test) {
 
 // override makes the changes that are not to the test's settings.
 func (t *Test) override(o config.Override) {
-	switch {
-	case o.Guard != nil && *o.Guard:
-		t.Guard = result.GuardOn
-	case o.Guard != nil && t.Guard != "":
-		t.Guard = result.GuardOff
+	if o.Guard != nil {
+		t.Guarded = *o.Guard
 	}
 	switch {
 	case o.Skip != nil && o.Link != "":

@@ -20,11 +20,11 @@ type Test struct {
 	Case   suites.Case
 	Source *Source
 	*Settings
-	Guard      result.Guarded // whether it is to be guarded; empty if nobody asked for that
-	Implied    bool           // it is selected only because another test needs it
-	After      []*Set         // end before it starts
-	Requires   []*Set         // those of them that must pass
-	SharedFile *Set           // the tests that it shares a process with under --isolate file, itself among them
+	Guarded    bool   // it is to run under the guard
+	Implied    bool   // it is selected only because another test needs it
+	After      []*Set // end before it starts
+	Requires   []*Set // those of them that must pass
+	SharedFile *Set   // the tests that it shares a process with under --isolate file, itself among them
 
 	unmasked []string // its name and ids with their secrets, if they have any
 }
@@ -197,9 +197,7 @@ func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Te
 		if rel, ok := strings.CutPrefix(t.File, here+"/"); ok {
 			t.File = rel
 		}
-		if cfg.Guard {
-			t.Guard = result.GuardOn
-		}
+		t.Guarded = !cfg.NoGuard
 		if len(cfg.Tools) == 0 {
 			tests = append(tests, &t)
 		}

@@ -11,8 +11,9 @@ type Conditions struct {
 	Needs   Set[Need]   `json:"-"` // every later attempt keeps these
 	Changes Set[Change] `json:"-"` // a later attempt may go without these
 	Tool                // a later attempt may swap this
-	// After holds the ids of the tests before it in its batch, if one may be a polluter.
-	After []string `json:"after,omitempty"`
+	// Only holds the parts of a change that are to blame if the attempt fails. For a batch,
+	// those are the ids of the tests before this one. A probe runs with just these.
+	Only []string `json:"after,omitempty"`
 }
 
 // Purpose says why an attempt was made.
@@ -25,7 +26,7 @@ const (
 	Confirm  Purpose = "confirm"  // without a change that may have decided an earlier attempt
 	Recur    Purpose = "recur"    // with that change again, to see whether the failure recurs
 	Inspect  Purpose = "judge"    // under a tool, to find a bug that a change brought to light
-	Probe    Purpose = "probe"    // after some other tests, to find the one that pollutes it
+	Probe    Purpose = "probe"    // with a part of that change, to find which is to blame
 	Diagnose Purpose = "diagnose" // to name the kernel behind a fault
 )
 

@@ -13,7 +13,6 @@ const (
 	MissingTest     Risk = "missing-test"     // a line of a list of tests to run matches none
 	EmptySuite      Risk = "empty-suite"      // one of several suites has no tests
 	ChangedFiles    Risk = "changed-files"    // test files changed during the run
-	IdleGuard       Risk = "idle-guard"       // the guard was asked for, and there is no GPU
 	CoreDumps       Risk = "core-dumps"       // the config turns on CUDA's core dumps, which hide faults
 	UnexpectedPass  Risk = "unexpected-pass"  // a test that is expected to fail has passed
 	UnmetDependency Risk = "unmet-dependency" // a test was skipped, since one that it needs ran in another process

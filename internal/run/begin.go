@@ -19,6 +19,9 @@ import (
 
 // begin opens the journal, and returns the driver that will fill it.
 func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
+	for _, t := range p.Tests {
+		s.exempt(t)
+	}
 	h := journal.Header{
 		Info: s.info(p), Command: s.Command, Digest: p.Digest(), Repeating: s.Config.Repeating(),
 		Gates: p.Gates(s.Config, checks.Baseline), Version: journal.Version, Tests: len(p.Tests),
@@ -49,7 +52,7 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	for _, w := range slices.Concat(s.warnings, p.Warnings) {
 		r.add(journal.Event{Warning: w})
 	}
-	for _, w := range slices.Concat(s.risks, p.Risks, coreDumpRisks(p.Tests)) {
+	for _, w := range slices.Concat(p.Risks, coreDumpRisks(p.Tests)) {
 		r.add(journal.Event{Warning: w.Text, Risk: w.Risk})
 	}
 	if err := p.Empty(); err != nil {

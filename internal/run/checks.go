@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -47,35 +46,42 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 	if cfg.ShowOutput {
 		s.executor.Echo = s.Console.Output()
 	}
-	settings := cfg.CheckSettings()
-	settings.First, settings.Jobs, settings.Scratch = s.usualConditions(), s.executor.Jobs, s.executor.Scratch
-	var roles []check.Role
-	if s.executor.HasGPUs && !cfg.NoDiagnose || len(settings.First.Changes) > 0 {
-		roles = append(roles, check.NamesFaults)
-	}
-	var err error
-	if s.executor.Checkers, err = checkers.All.Find(ctx, settings, roles...); err != nil {
-		return err
-	}
 	if who := s.needsGPU(); who != "" && !s.executor.HasGPUs {
 		return fmt.Errorf("%s requires a GPU, and %s; `cordon doctor` says more", who, s.machine.Absent)
 	}
-	return nil
+	if s.wantsGuard() && !s.executor.HasGPUs {
+		s.noGuard = "there is no GPU"
+	}
+	err := s.findCheckers(ctx)
+	if err == nil {
+		return nil
+	}
+	if err := s.stepAside(err); err != nil {
+		return err
+	}
+	return s.findCheckers(ctx)
+}
+
+// findCheckers readies those that watch first attempts, and those that a rerun may want.
+func (s *session) findCheckers(ctx context.Context) (err error) {
+	settings := s.Config.CheckSettings()
+	settings.First, settings.Jobs, settings.Scratch = s.usualConditions(), s.executor.Jobs, s.executor.Scratch
+	var roles []check.Role
+	if s.executor.HasGPUs && !s.Config.NoDiagnose || s.guards() {
+		roles = append(roles, check.NamesFaults)
+	}
+	s.executor.Checkers, err = checkers.All.Find(ctx, settings, roles...)
+	return err
 }
 
 // usualConditions are those of a first attempt, as far as they decide which
 // tools watch it.
 func (s *session) usualConditions() result.Conditions {
 	c := result.Conditions{Purpose: result.First}
-	if s.wantsGuard() && s.canGuard() {
+	if s.guards() {
 		c.Changes = checkers.All.Screening()
 	}
 	return c
-}
-
-// wantsGuard reports whether any test is to be guarded, if it can be.
-func (s *session) wantsGuard() bool {
-	return s.Config.Guard || slices.ContainsFunc(s.Config.Overrides, func(o config.Override) bool { return o.Guard != nil && *o.Guard })
 }
 
 // tools returns those that watch first attempts.
@@ -88,14 +94,8 @@ func (s *session) describeChecks(info *result.Info) {
 	for _, c := range s.executor.Checkers {
 		c.Describe(info)
 	}
-	switch {
-	case !s.Config.Guard:
-	case len(s.Config.Tools) > 0:
-		info.Notes = append(info.Notes, "the guard is off, since the tests run under the sanitizer")
-	case !s.executor.HasGPUs:
-		s.risks = append(s.risks, result.Warning{Risk: result.IdleGuard, Text: "--guard checks nothing without a GPU; --require-gpu makes that an error"})
-	case s.executor.Checkers.ToolFor(check.NamesFaults) == "":
-		info.Notes = append(info.Notes, "no sanitizer was found, so the guard can name a faulty kernel, but not its line")
+	if note := s.guardNote(); note != "" {
+		info.Notes = append(info.Notes, note)
 	}
 	if s.tools().PoolsOff() && !s.Config.KeepPools {
 		info.Notes = append(info.Notes, check.PoolsNote)
@@ -108,6 +108,8 @@ func (s *session) needsGPU() string {
 		return "--require-gpu"
 	case len(s.Config.Tools) > 0:
 		return s.Config.Tools[0]
+	case s.Config.Guard:
+		return "--guard"
 	}
 	for _, source := range s.sources {
 		if source.Group.GPU.Count > 0 {

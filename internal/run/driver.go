@@ -1,7 +1,6 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -98,9 +97,7 @@ func (d *driver) record(e journal.Event) {
 		d.journal.add(e)
 		return
 	}
-	if e.Result.Status.Ran() && d.wantsGuard() {
-		e.Result.Guard = cmp.Or(e.Result.Guard, result.GuardOff)
-	}
+	d.markUnguarded(e.Result)
 	warnOfFindings(e.Result)
 	offerRules(e.Result)
 	d.journal.add(e)

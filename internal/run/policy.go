@@ -32,7 +32,7 @@ func (s *session) options() dispatch.Options {
 // first returns the conditions of a first attempt.
 func (s *session) first(t *plan.Test) result.Conditions {
 	c := s.plain(t)
-	if t.Guard == result.GuardOn {
+	if t.Guarded {
 		c.Changes = c.Changes.With(checkers.All.Screening()...)
 	}
 	c.Changes.Put(result.SharedGPU, s.executor.HasGPUs)
@@ -59,18 +59,7 @@ func usersOwnConnections() bool {
 
 // fastStart reports whether most tests are likely to have the fast start.
 func (s *session) fastStart() bool {
-	return !usersOwnConnections() && (s.Config.FastStart || s.Config.Guard && s.canGuard() && s.Config.Isolate == config.PerTest)
-}
-
-// canGuard reports whether this run can have the guard at all. Under a tool
-// there is no need for it.
-func (s *session) canGuard() bool { return s.executor.HasGPUs && len(s.Config.Tools) == 0 }
-
-// exempt takes the guard off a test that can't have it.
-func (s *session) exempt(t *plan.Test) {
-	if t.Guard == result.GuardOn && (!s.canGuard() || t.GPU.None || t.ExpectFault) {
-		t.Guard = result.GuardOff
-	}
+	return !usersOwnConnections() && (s.Config.FastStart || s.guards() && s.Config.Isolate == config.PerTest)
 }
 
 // policy returns the rules by which a test is judged.
@@ -84,7 +73,8 @@ func (s *session) policy(t *plan.Test) verdict.Policy {
 		Changes:   checkers.All.Changes(),
 		FaultTool: faultTool, UninitializedTool: s.executor.Checkers.ToolFor(check.FindsUninitialized),
 		Retries: retries, ExpectFault: t.ExpectFault, SkipKernels: s.executor.Rules.SkipKernels,
-		XFail: t.XFail, Fixture: t.Fixture, Sharded: s.Config.Shard.Count > 1,
+		Excuse: func(findings []result.Finding) []result.Finding { return s.executor.Excuse(findings, t) },
+		XFail:  t.XFail, Fixture: t.Fixture, Sharded: s.Config.Shard.Count > 1,
 		// Under that tool, a finding would have named the kernel already.
 		Diagnose: !s.Config.NoDiagnose && s.executor.HasGPUs && !t.GPU.None && (t.Tool == "" || t.Tool != faultTool),
 	}

@@ -61,7 +61,7 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 	selfTest := s.startSelfTest(ctx)
 	s.warm()
 	p, err := s.plan(ctx)
-	selfTestErr := selfTest()
+	selfTestErr := s.stepAside(selfTest())
 	if err != nil {
 		return nil, err
 	}
@@ -109,10 +109,8 @@ func (s *session) warm() {
 	if len(cfg.Tools) > 0 {
 		t.Tool = cfg.Tools[0]
 	}
-	if cfg.Guard {
-		t.Guard = result.GuardOn
-		s.exempt(t)
-	}
+	t.Guarded = !cfg.NoGuard
+	s.exempt(t)
 	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t), GPUs: s.firstGPUs(1)}
 	job.Changes.Put(result.Batch, t.Isolate == config.PerBatch)
 	slots := s.slots[:t.AtOnce(len(s.slots))]

@@ -33,8 +33,8 @@ type session struct {
 	slots    []*worker.Slot
 	idle     chan *worker.Slot // those that are free for an adapter's commands
 	sources  []*plan.Source
+	noGuard  string // why the guard has stepped aside, if it has
 	warnings []string
-	risks    []result.Warning // the warnings that could hide a failure
 }
 
 // open builds and finds the suites. The caller closes the session.
@@ -204,9 +204,6 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 		return nil, result.Usage(err)
 	}
 	s.history.Rename(p.FormerIDs)
-	for _, t := range p.Tests {
-		s.exempt(t)
-	}
 	return p, nil
 }
 

@@ -26,6 +26,11 @@ type Change struct {
 
 	// Reveals is set if a failure that it causes may be a bug, which the tools then look for.
 	Reveals bool
+	// Parts returns what it consists of in an attempt, if probes can narrow that down.
+	Parts func(result.Attempt) []string
+	// Bug is set if only a test with a bug can fail for it. It describes that bug, given
+	// the parts that are to blame.
+	Bug func(culprits []string) result.Finding
 	// Screen is the name of the checker, if the change is a screen.
 	Screen string
 	// Mark adds to a result what its attempts say of the change.
@@ -99,6 +104,7 @@ var apart = Change{
 var batch = Change{
 	Name: result.Batch, With: "in a batch",
 	Warning: "it passes alone, but fails in a batch", Risk: result.Polluter,
+	Parts: func(a result.Attempt) []string { return a.Only },
 }
 
 var fastStart = Change{
@@ -131,8 +137,8 @@ func onlyIf(holds bool, text string) string {
 func (q *inquiry) explain(p proof) string {
 	excused := q.excusedBugs()
 	switch trip, tripped := tripOf(p.with); {
-	case p.Name == result.Batch && len(q.polluters()) > 0:
-		return "it passes alone, but fails in one process after " + someOf(q.polluters())
+	case p.Name == result.Batch && len(q.culprits(p.Change)) > 0:
+		return "it passes alone, but fails in one process after " + someOf(q.culprits(p.Change))
 	case p.Reveals && len(excused) > 0:
 		return "it fails " + p.With + " because of " + excused[0].String() + ", which is suppressed or known; it passed without"
 	case p.Reveals && tripped:

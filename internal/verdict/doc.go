@@ -15,7 +15,7 @@
 // A screen is a checker that watches every test by changing its memory. A trip is
 // a sign of a bug that it saw. An inspection then runs the test under a tool.
 //
-// A probe runs a test after some others, to find its polluter: the one that makes it
-// fail in a batch. A diagnosis runs a test that has failed again, to name the kernel at
+// A probe runs a test with a part of the change that makes it fail, to find its polluter
+// in a batch, say. A diagnosis runs a test that has failed again, to name the kernel at
 // fault. Neither has a say in the verdict.
 package verdict

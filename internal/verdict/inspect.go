@@ -94,7 +94,7 @@ func (q *inquiry) holdToTrip() {
 	if !open || q.waiting() {
 		return
 	}
-	blamed := slices.ContainsFunc(q.causes, func(p proof) bool { return p.Reveals })
+	blamed := slices.ContainsFunc(q.causes, func(p proof) bool { return p.Reveals || p.Bug != nil })
 	if q.failure == nil && (!blamed || trip.Kind == result.TripDamage) {
 		a, _, _ := q.firstTrip()
 		q.stand(a)

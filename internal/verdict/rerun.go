@@ -15,13 +15,13 @@ type rerun struct {
 	need    result.Need     // one more that the test has
 	without []result.Change // taken away
 	tool    *result.Tool    // in place of the earlier one
-	before  []string        // for a probe, the tests to run first
+	only    []string        // for a probe, the parts of a change that it has
 }
 
 // after returns the conditions of the rerun. All reruns are made here.
 func (r rerun) after(a result.Attempt) result.Conditions {
 	c := a.Conditions
-	c.Purpose, c.After, c.Changes = r.purpose, r.before, c.Changes.Without(r.without...)
+	c.Purpose, c.Only, c.Changes = r.purpose, r.only, c.Changes.Without(r.without...)
 	if r.need != "" {
 		c.Needs = c.Needs.With(r.need)
 	}

@@ -175,7 +175,7 @@ func (p Process) share(i int) Share {
 		a.Fault, a.PrintedFault, a.Xids = "", "", nil
 	}
 	if a.Status.Red() && a.Purpose == result.First && a.Changes.Has(result.Batch) {
-		a.After = p.Tests[:i:i]
+		a.Only = p.Tests[:i:i]
 	}
 	if s := a.Screening; s != nil && i > 0 {
 		a.Screening = new(*s)

@@ -28,7 +28,7 @@ var setUps = map[string]result.Conditions{
 	"guard":  {Changes: result.SetOf("guard", result.PoolsOff)},
 	"guess":  {Changes: result.SetOf(result.OneStream)},
 	"tool":   {Changes: result.SetOf(result.PoolsOff)},
-	"batch":  {Changes: result.SetOf(result.Batch), After: []string{"a", "b", "c"}},
+	"batch":  {Changes: result.SetOf(result.Batch), Only: []string{"a", "b", "c"}},
 	"fast":   {Changes: result.SetOf(result.FastStart)},
 	"entry":  {Changes: result.SetOf(result.SharedFolder)},
 	"file":   {Needs: result.SetOf(result.NeedsFile)},
@@ -40,7 +40,7 @@ func first(words string) result.Conditions {
 	c := result.Conditions{Purpose: result.First}
 	for word := range strings.FieldsSeq(words) {
 		c.Needs, c.Changes = c.Needs.With(setUps[word].Needs...), c.Changes.With(setUps[word].Changes...)
-		c.After = append(c.After, setUps[word].After...)
+		c.Only = append(c.Only, setUps[word].Only...)
 	}
 	return c
 }

@@ -25,6 +25,8 @@ type Policy struct {
 	// SkipKernels returns the kernels that rules want uninstrumented, given
 	// these findings. It may be nil.
 	SkipKernels func([]result.Finding) []string
+	// Excuse applies the rules and the baseline to findings that no attempt has. It may be nil.
+	Excuse func([]result.Finding) []result.Finding
 }
 
 // Decide returns the verdict on a test if no more attempts are made, and the
@@ -66,7 +68,11 @@ func (q *inquiry) verdict() result.Result {
 	}
 	q.holdToTrip()
 
-	switch {
+	switch bugs, in := q.bugs(); {
+	case len(result.Open(bugs)) > 0 && !q.waiting():
+		r := from(in, failureOf(in), lines(describe(result.Open(bugs)), redMessage(in)))
+		r.Findings = bugs
+		return r
 	case q.failure != nil && q.isFlaky():
 		return q.flaky()
 	case q.failure != nil:
@@ -160,7 +166,8 @@ func (q *inquiry) passed() result.Result {
 			r.Risks = append(r.Risks, c.Risk)
 		}
 	}
-	r.Warnings = append(r.Warnings, q.remarks...)
+	excused, _ := q.bugs()
+	r.Findings, r.Warnings = append(r.Findings, excused...), append(r.Warnings, q.remarks...)
 	return r
 }
 

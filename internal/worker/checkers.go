@@ -8,6 +8,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/gpu"
+	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
@@ -90,13 +91,13 @@ func (childWatch) Prepare(c isolate.Command) (isolate.Command, error) { return c
 
 func (w childWatch) Read(e *check.Evidence) { w.parent.ReadChild(e) }
 
-// excuse applies the rules and the baseline to a job's findings.
-func (x *Executor) excuse(j Job, findings []result.Finding) []result.Finding {
+// Excuse applies the rules and the baseline to findings that any of some tests may have.
+func (x *Executor) Excuse(findings []result.Finding, tests ...*plan.Test) []result.Finding {
 	if len(findings) == 0 {
 		return nil
 	}
 	var names [][]string
-	for _, t := range j.Tests {
+	for _, t := range tests {
 		names = append(names, t.Names())
 	}
 	x.Rules.Apply(findings, names...)

@@ -178,7 +178,7 @@ func (p *parent) fork(ctx context.Context, c isolate.Command, output io.Writer) 
 func (p *parent) noteStrays(exited bool) {
 	for _, w := range p.shared {
 		report := w.ReadStrays(exited)
-		stray := result.Incident{Findings: result.Open(p.slot.executor.excuse(p.lastJob, report.Findings))}
+		stray := result.Incident{Findings: result.Open(p.slot.executor.Excuse(report.Findings, p.lastJob.Tests...))}
 		if len(stray.Findings) == 0 && report.Unchecked == "" {
 			continue
 		}

@@ -100,7 +100,7 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	}
 	p.readWatches(a)
 	a.Signs.Put(result.HeldPort, heldPort())
-	a.Findings = x.excuse(j, a.Findings)
+	a.Findings = x.Excuse(a.Findings, j.Tests...)
 	return p, p.err
 }
 
