@@ -21,7 +21,6 @@ suites:
 
 profiles:
   pr:
-    guard: true
     timeout: 60s
   weekly:
     tool: memcheck,racecheck,initcheck,synccheck
