@@ -171,5 +171,5 @@ func TestDocsAreListedInTheREADME(t *testing.T) {
 	for _, row := range rows(readPage(t, "../../README.md").prose, "Page") {
 		listed = append(listed, "../../"+link.FindStringSubmatch(row[0])[1])
 	}
-	expectOnce(t, "README.md", listed, append(pages, "../../kernels/README.md"))
+	expectOnce(t, "README.md", listed, append(pages, "../../kernels/README.md", "../../docs/design/verdicts.md", "../../CHANGELOG.md"))
 }

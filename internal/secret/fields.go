@@ -9,7 +9,7 @@ import (
 // something. They hold names and paths, which a dummy secret such as "test_key"
 // may be a part of. A test's id and its line to paste are masked as they are made.
 var identifiers = []string{
-	"ID", "Suite", "Name", "Tests", "After", "Suspects", "Plain", "Repro", "Command", "Secrets", "Digest", "Plan", "Commit",
+	"ID", "Suite", "Name", "Tests", "Only", "Suspects", "Plain", "Repro", "Command", "Secrets", "Digest", "Plan", "Commit",
 	"Dir", "Root", "File", "Log", "LauncherLog", "UUID", "GPUs", "Tool", "ToolName", "Tools",
 	"Kind", "Kernel", "SkipKernels", "Signature", "SuppressedBy", "Baseline", "Fault", "PrintedFault", "Action",
 }
