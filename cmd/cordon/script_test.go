@@ -109,7 +109,7 @@ func newFixtures(dir, root string) fixtures {
 			return filepath.Join(dir, output), nil
 		})
 	}
-	guard := filepath.Join(root, "internal/check/guard/testdata")
+	guard := filepath.Join(root, "internal/preload/testdata")
 	return fixtures{
 		libcuda:  compile("driver/libcuda.so.1", "gcc", "-shared", "-fPIC", "-pthread", "-Wl,-Bsymbolic,-soname,libcuda.so.1", guard+"/libcuda.c"),
 		program:  compile("driver/program", "gcc", "-rdynamic", "-pthread", guard+"/program.c", dir+"/driver/libcuda.so.1", "-ldl"),

@@ -15,7 +15,7 @@ func build(t *testing.T) string {
 	const script = `
 		go build -o "$1" ../../cmd/cordon
 		gcc -shared -fPIC -o "$1/libnvidia-ml.so.1" ../../cmd/cordon/testdata/fixtures/nvml.c
-		gcc -shared -fPIC -o "$1/libcuda.so.1" ../check/guard/testdata/libcuda.c -pthread -Wl,-Bsymbolic,-soname,libcuda.so.1
+		gcc -shared -fPIC -o "$1/libcuda.so.1" ../preload/testdata/libcuda.c -pthread -Wl,-Bsymbolic,-soname,libcuda.so.1
 		gcc -shared -fPIC -o "$1/libsteps.so" testdata/steps.c "$1/libcuda.so.1"
 		g++ -std=c++17 -o "$1/scripted" testdata/scripted.cc -L"$1" -Wl,-rpath-link,"$1" -lsteps -lgtest -pthread
 		cp testdata/steps.py "$1"

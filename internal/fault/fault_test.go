@@ -11,7 +11,7 @@ import (
 var update = flag.Bool("update", false, "write the guard's header from the list")
 
 func TestTheGuardHasTheSameList(t *testing.T) {
-	const path = "../check/guard/lib/fatal_errors.h"
+	const path = "../preload/lib/fatal_errors.h"
 	var want strings.Builder
 	want.WriteString(`// Written by "go test ./internal/fault -update" from the list in that package. Do not edit it.
 #pragma once

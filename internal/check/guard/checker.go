@@ -10,6 +10,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/check/finding"
 	"github.com/cordon-ci/cordon/internal/check/symbol"
+	"github.com/cordon-ci/cordon/internal/preload"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
@@ -33,7 +34,7 @@ func Checker() check.Checker {
 		}},
 		Kinds: []check.Kind{{Name: kindIllegalAccess, Site: check.KillsKernel}, {Name: kindPaddingWrite, Site: check.InKernel}},
 		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {
-			library, err := Library(s.Scratch)
+			library, err := preload.Library(s.Scratch)
 			return installed{library}, err
 		},
 	}

@@ -1,6 +1,6 @@
 // Package guard makes the GPU's hardware see a test's overruns, for almost no
-// time. It finds or builds a small C library, preloads it into a test, and reads
-// what the library saw. The guard screens: a sanitizer has to judge.
+// time. It preloads a small C library into a test, and reads what the library
+// saw. The guard screens: a sanitizer has to judge.
 //
 // # Terms
 //
@@ -25,7 +25,7 @@
 //
 // A test allocates 250 floats, and its kernel writes 251.
 //
-//	library, err := guard.Library(scratch)
+//	library, err := preload.Library(scratch)
 //	cmd.Env = guard.Environ(cmd.Env, library, records, guard.Options{})
 //	cmd.Run()
 //	record, err := guard.Read(records)
@@ -35,5 +35,5 @@
 // Offset: 1000}. Had the kernel gone two floats further, the test would have
 // failed with an illegal address, and the trip would be Fault{Error: 700}.
 //
-// The library's sources are in lib, where README.md is the way in.
+// The library is in package preload.
 package guard

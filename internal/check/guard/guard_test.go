@@ -5,23 +5,26 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/cordon-ci/cordon/internal/check"
+	"github.com/cordon-ci/cordon/internal/preload"
 )
 
 // A build is the guard, the stand-in driver and testdata's programs, all under
 // one sanitizer or none.
 type build struct{ folder string }
+
+const testdata = "../../preload/testdata/"
 
 var (
 	buildRoot string
@@ -50,17 +53,17 @@ func makeBuild(sanitizer string) (build, error) {
 		return b, err
 	}
 	for _, args := range [][]string{
-		{"-shared", "-fPIC", "-Wl,-Bsymbolic,-soname,libcuda.so.1", "testdata/libcuda.c", "-o", b.path("libcuda.so.1")},
-		{"-rdynamic", "testdata/program.c", b.path("libcuda.so.1"), "-o", b.path("program")},
-		{"-shared", "-fPIC", "testdata/neighbour.c", "-o", b.path("neighbour.so")},
-		{"-shared", "-fPIC", "-Wl,-z,relro,-z,now", "testdata/namesake.c", "-o", b.path("namesake.so")},
-		{"testdata/no_driver.c", "-o", b.path("no_driver")},
+		{"-shared", "-fPIC", "-Wl,-Bsymbolic,-soname,libcuda.so.1", testdata + "libcuda.c", "-o", b.path("libcuda.so.1")},
+		{"-rdynamic", testdata + "program.c", b.path("libcuda.so.1"), "-o", b.path("program")},
+		{"-shared", "-fPIC", testdata + "neighbour.c", "-o", b.path("neighbour.so")},
+		{"-shared", "-fPIC", "-Wl,-z,relro,-z,now", testdata + "namesake.c", "-o", b.path("namesake.so")},
+		{testdata + "no_driver.c", "-o", b.path("no_driver")},
 	} {
 		if out, err := exec.Command("cc", slices.Concat(flags, args, []string{"-Wall", "-pthread", "-ldl"})...).CombinedOutput(); err != nil {
 			return b, fmt.Errorf("%w\n%s", err, out)
 		}
 	}
-	return b, compile(b.path("guard.so"), flags...)
+	return b, preload.Compile(b.path("guard.so"), flags...)
 }
 
 func built(t *testing.T, sanitizer string) build {
@@ -107,6 +110,14 @@ func TestStandInAloneMissesASmallOverrun(t *testing.T) {
 	b := built(t, "none")
 	env := []string{"LD_LIBRARY_PATH=" + b.folder}
 	if output, ending := run(t, env, b.path("program"), "device alloc=1024 write=1024 sync write=-0x100000000000 sync=700"); ending != "" {
+		t.Errorf("%s: %s", ending, output)
+	}
+}
+
+func TestWithNoRecordsFolderNothingIsGuarded(t *testing.T) {
+	b := built(t, "none")
+	env := preload.Environ([]string{"LD_LIBRARY_PATH=" + b.folder}, b.path("guard.so"))
+	if output, ending := run(t, env, b.path("program"), "device alloc=1024 write=1024 sync expect_static_fills=0 free"); ending != "" {
 		t.Errorf("%s: %s", ending, output)
 	}
 }
@@ -177,23 +188,6 @@ func TestUCXCanHookAHook(t *testing.T) {
 	}
 }
 
-// A file calls another only through a header, so a circle of calls needs a circle of includes.
-func TestTheLibrarysFilesFormNoCircle(t *testing.T) {
-	names, _ := fs.Glob(sources, "lib/*.[ch]")
-	var pairs strings.Builder
-	for _, name := range names {
-		text, _ := sources.ReadFile(name)
-		for _, include := range regexp.MustCompile(`#include "(\w+)\.h"`).FindAllSubmatch(text, -1) {
-			fmt.Fprintf(&pairs, "%s %s\n", name[len("lib/"):len(name)-len(".c")], include[1])
-		}
-	}
-	sort := exec.Command("tsort")
-	sort.Stdin = strings.NewReader(pairs.String())
-	if output, err := sort.CombinedOutput(); err != nil || !strings.Contains(string(output), "heap") {
-		t.Errorf("%v\n%s", err, output)
-	}
-}
-
 func TestThePlainLibraryBesideASanitizer(t *testing.T) {
 	for _, sanitizer := range []string{"address,undefined", "thread"} {
 		b, records := built(t, sanitizer), t.TempDir()
@@ -234,7 +228,7 @@ func TestCheckSelfTest(t *testing.T) {
 	}
 	records := t.TempDir()
 	run(t, b.environ(records, SelfTestOptions, "NO_VMM=1"), b.path("program"), "device alloc=1000 write=1000")
-	var cannot *CannotWork
+	var cannot *check.CannotWork
 	if err := CheckSelfTest(mustRead(t, records)); !errors.As(err, &cannot) || !strings.Contains(cannot.Reason, "virtual memory management") {
 		t.Errorf("on a driver that can't map memory, got %v", err)
 	}

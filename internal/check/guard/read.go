@@ -11,7 +11,7 @@ import (
 	"strings"
 )
 
-// counts is struct record of lib/record.h, with which a process's file begins.
+// counts is struct record of the library's record.h, with which a process's file begins.
 type counts struct {
 	Version, Guarded   uint64
 	Unguarded          [len(reasons)]uint64

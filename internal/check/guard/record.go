@@ -72,7 +72,7 @@ const (
 	DeepBinding Reason = "deep-binding"
 )
 
-// reasons is in the order of lib/record.h.
+// reasons is in the order of the library's record.h.
 var reasons = [...]Reason{
 	Managed, Capture, IPC, Pool, OwnMapping, Cap, MemoryShort, Unsupported, Pinned, Graph, Variable, DeepBinding,
 }

@@ -18,7 +18,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../../check/guard/testdata/libcuda.h"
+#include "../../preload/testdata/libcuda.h"
 
 static const char alarming[] =
     "CUDA error: an illegal memory access was encountered\n"

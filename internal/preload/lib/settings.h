@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 struct settings {
+  bool guard;  // without it, the guard sees no context and so does nothing
   bool each_launch;
   bool aligned;
   bool fill;

@@ -6,7 +6,8 @@
 
 // The caller of these two holds the lock.
 struct heap *process_heap(void);
-// Returns a stream's context, or the current one for NULL, which is watched from now on. Returns NULL if there is none.
+// Returns a stream's context, or the current one for NULL, which is watched from now on. Returns NULL if there is none,
+// or if the guard is off.
 struct context *process_context(CUstream stream);
 
 // Waits for all work on a set of devices. Returns an error if there is any, and a fault before others. The caller has

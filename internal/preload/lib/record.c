@@ -37,6 +37,8 @@ static const char *folder(void) {
   return set ? set : marked;
 }
 
+bool record_wanted(void) { return *folder() != '\0'; }
+
 static bool path_of(char path[PATH_MAX], const char *name) {
   const size_t length = strlen(folder());
   if (length == 0 || length + 1 + strlen(name) >= PATH_MAX) return false;

@@ -49,6 +49,9 @@ struct record *record(void);
 // Adds an entry to the log. The format is printf's, and makes one line without its end.
 __attribute__((format(printf, 1, 2))) void record_entry(const char *format, ...);
 
+// Reports whether cordon has named a records folder, as it does for a guarded test.
+bool record_wanted(void);
+
 // Leaves a sign in the records folder that the guard is loaded.
 void record_loaded(void);
 

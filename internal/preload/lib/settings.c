@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "record.h"
+
 static struct settings chosen;
 
 static bool is_true(const char *variable) {
@@ -15,6 +17,7 @@ static bool is_true(const char *variable) {
 
 static void read_settings(void) {
   const char *only = getenv("CORDON_GUARD_FILL_ONLY");
+  chosen.guard = record_wanted();
   chosen.each_launch = is_true("CORDON_GUARD_EACH_LAUNCH");
   chosen.aligned = is_true("CORDON_GUARD_ALIGNED");
   chosen.fill_only = strdup(only ? only : "");

@@ -11,6 +11,7 @@
 #include "driver.h"
 #include "libc.h"
 #include "lock.h"
+#include "settings.h"
 
 enum {
   // A program may exit with a kernel that never ends. After this long it is let go, with the check still due.
@@ -146,7 +147,7 @@ static void load_kernels(struct context *context) {
 }
 
 struct context *process_context(CUstream stream) {
-  CUcontext handle = context_handle_of(stream);
+  CUcontext handle = settings()->guard ? context_handle_of(stream) : NULL;
   if (!handle) return NULL;
   struct context *context = context_find(handle);
   if (context) {

@@ -1,4 +1,9 @@
-package guard
+// Package preload finds or builds the C library that cordon preloads into a test,
+// where it stands between the program and the CUDA driver. Several checkers have
+// a part in it. Each part lies idle unless its checker sets its variables.
+//
+// The library's sources are in lib, where README.md is the way in.
+package preload
 
 import (
 	"crypto/sha256"
@@ -14,6 +19,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cordon-ci/cordon/internal/check"
 )
 
 //go:embed lib/*.c lib/*.h lib/compile_flags.txt
@@ -22,18 +29,18 @@ var sources embed.FS
 // unloadable holds the characters at which the loader splits or expands LD_PRELOAD.
 const unloadable = " :$"
 
-// Library returns the path of the guard's library, for [Environ]. That is the
+// Library returns the path of the library, for [Environ]. That is the
 // one in lib/cordon beside the folder of cordon's program, where the tarball has
 // it. Or else it is compiled, once, into the user's cache.
 //
 // Scratch is a folder that lasts as long as the path is used. It serves where
 // there is no cache from which code can run, and where LD_PRELOAD can't express
-// the library's own path. An error is a [*CannotWork].
+// the library's own path. An error is a [*check.CannotWork].
 func Library(scratch string) (string, error) {
 	program, _ := os.Executable()
 	path, err := library(program, scratch)
-	if cannot := new(*CannotWork); err != nil && !errors.As(err, cannot) {
-		err = &CannotWork{Reason: "its library could not be stored: " + err.Error()}
+	if cannot := new(*check.CannotWork); err != nil && !errors.As(err, cannot) {
+		err = &check.CannotWork{Reason: "its library could not be stored: " + err.Error()}
 	}
 	return path, err
 }
@@ -47,14 +54,14 @@ func library(program, scratch string) (string, error) {
 	if !filepath.IsAbs(path) || !exists(path) {
 		folder := cacheOr(scratch)
 		if !runsCode(folder) {
-			return "", &CannotWork{
+			return "", &check.CannotWork{
 				Reason: "no code can run from the cache folder or from " + folder,
 				Detail: "set XDG_CACHE_HOME to a folder that is not mounted noexec",
 			}
 		}
 		path = filepath.Join(folder, fileName())
 		if !exists(path) {
-			if err := compile(path); err != nil {
+			if err := Compile(path); err != nil {
 				return "", err
 			}
 		}
@@ -64,7 +71,7 @@ func library(program, scratch string) (string, error) {
 	}
 	link := filepath.Join(scratch, fileName())
 	if strings.ContainsAny(link, unloadable) {
-		return "", &CannotWork{
+		return "", &check.CannotWork{
 			Reason: "LD_PRELOAD can't name a path with a space, a colon or a dollar sign",
 			Detail: fmt.Sprintf("both %s and %s have one", path, scratch),
 		}
@@ -94,7 +101,7 @@ func fileName() string {
 		text, _ := sources.ReadFile(name)
 		hash.Write(text)
 	}
-	return fmt.Sprintf("libcordon-guard-%.8x.so", hash.Sum(nil))
+	return fmt.Sprintf("libcordon-%.8x.so", hash.Sum(nil))
 }
 
 // cacheOr returns a folder in the user's cache, if that can be written and can
@@ -122,15 +129,15 @@ func canWrite(folder string) bool {
 	return err == nil && os.Remove(probe) == nil
 }
 
-// compile makes the library appear at path, whole or not at all.
-func compile(path string, flags ...string) error {
+// Compile makes the library appear at path, whole or not at all. Tests add flags.
+func Compile(path string, flags ...string) error {
 	compilers := []string{"cc", "gcc", "clang"}
 	found := slices.IndexFunc(compilers, func(name string) bool {
 		_, err := exec.LookPath(name)
 		return err == nil
 	})
 	if found < 0 {
-		return &CannotWork{Reason: "no C compiler is on PATH", Detail: "install gcc, or use cordon's tarball, which has the library built"}
+		return &check.CannotWork{Reason: "no C compiler is on PATH", Detail: "install gcc, or use cordon's tarball, which has the library built"}
 	}
 	work, err := os.MkdirTemp(filepath.Dir(path), ".build-")
 	if err != nil {
@@ -145,7 +152,7 @@ func compile(path string, flags ...string) error {
 	cmd := exec.Command(compilers[found], slices.Concat([]string{"@lib/compile_flags.txt"}, flags, files, link)...)
 	cmd.Dir = work
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return &CannotWork{Reason: compilers[found] + " could not build its library", Detail: fmt.Sprintf("%v\n%s", err, output)}
+		return &check.CannotWork{Reason: compilers[found] + " could not build its library", Detail: fmt.Sprintf("%v\n%s", err, output)}
 	}
 	return os.Rename(filepath.Join(work, "built.so"), path)
 }
