@@ -74,6 +74,11 @@ endif()
 add_executable(hung_test hung/hung_test.cu)
 target_link_libraries(hung_test PRIVATE GTest::gtest_main Threads::Threads)
 
+# Built only on request, since it needs CUDA 12.4 and a Hopper or later.
+find_package(CUDAToolkit REQUIRED)
+add_executable(contract_test EXCLUDE_FROM_ALL contract_test.cu)
+target_link_libraries(contract_test PRIVATE GTest::gtest_main Threads::Threads CUDA::cuda_driver)
+
 # Built only on request: cmake --build DIR --target corpus_test
 set(corpus_generator ${CMAKE_CURRENT_SOURCE_DIR}/../ci/corpus)
 add_custom_command(OUTPUT corpus_test.cu COMMAND ${corpus_generator} corpus_test.cu DEPENDS ${corpus_generator})

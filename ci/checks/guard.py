@@ -1,4 +1,4 @@
-"""--guard fails each planted bug at its kernel and line, and passes correct code."""
+"""With no flag, the guard fails each planted bug at its kernel and line, and passes correct code."""
 
 from collections import Counter
 
@@ -30,8 +30,8 @@ PYTHON_BUGS = {
     "test_count_partial_block": WRITE_OFFSETS,
 }
 
-# Of the corpus's bugs that memcheck catches, the part that the guard must.
-LEAST_CAUGHT = 0.9
+# The part of the corpus's bugs that the guard must catch.
+LEAST_CAUGHT = 0.92
 
 
 def expect_bugs(run: Run, bugs: dict[str, Bug]) -> None:
@@ -47,7 +47,7 @@ def expect_all_guarded(run: Run) -> str:
 
 
 def guard_project_bugs(s: Scratch) -> str:
-    run = s.run(*FROM_PROJECTS, "--guard", env=PERSISTENT)
+    run = s.run(*FROM_PROJECTS, env=PERSISTENT)
     run.expect_verdicts(4, dict.fromkeys(PROJECT_BUGS, "failed") | {"WithNoise": "crashed"})
     expect_bugs(run, PROJECT_BUGS)
     return f"{len(PROJECT_BUGS)} tests fail, each at its kernel and line"
@@ -56,7 +56,7 @@ def guard_project_bugs(s: Scratch) -> str:
 def guard_silent_faults(s: Scratch) -> str:
     """The one that passes reads padding and ignores the value, which the guard can't see."""
     for isolation in "test", "batch":
-        run = s.run("silent_test", "--guard", "--isolate", isolation)
+        run = s.run("silent_test", "--isolate", isolation)
         run.expect_verdicts(1, dict.fromkeys([*SILENT_BUGS, "LaunchNeverRan"], "failed"))
         expect_bugs(run, SILENT_BUGS)
         launch = run.test("LaunchNeverRan")["findings"][0]
@@ -69,7 +69,7 @@ def guard_without_sanitizer(s: Scratch) -> str:
     broken = s.folder / "broken-sanitizer"
     broken.write_text('#!/bin/sh\n[ "$1" = --version ] && exec compute-sanitizer --version\nexit 0\n')
     broken.chmod(0o755)
-    run = s.run("silent_test", "--guard", "--sanitizer", broken, "--filter", "*PastEnd")
+    run = s.run("silent_test", "--sanitizer", broken, "--filter", "*PastEnd")
     run.expect_verdicts(0, {"ReadPastEnd": "failed", "WritePastEnd": "failed"})
     kernels = [finding["kernel"] for test in run.tests for finding in test["findings"]]
     expect_equal("kernels", kernels, ["silent::differences", "silent::offsets"])
@@ -77,7 +77,7 @@ def guard_without_sanitizer(s: Scratch) -> str:
 
 
 def guard_pytest_bugs(s: Scratch) -> str:
-    run = s.run(CUPY, TRITON, "--guard")
+    run = s.run(CUPY, TRITON)
     red = {name: run.test(name)["status"] for name in PYTHON_BUGS}
     expect(set(red.values()) <= {"failed", "crashed"}, f"statuses: {red}")
     run.expect_verdicts(len(run.tests) - len(red), red)
@@ -87,31 +87,36 @@ def guard_pytest_bugs(s: Scratch) -> str:
 
 def guard_passes_fixes(s: Scratch) -> str:
     suites = [*FROM_PROJECTS, "silent_test", "assert_test", str(CUPY), str(TRITON)]
-    return expect_all_guarded(s.run(*suites, "--guard", env=FIXED | PERSISTENT))
+    return expect_all_guarded(s.run(*suites, env=FIXED | PERSISTENT))
 
 
 def guard_passes_models(s: Scratch) -> str:
     models = KERNELS / "python/test_torch_models.py"
-    return expect_all_guarded(s.run(models, "--guard", "--isolate", "batch"))
+    return expect_all_guarded(s.run(models, "--isolate", "batch"))
+
+
+def guard_passes_corpus(s: Scratch) -> str:
+    return expect_all_guarded(s.run("corpus_test", "--isolate", "batch", env=FIXED))
+
+
+def expect_corpus_caught(s: Scratch, least: float, *flags: str) -> str:
+    """A bug is caught if its test fails with a finding that names the kernel."""
+    run = s.run("corpus_test", *BUILTIN, *flags)
+    red = [test for test in run.tests if test["status"] in ("failed", "crashed")]
+    caught = [test for test in red if any(f["kernel"].startswith("corpus::") for f in test["findings"] or [])]
+    planted, found = (Counter(test["name"].partition(".")[0] for test in tests) for tests in (run.tests, caught))
+    rates = ", ".join(f"{kind} {found[kind]}/{n}" for kind, n in sorted(planted.items()))
+    figures = f"{len(caught)} of {len(run.tests)}: {rates}"
+    expect(caught and len(caught) >= least * len(run.tests), figures)
+    return figures
 
 
 def guard_corpus(s: Scratch) -> str:
-    def caught(*flags: str) -> set[str]:
-        run = s.run("corpus_test", *BUILTIN, *flags)
-        return {t["name"] for t in run.tests if any(f["kernel"].startswith("corpus::") for f in t["findings"])}
+    return expect_corpus_caught(s, LEAST_CAUGHT, "-j12")
 
-    def by_kind(names: set[str]) -> Counter[str]:
-        return Counter(name.partition(".")[0] for name in names)
 
-    fixed = s.run("corpus_test", "--guard", "--isolate", "batch", env=FIXED)
-    expect_all_guarded(fixed)
-    by_memcheck = caught("--memcheck")
-    by_guard = caught("--guard", "-j12") & by_memcheck
-    rates = ", ".join(f"{kind} {by_kind(by_guard)[kind]}/{n}" for kind, n in sorted(by_kind(by_memcheck).items()))
-    figures = f"{len(by_guard)} of memcheck's {len(by_memcheck)}: {rates}"
-    expect_equal("bugs that memcheck missed", sorted({t["name"] for t in fixed.tests} - by_memcheck), [])
-    expect(by_memcheck and len(by_guard) >= LEAST_CAUGHT * len(by_memcheck), figures)
-    return figures
+def memcheck_corpus(s: Scratch) -> str:
+    return expect_corpus_caught(s, 1, "--memcheck")
 
 
 CHECKS: list[Check] = [
@@ -121,5 +126,7 @@ CHECKS: list[Check] = [
     guard_pytest_bugs,
     guard_passes_fixes,
     guard_passes_models,
+    guard_passes_corpus,
     guard_corpus,
+    memcheck_corpus,
 ]
