@@ -19,6 +19,9 @@ type GuardCoverage struct {
 	Tests       map[Guarded]int `json:"tests"` // those that ran
 	Allocations int             `json:"allocations"`
 	Unguarded   map[string]int  `json:"unguarded,omitempty"` // other allocations of those tests, by reason
+	// Pooled counts the tests whose arrays seem to live in one big allocation.
+	Pooled       int         `json:"pooled,omitempty"`
+	PoolSwitches Set[string] `json:"pool_switches,omitempty"` // that turn such pools off
 }
 
 // CoverageOf adds up what the guard checked, or returns nil if it had no part in the run.
@@ -39,6 +42,12 @@ func CoverageOf(tests []Result) *GuardCoverage {
 		}
 		if c.Allocations += last.Allocations; len(last.Unguarded) > 0 {
 			c.Unguarded = addCounts(c.Unguarded, last.Unguarded)
+		}
+		if last.Pooled {
+			c.Pooled++
+		}
+		if last.PoolSwitch != "" {
+			c.PoolSwitches = c.PoolSwitches.With(last.PoolSwitch)
 		}
 	}
 	if len(c.Tests) == 0 {

@@ -26,6 +26,13 @@ type Screening struct {
 	Hindered bool `json:"hindered,omitempty"`
 	// Unfaithful lists where it could not behave as the driver does.
 	Unfaithful Set[string] `json:"unfaithful,omitempty"`
+	// Pooled is set if the test's arrays seem to live in one big allocation, inside which
+	// it sees no overrun. PoolSwitch is what turns that pool off, if it knows.
+	Pooled     bool   `json:"pooled,omitempty"`
+	PoolSwitch string `json:"pool_switch,omitempty"`
+	// Filled lists the kernels before which it filled shared memory. Their names can be
+	// kilobytes long, so they are not stored.
+	Filled Set[string] `json:"-"`
 }
 
 // Join returns the screening of two processes together. Either may be nil. It
@@ -39,7 +46,8 @@ func (s *Screening) Join(other *Screening) *Screening {
 		Allocations: s.Allocations + other.Allocations, Unguarded: addCounts(s.Unguarded, other.Unguarded),
 		Trips:          slices.Concat(s.Trips, other.Trips),
 		SeveralStreams: s.SeveralStreams || other.SeveralStreams, Hindered: s.Hindered || other.Hindered,
-		Unfaithful: s.Unfaithful.With(other.Unfaithful...),
+		Unfaithful: s.Unfaithful.With(other.Unfaithful...), Filled: s.Filled.With(other.Filled...),
+		Pooled: s.Pooled || other.Pooled, PoolSwitch: cmp.Or(s.PoolSwitch, other.PoolSwitch),
 	}
 }
 

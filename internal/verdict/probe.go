@@ -16,7 +16,8 @@ func (q *inquiry) culprits(c Change) (fewest []string) {
 	}
 	for _, a := range q.attempts {
 		parts := c.Parts(a)
-		if q.fails(a) && len(parts) > 0 && (fewest == nil || len(parts) < len(fewest)) {
+		fewer := len(parts) > 0 && (fewest == nil || len(parts) < len(fewest))
+		if fewer && a.Changes.Has(c.Name) && q.fails(a) {
 			fewest = parts
 		}
 	}

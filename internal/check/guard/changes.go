@@ -7,14 +7,32 @@ import (
 	"github.com/cordon-ci/cordon/internal/verdict"
 )
 
-// guarded is the change of running under the guard at all.
-const guarded result.Change = "guard"
+// What the guard changes for a test.
+const (
+	guarded        result.Change = "guard"           // it runs under the guard at all
+	tightAlignment result.Change = "tight_alignment" // its allocations are aligned less than CUDA promises
+	sharedFill     result.Change = "shared_fill"     // shared memory is filled before its kernels
+)
 
 // changes are the guard's rows in the table by which verdicts are given.
 var changes = []verdict.Change{{
+	Name: tightAlignment, With: "with allocations aligned to 16 bytes", Reveals: true,
+	Warning: "it needs the alignment that CUDA promises, so the guard could not see a read of up to 511 bytes past an allocation",
+	Suspicion: func(a result.Attempt) verdict.Suspicion {
+		if a.Tripped(result.TripMisaligned) {
+			return verdict.Likely
+		}
+		return verdict.Possible
+	},
+	Measured: func(failure, _ result.Attempt) bool { return failure.Tripped(result.TripMisaligned) },
+}, {
+	Name: sharedFill, With: "with shared memory filled",
+	Warning: "it passes only if shared memory is not filled",
+	Parts:   filledKernels, Bug: unwrittenRead,
+}, {
 	Name: guarded, With: "under the guard", Screen: "the guard", Reveals: true,
 	Warning: "it passes only without the guard",
-	Brings:  []result.Change{result.OneStream, result.PoolsOff},
+	Brings:  []result.Change{tightAlignment, sharedFill, result.OneStream, result.PoolsOff},
 	Suspicion: func(a result.Attempt) verdict.Suspicion {
 		if hindered(a) && !a.Shared() {
 			return verdict.Likely
@@ -25,6 +43,13 @@ var changes = []verdict.Change{{
 	Doubt:    doubt,
 	Mark:     mark,
 }}
+
+func filledKernels(a result.Attempt) []string {
+	if a.Screening == nil {
+		return nil
+	}
+	return a.Screening.Filled
+}
 
 // hindered reports whether the guard kept a test from sharing memory with another
 // process, or from the last of the GPU's.

@@ -17,11 +17,12 @@ import (
 
 const name = "guard"
 
-// The kinds of finding that the guard makes by itself, where there is no
-// sanitizer to judge. A fault does not say whether it was a read or a write.
+// The kinds of finding that the guard makes by itself, where no sanitizer sees the
+// bug. A fault does not say whether it was a read or a write.
 const (
 	kindIllegalAccess = "illegal-access"
 	kindPaddingWrite  = "padding-write"
+	kindUnwrittenRead = "uninitialized-shared"
 )
 
 // Checker returns the guard's row in the table of checkers.
@@ -32,7 +33,11 @@ func Checker() check.Checker {
 			Name: name, Joins: func(c result.Conditions) bool { return c.Changes.Has(guarded) },
 			PoolsOff: true, PoolsEnv: PoolsEnv,
 		}},
-		Kinds: []check.Kind{{Name: kindIllegalAccess, Site: check.KillsKernel}, {Name: kindPaddingWrite, Site: check.InKernel}},
+		Kinds: []check.Kind{
+			{Name: kindIllegalAccess, Site: check.KillsKernel},
+			{Name: kindPaddingWrite, Site: check.InKernel},
+			{Name: kindUnwrittenRead, Site: check.InKernel},
+		},
 		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {
 			library, err := preload.Library(s.Scratch)
 			return installed{library}, err
@@ -49,7 +54,11 @@ func (g installed) Describe(*result.Info) {}
 func (g installed) ForbidsFork() string   { return "" }
 
 func (g installed) Watch(_ string, c result.Conditions, scratch string) check.Watch {
-	return g.watch(scratch, Options{EachLaunch: c.Options.Has(result.Blocking)})
+	o := Options{EachLaunch: c.Options.Has(result.Blocking), Aligned: !c.Changes.Has(tightAlignment), NoFill: !c.Changes.Has(sharedFill)}
+	if c.Purpose == result.Probe && !c.Changes.Has(result.Batch) {
+		o.FillOnly = c.Only
+	}
+	return g.watch(scratch, o)
 }
 
 func (g installed) watch(scratch string, o Options) watch {
@@ -63,16 +72,17 @@ func (g installed) Prove(selfTest check.SelfTest) error {
 		return fmt.Errorf("run the guard's self-test: %w", err)
 	}
 	record, err := Read(w.records)
-	if err == nil {
-		err = CheckSelfTest(record)
-	}
 	if err != nil {
-		err = fmt.Errorf("the guard does not work on %s, so it would pass any test: %w; run without --guard", selfTest.GPU, err)
-		if output := strings.TrimSpace(e.Output); output != "" {
-			err = fmt.Errorf("%w. Its self-test printed: %s", err, output)
-		}
+		return err
 	}
-	return err
+	if why := whyUnproved(record); why != "" {
+		cannot := &check.CannotWork{Reason: fmt.Sprintf("it does not work on %s: %s", selfTest.GPU, why)}
+		if output := strings.TrimSpace(e.Output); output != "" {
+			cannot.Detail = "its self-test printed: " + output
+		}
+		return cannot
+	}
+	return nil
 }
 
 // watch is the guard's part in one process.
@@ -102,6 +112,7 @@ func (w watch) Read(e *check.Evidence) {
 	seen := &result.Screening{
 		Loaded: r.Loaded, Synchronised: r.Processes > 0 && r.NoExitCheck == 0, Allocations: r.Guarded,
 		SeveralStreams: r.SeveralStreams, Hindered: r.IPCRefused || r.OutOfMemory,
+		Unfaithful: result.SetOf(r.Unfaithful...), Filled: r.Filled, Pooled: r.Pooled, PoolSwitch: r.PoolSwitch(),
 	}
 	for reason, n := range r.Unguarded {
 		if seen.Unguarded == nil {
@@ -113,7 +124,7 @@ func (w watch) Read(e *check.Evidence) {
 		if fault, ok := trip.(Fault); ok && fault.Error == deviceAssert {
 			e.Attempt.Fault = result.AssertFault
 		} else {
-			seen.Trips = append(seen.Trips, result.Trip{Kind: kindOf(trip), Text: trip.String()})
+			seen.Trips = append(seen.Trips, result.Trip{Kind: w.kindOf(trip), Text: trip.String()})
 		}
 	}
 	e.Attempt.Signs.Put(result.RefusedMemory, r.OutOfMemory)
@@ -126,8 +137,12 @@ func (w watch) Read(e *check.Evidence) {
 // tests provoke it on purpose.
 const deviceAssert = 710
 
-func kindOf(t Trip) result.TripKind {
-	switch t.(type) {
+func (w watch) kindOf(t Trip) result.TripKind {
+	switch t := t.(type) {
+	case Fault:
+		if t.Error == MisalignedAddress && !w.options.Aligned {
+			return result.TripMisaligned
+		}
 	case Damage:
 		return result.TripDamage
 	case FailedLaunch:
@@ -154,11 +169,29 @@ func findings(trips []Trip) []result.Finding {
 		default:
 			continue
 		}
-		if f.Kernel != "" {
-			f.Device = []result.Frame{{Func: symbol.WithoutParameters(f.Kernel)}}
-			f.Kernel = symbol.Bare(f.Device[0].Func)
-		}
-		folder.Add(f, len(f.Summary))
+		folder.Add(demangled(f), len(f.Summary))
 	}
 	return folder.Findings()
+}
+
+// unwrittenRead is the bug of a test that fails only if shared memory is filled before these kernels.
+func unwrittenRead(kernels []string) result.Finding {
+	f := &result.Finding{Tool: name, Kind: kindUnwrittenRead, Count: 1, Summary: "the result depends on shared memory that the kernel has not written"}
+	if len(kernels) == 1 {
+		f.Kernel = kernels[0]
+	} else {
+		f.Summary = "the result depends on shared memory that one of the test's kernels has not written"
+	}
+	var folder finding.Folder
+	folder.Add(demangled(f), len(f.Summary))
+	return folder.Findings()[0]
+}
+
+// demangled gives a finding's kernel the name and the frame that a sanitizer would.
+func demangled(f *result.Finding) *result.Finding {
+	if f.Kernel != "" {
+		f.Device = []result.Frame{{Func: symbol.WithoutParameters(f.Kernel)}}
+		f.Kernel = symbol.Bare(f.Device[0].Func)
+	}
+	return f
 }

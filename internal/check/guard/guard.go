@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/preload"
 )
 
@@ -55,19 +54,19 @@ func hashes(kernels []string) string {
 // GPU logs no fault, and it is found even if the program skips the exit check.
 var SelfTestOptions = Options{EachLaunch: true}
 
-// CheckSelfTest returns a [*check.CannotWork], unless a self-test's record shows that the guard works.
-func CheckSelfTest(r Record) error {
+// whyUnproved says why a self-test's record does not show that the guard works, or "".
+func whyUnproved(r Record) string {
 	switch {
 	case slices.ContainsFunc(r.Trips, func(t Trip) bool { _, ok := t.(Damage); return ok }):
-		return nil
+		return ""
 	case !r.Loaded:
-		return &check.CannotWork{Reason: "its library was not loaded"}
+		return "its library was not loaded"
 	case r.Guarded > 0:
-		return &check.CannotWork{Reason: "it missed the self-test's planted overrun"}
+		return "it missed the self-test's planted overrun"
 	case r.Unguarded[Unsupported] > 0:
-		return &check.CannotWork{Reason: "the GPU's driver has no virtual memory management"}
+		return "the driver has no virtual memory management"
 	case r.Unguarded[MemoryShort] > 0:
-		return &check.CannotWork{Reason: "the GPU has no memory or address space to spare"}
+		return "there is no memory or address space to spare"
 	}
-	return &check.CannotWork{Reason: "it saw no allocation"}
+	return "it saw no allocation"
 }

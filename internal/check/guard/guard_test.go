@@ -3,7 +3,6 @@ package guard
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -16,7 +15,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/preload"
 )
 
@@ -212,27 +210,26 @@ func TestEnviron(t *testing.T) {
 	}
 }
 
-func TestCheckSelfTest(t *testing.T) {
+func TestWhyUnproved(t *testing.T) {
 	b := built(t, "none")
 	for steps, want := range map[string]string{
-		"device alloc=1000 write=1000 kill": "<nil>",
+		"device alloc=1000 write=1000 kill": "",
 		"device alloc=1000 write=999":       "it missed the self-test's planted overrun",
-		"device managed=1073741000 alloc=8": "the GPU has no memory or address space to spare",
+		"device managed=1073741000 alloc=8": "there is no memory or address space to spare",
 		"device":                            "it saw no allocation",
 	} {
 		records := t.TempDir()
 		run(t, b.environ(records, SelfTestOptions), b.path("program"), steps)
-		if got := fmt.Sprint(CheckSelfTest(mustRead(t, records))); got != want {
+		if got := whyUnproved(mustRead(t, records)); got != want {
 			t.Errorf("%s: got %q, want %q", steps, got, want)
 		}
 	}
 	records := t.TempDir()
 	run(t, b.environ(records, SelfTestOptions, "NO_VMM=1"), b.path("program"), "device alloc=1000 write=1000")
-	var cannot *check.CannotWork
-	if err := CheckSelfTest(mustRead(t, records)); !errors.As(err, &cannot) || !strings.Contains(cannot.Reason, "virtual memory management") {
-		t.Errorf("on a driver that can't map memory, got %v", err)
+	if why := whyUnproved(mustRead(t, records)); !strings.Contains(why, "virtual memory management") {
+		t.Errorf("on a driver that can't map memory, got %q", why)
 	}
-	if CheckSelfTest(mustRead(t, t.TempDir())) == nil {
+	if whyUnproved(mustRead(t, t.TempDir())) == "" {
 		t.Error("an empty folder passed for a self-test's")
 	}
 }

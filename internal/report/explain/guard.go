@@ -54,7 +54,18 @@ func Guard(c *result.GuardCoverage) (line string, attention bool) {
 	if len(reasons) > 0 {
 		gaps = append(gaps, "unguarded allocations: "+strings.Join(reasons, ", "))
 	}
+	if c.Pooled > 0 {
+		gaps = append(gaps, pooled(c))
+	}
 	checked := fmt.Sprintf("the guard checked %d of %s and %d of %s",
 		c.Tests[result.GuardOn], Count(tests, "test"), c.Allocations, Count(c.Allocations+unguarded, "allocation"))
-	return strings.Join(append([]string{checked}, gaps...), "; "), c.Allocations == 0 || c.Tests[result.GuardNotLoaded] > 0
+	return strings.Join(append([]string{checked}, gaps...), "; "), c.Allocations == 0 || c.Tests[result.GuardNotLoaded] > 0 || c.Pooled > 0
+}
+
+func pooled(c *result.GuardCoverage) string {
+	text := "the arrays of " + Count(c.Pooled, "test") + " seem to live in one big pool, inside which it sees no overrun"
+	if len(c.PoolSwitches) > 0 {
+		text += " (switch that off with " + strings.Join(c.PoolSwitches, " or ") + ")"
+	}
+	return text
 }
