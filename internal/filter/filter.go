@@ -3,7 +3,6 @@
 package filter
 
 import (
-	"iter"
 	"slices"
 	"strings"
 )
@@ -20,6 +19,9 @@ type pattern struct {
 	positive, negative []string
 }
 
+// narrows reports whether p asks for some tests, and does not only leave some out.
+func (p pattern) narrows() bool { return len(p.positive) > 0 || len(p.negative) == 0 && p.text != "" }
+
 // New parses the patterns. Every string is a valid pattern.
 func New(patterns ...string) Filter {
 	var f Filter
@@ -29,46 +31,6 @@ func New(patterns ...string) Filter {
 	return f
 }
 
-// Resolve returns f with each pattern that is some test's name or id reduced
-// to just that, whatever wildcards and separators it seems to hold.
-func (f Filter) Resolve(isName func(string) bool) Filter {
-	resolved := Filter{patterns: slices.Clone(f.patterns)}
-	for i, p := range resolved.patterns {
-		if isName(p.text) {
-			resolved.patterns[i] = pattern{text: p.text}
-		}
-	}
-	return resolved
-}
-
-// Widen finds the patterns whose "-" seems to be part of a name: it leaves out
-// none of the tests, and the pattern would match one if it were a plain hyphen.
-// It returns f with those patterns read in both ways, and their texts. Each test
-// is given by its names.
-func (f Filter) Widen(tests iter.Seq[[]string]) (wider Filter, doubtful []string) {
-	wider.patterns = slices.Clone(f.patterns)
-	var wanted []string
-	for _, p := range f.patterns {
-		wanted = append(wanted, p.positive...)
-	}
-	for i, p := range f.patterns {
-		if len(p.positive) == 0 || len(p.negative) == 0 {
-			continue
-		}
-		hyphenated := parse(strings.ReplaceAll(p.text, "-", "?")).positive
-		leavesOut, matches := false, false
-		for names := range tests {
-			leavesOut = leavesOut || matchAny(p.negative, names) && matchAny(wanted, names)
-			matches = matches || matchAny(hyphenated, names)
-		}
-		if matches && !leavesOut {
-			wider.patterns[i] = pattern{text: p.text, positive: slices.Concat(p.positive, hyphenated)}
-			doubtful = append(doubtful, p.text)
-		}
-	}
-	return wider, doubtful
-}
-
 // Match reports whether f selects the test that goes by these names.
 func (f Filter) Match(names ...string) bool {
 	wanted, narrowed, excluded := false, false, false
@@ -76,16 +38,11 @@ func (f Filter) Match(names ...string) bool {
 		if slices.Contains(names, p.text) {
 			return true
 		}
-		narrowed = narrowed || len(p.positive) > 0 || len(p.negative) == 0 && p.text != ""
+		narrowed = narrowed || p.narrows()
 		wanted = wanted || matchAny(p.positive, names)
 		excluded = excluded || matchAny(p.negative, names)
 	}
 	return (wanted || !narrowed) && !excluded
-}
-
-// IsPlain reports whether a pattern can match nothing but its own text.
-func IsPlain(text string) bool {
-	return !strings.ContainsAny(text, "*?") && slices.Equal(parse(text).positive, []string{text})
 }
 
 // parse splits text at each ":" and at its first "-". A "::" and anything in

@@ -63,9 +63,9 @@ func TestANameSelectsJustItself(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		names := rapid.SliceOfN(textOf("*-:?[]a"), 2, 20).Draw(t, "names")
 		for _, pasted := range names {
-			f := New(pasted).Resolve(func(s string) bool { return slices.Contains(names, s) })
+			s := NewIndex(names, nameAndID).Select([]string{pasted}, map[string][]string{pasted: {pasted}})
 			for _, name := range names {
-				if got := f.Match(name, "suite::"+name); got != (name == pasted) {
+				if got := s.Tests[name]; got != (name == pasted) {
 					t.Fatalf("%q selects %q: %t", pasted, name, got)
 				}
 			}
@@ -130,11 +130,11 @@ func FuzzFilter(f *testing.F) {
 	f.Add("t.py::f[1-2:?]", "t.py::f[1-2:3]")
 	f.Add("*é?*a*a*a*a*b", "é\naaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa")
 	f.Fuzz(func(t *testing.T, pattern, name string) {
-		pasted := New(pattern).Resolve(func(s string) bool { return s == pattern })
-		if !New(pattern).Match(name, pattern) || !pasted.Match(pattern) {
+		pasted := NewIndex([]string{name, pattern}, strings.Fields).Select([]string{pattern}, map[string][]string{pattern: {pattern}})
+		if !New(pattern).Match(name, pattern) || !pasted.Tests[pattern] {
 			t.Errorf("%q does not select the test of that name", pattern)
 		}
-		if pattern != "" && pasted.Match(name) != (name == pattern) {
+		if pattern != "" && pasted.Tests[name] != (name == pattern) {
 			t.Errorf("%q, a test's name, selects %q", pattern, name)
 		}
 		if name != pattern && name != "-*" && New(pattern, "-*").Match(name) {

@@ -35,6 +35,18 @@ func newFailures(failed, listed map[string]bool) failures {
 // include reports whether t failed, or has taken the place of something that did.
 func (f failures) include(t *Test) bool { return f.failed[t.BaseID()] || len(f.inheritedBy(t)) > 0 }
 
+// spare reports whether t need not run again. What can't be run or listed now may
+// be where a failure was.
+func (f failures) spare(t *Test) bool { return !f.include(t) && !t.broken() }
+
+// missingFrom returns the ids that are gone, and whose place none of the tests has taken.
+func (f failures) missingFrom(tests []*Test) []string {
+	replaced := setOf(f.replacedBy(tests))
+	ids := slices.Concat(slices.Collect(maps.Values(f.gone))...)
+	slices.Sort(ids)
+	return slices.DeleteFunc(ids, func(id string) bool { return replaced[id] })
+}
+
 // replacedBy returns the ids that are gone, and whose place any of the tests has taken.
 func (f failures) replacedBy(tests []*Test) []string {
 	ids := map[string]bool{}

@@ -1,13 +1,27 @@
 package plan
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/suites"
 )
 
-// shareFiles finds the tests that share a process under --isolate file: those of
-// one file that can run in the same environment, and at the same time.
+// shareFiles tells each test which others it shares a process with.
 func shareFiles(tests []*Test) {
+	for _, file := range byFile(tests) {
+		for _, t := range file.Tests {
+			if len(file.Tests) > 1 {
+				t.SharedFile = file
+			}
+		}
+	}
+}
+
+// byFile finds the tests that share a process under --isolate file: those of
+// one file that can run in the same environment, and at the same time.
+func byFile(tests []*Test) []*Set {
 	type key struct {
 		program         suites.Program
 		file, tool, env string
@@ -30,13 +44,7 @@ func shareFiles(tests []*Test) {
 		}
 		files[k].Tests = append(files[k].Tests, t)
 	}
-	for _, file := range files {
-		for _, t := range file.Tests {
-			if len(file.Tests) > 1 {
-				t.SharedFile = file
-			}
-		}
-	}
+	return slices.Collect(maps.Values(files))
 }
 
 // filePattern returns a filter for the tests of the file that t shares.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -14,6 +15,7 @@ import (
 // whether a pattern that matches none of them may mean a test of another run.
 type listing struct {
 	tests    []*Test
+	index    *filter.Index[*Test]
 	narrowed bool            // something kept tests from being listed
 	complete bool            // they are all the tests of the project
 	whole    map[string]bool // beginnings of ids, of which every test is here
@@ -23,6 +25,7 @@ type listing struct {
 
 func newListing(file *config.File, sources []*Source, tests []*Test, narrowed bool) *listing {
 	l := &listing{tests: tests, narrowed: narrowed, complete: coverProject(file, sources), whole: map[string]bool{}}
+	l.index = filter.NewIndex(tests, (*Test).Names)
 	byFile := map[*Source]bool{}
 	for _, s := range sources {
 		if !suites.TraitsOf(s.Kind).SourceTree || s.Group.targets == nil || s.Group.noTarget {

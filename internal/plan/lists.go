@@ -12,7 +12,6 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/cordon-ci/cordon/internal/config"
-	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
 )
@@ -82,9 +81,7 @@ func (l *listing) lookUp(lines []listLine) inList {
 			tests = named[line.pattern]
 		}
 		if found.vague = found.vague || tests == nil; tests == nil && strings.ContainsAny(line.pattern, "*?") {
-			tests = l.where(func(t *Test) bool {
-				return slices.ContainsFunc(t.Names(), func(name string) bool { return filter.Glob(line.pattern, name) })
-			})
+			tests = l.index.Glob(line.pattern)
 		}
 		if tests == nil {
 			found.unmatched = append(found.unmatched, line)

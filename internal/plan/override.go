@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,8 +27,9 @@ func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, l *listin
 	named, selected, today := l.named(patterns), setOf(p.Tests), time.Now()
 	for _, o := range cfg.Overrides {
 		marked, _ := filter.ParseExpr(o.Marker) // the config has checked it
-		tests := slices.DeleteFunc(p.matching(o, l, named), func(t *Test) bool { return !marked.Words(t.Case.Markers...) })
-		p.warnIfUnused(o, tests, l, named)
+		matched, idle := p.matching(o, l, named)
+		tests := slices.DeleteFunc(matched, func(t *Test) bool { return !marked.Words(t.Case.Markers...) })
+		p.warnIfUnused(o, tests, idle, l)
 		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !selected[t] || !o.SuitsTool(t.Tool) })
 		if len(tests) == 0 || !o.SuitsGPUs(gpuNames) {
 			continue
@@ -46,34 +48,28 @@ func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, l *listin
 	}
 }
 
-// matching returns the tests that an override's filter selects. A list of known
-// failures may have thousands of filters, so those that are only names are looked up.
-func (p *Plan) matching(o config.Override, l *listing, named map[string][]*Test) (tests []*Test) {
-	patterns := o.Filter
-	if o.XFail != nil {
+// matching returns the tests that an override's filter selects, in any order, and
+// the patterns that match none.
+func (p *Plan) matching(o config.Override, l *listing, named map[string][]*Test) (tests []*Test, idle []string) {
+	var patterns []string
+	for _, pattern := range o.Filter {
 		// Once the test unit-sort is gone, its name must not excuse the test unit.
-		patterns = slices.DeleteFunc(slices.Clone(patterns), func(pattern string) bool {
-			return named[pattern] == nil && strings.Index(pattern, "-") > 0 && !strings.ContainsAny(pattern, "*?")
-		})
-	}
-	if len(o.Filter) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool { return named[pattern] == nil && !filter.IsPlain(pattern) }) {
-		matches, _ := p.matcher(patterns, l.tests)
-		return l.where(matches)
-	}
-	seen := map[*Test]bool{}
-	for _, name := range patterns {
-		for _, t := range named[name] {
-			if !seen[t] {
-				seen[t], tests = true, append(tests, t)
-			}
+		if hyphenatedName := strings.Index(pattern, "-") > 0 && !strings.ContainsAny(pattern, "*?"); o.XFail != nil && hyphenatedName && named[pattern] == nil {
+			idle = append(idle, pattern)
+		} else {
+			patterns = append(patterns, pattern)
 		}
 	}
-	return tests
+	if len(idle) > 0 && len(patterns) == 0 {
+		return nil, idle
+	}
+	s := p.selection(patterns, l, named)
+	return slices.Collect(maps.Keys(s.Tests)), append(idle, s.Idle...)
 }
 
 // warnIfUnused warns of an override that has no tests. Each pattern of an xfail
 // stands for a known failure of its own, and must have some too.
-func (p *Plan) warnIfUnused(o config.Override, tests []*Test, l *listing, named map[string][]*Test) {
+func (p *Plan) warnIfUnused(o config.Override, tests []*Test, idle []string, l *listing) {
 	warn := func(patterns ...string) {
 		var parts []string
 		if len(patterns) > 0 {
@@ -89,9 +85,8 @@ func (p *Plan) warnIfUnused(o config.Override, tests []*Test, l *listing, named 
 	mayMeanOthers := func(pattern string) bool { return !l.hasAllFor(pattern) }
 	switch {
 	case o.XFail != nil && len(o.Filter) > 1 && (len(tests) > 0 || o.Marker == ""):
-		for _, pattern := range o.Filter {
-			alone := config.Override{Filter: []string{pattern}, XFail: o.XFail}
-			if named[pattern] == nil && l.hasAllFor(pattern) && len(p.matching(alone, l, named)) == 0 {
+		for _, pattern := range idle {
+			if l.hasAllFor(pattern) {
 				warn(pattern)
 			}
 		}

@@ -83,7 +83,7 @@ type Plan struct {
 	Warnings   []string
 	Risks      []result.Warning // the warnings that could hide a failure
 	// Outdated is the ids that failed last time and are no longer listed, if
-	// selected tests have taken their place.
+	// selected tests have taken their place or they are surely gone.
 	Outdated []string
 	Secrets  *secret.Set
 
@@ -117,14 +117,15 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	l := newListing(&cfg.File, sources, all, narrowed)
 	p.renames = renames(all)
 	var err error
-	if p.Tests, err = p.choose(cfg, l, failed); err != nil {
+	if p.Tests, err = p.choose(cfg, l); err != nil {
 		return nil, err
 	}
+	p.applyOverrides(cfg, gpuNames, l)
+	p.Tests = p.chooseFailed(cfg, l, p.Tests, failed)
 	for _, t := range p.Tests {
 		p.listed[t.BaseID()] = true
 	}
 	p.Deselected += len(all) - len(p.Tests)
-	p.applyOverrides(cfg, gpuNames, l)
 	link(p.Tests)
 	shareFiles(p.Tests)
 	if err := p.shard(cfg, resumed); err != nil {
@@ -144,7 +145,8 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	return p, nil
 }
 
-// Empty returns a [result.Problem] if nothing was selected, for any shard.
+// Empty returns a [result.Problem] if nothing was selected, for any shard, or
+// nothing by one of several filters.
 func (p *Plan) Empty() error { return p.empty }
 
 // Repro returns a line to paste that runs the tests with these ids together.

@@ -103,6 +103,8 @@ func ids(p *Plan) string {
 func TestSelection(t *testing.T) {
 	hyphens := named("unit unit-sort-small unit-sort-large")
 	split := []suites.Case{entryCase("a", suites.Needs{}), entryCase("a-b/X", suites.Needs{}), entryCase("a-b/Y", suites.Needs{})}
+	after := func(name, earlier string) suites.Case { return entryCase(name, suites.Needs{After: []string{earlier}}) }
+	chain := []suites.Case{entryCase("draw", suites.Needs{}), after("scale", "draw"), after("check", "scale"), after("publish", "check")}
 	broken := append(named("f.py::a f.py::b"), unlistable("g.py"))
 	for name, c := range map[string]struct {
 		request
@@ -121,13 +123,19 @@ func TestSelection(t *testing.T) {
 		"a pattern keeps what can't be listed": {request: request{flags: "filter=*::a", cases: broken}, want: "f.py::a g.py"},
 		"a name does not":                      {request: request{flags: "filter=f.py::a", cases: broken}, want: "f.py::a"},
 
-		"--lf":                         {request: request{flags: "lf=1 memcheck=1", cases: named("a b"), failed: []string{"s::b"}}, want: "b@memcheck"},
-		"--lf without failures":        {request: request{flags: "lf=1", cases: named("a b"), failed: []string{"s::gone", "t::a"}}, want: "a b", warns: true},
-		"--lf with a broken file":      {request: request{flags: "lf=1", cases: broken, failed: []string{"s::f.py::a"}}, want: "f.py::a g.py"},
-		"--lf with a mended file":      {request: request{flags: "lf=1", cases: named("f.py::a g.py::b"), failed: []string{"s::g.py"}}, want: "g.py::b"},
-		"--lf with a mended program":   {request: request{flags: "lf=1", cases: named("a b"), failed: []string{"s::a", "s::s"}}, want: "a b"},
-		"--lf with an entry now whole": {request: request{flags: "lf=1", cases: named("e f"), failed: []string{"s::e/X"}}, want: "e"},
-		"--lf with a name in another":  {request: request{flags: "lf=1", cases: named("e e/X"), failed: []string{"s::e"}}, want: "e"},
+		"--lf":                          {request: request{flags: "lf=1 memcheck=1", cases: named("a b"), failed: []string{"s::b"}}, want: "b@memcheck"},
+		"--lf without failures":         {request: request{flags: "lf=1", cases: named("a b"), failed: []string{"s::gone", "t::a"}}, want: "a b", warns: true},
+		"--lf with a test that is gone": {request: request{flags: "lf=1", cases: named("a b"), failed: []string{"s::a", "s::gone"}}, want: "a", warns: true},
+		"--lf with another suite's":     {request: request{flags: "lf=1", cases: named("a b"), failed: []string{"s::a", "t::b"}}, want: "a"},
+		"--lf with a chain":             {request: request{flags: "lf=1", cases: chain, failed: []string{"s::check"}}, want: "draw scale check"},
+		"--lf with a chain cut short":   {request: request{flags: "lf=1 filter=-draw", cases: chain, failed: []string{"s::check"}}, want: "scale check"},
+		"--lf with a fixture's user":    {request: request{flags: "lf=1", cases: fixtureCases(), failed: []string{"s::read"}}, want: "open read close"},
+		"--lf with a clean-up":          {request: request{flags: "lf=1", cases: fixtureCases(), failed: []string{"s::close"}}, want: "open read write close"},
+		"--lf with a broken file":       {request: request{flags: "lf=1", cases: broken, failed: []string{"s::f.py::a"}}, want: "f.py::a g.py"},
+		"--lf with a mended file":       {request: request{flags: "lf=1", cases: named("f.py::a g.py::b"), failed: []string{"s::g.py"}}, want: "g.py::b"},
+		"--lf with a mended program":    {request: request{flags: "lf=1", cases: named("a b"), failed: []string{"s::a", "s::s"}}, want: "a b"},
+		"--lf with an entry now whole":  {request: request{flags: "lf=1", cases: named("e f"), failed: []string{"s::e/X"}}, want: "e"},
+		"--lf with a name in another":   {request: request{flags: "lf=1", cases: named("e e/X"), failed: []string{"s::e"}}, want: "e"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p, _ := c.build(t)
@@ -149,6 +157,20 @@ func TestNothingSelected(t *testing.T) {
 	p, _ := request{flags: "filter=Graph.Colour", cases: named("Graph.Color Other.Test")}.build(t)
 	if problem := result.ProblemOf(p.Empty()); problem.Code != result.ExitNoTests || !strings.Contains(problem.Message, "nearest: Graph.Color") || p.Deselected != 2 {
 		t.Errorf("got %+v, with %d deselected", problem, p.Deselected)
+	}
+}
+
+func TestEachFilterMustMatch(t *testing.T) {
+	for flags, want := range map[string]string{
+		"filter=a filter=b filter=-c":   "",
+		"filter=a filter=a* filter=b:c": "",
+		"filter=a filter=bb":            "--filter bb matches none of the 2 tests; the nearest: b",
+		"filter=c* filter=a filter=d":   "--filter 'c*' d matches none",
+	} {
+		p, _ := request{flags: flags, cases: named("a b")}.build(t)
+		if err := p.Empty(); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", flags, err, want)
+		}
 	}
 }
 

@@ -61,21 +61,34 @@ type EarlierTest struct {
 	Findings []Finding `json:"findings"`
 }
 
-// maxJSON is the size of a report of two million tests.
-const maxJSON = 1 << 30
+// maxReport is the size of a report of two million tests.
+const maxReport = 1 << 30
 
-// ReadJSON reads a report that cordon wrote.
-func ReadJSON(path string) (*Earlier, error) {
+// OpenReport opens a file to be read as a report, unless it is too large for one.
+// A pipe has no size, so it is cut off at the limit.
+func OpenReport(path string) (io.ReadCloser, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxReport {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a report", path, maxReport>>20)
+	}
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	defer f.Close()
-	if info, err := f.Stat(); err == nil && info.Size() > maxJSON {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a report", path, maxJSON>>20)
+	return struct {
+		io.Reader
+		io.Closer
+	}{io.LimitReader(f, maxReport), f}, nil
+}
+
+// ReadJSON reads a report that cordon wrote.
+func ReadJSON(path string) (*Earlier, error) {
+	f, err := OpenReport(path)
+	if err != nil {
+		return nil, err
 	}
+	defer f.Close()
 	var e Earlier
-	switch err := json.NewDecoder(io.LimitReader(f, maxJSON)).Decode(&e); {
+	switch err := json.NewDecoder(f).Decode(&e); {
 	case err != nil:
 		return nil, fmt.Errorf("%s is not a report from --json: %w", path, err)
 	case e.Version == 0:

@@ -87,7 +87,7 @@ func TestReadJSONRefusesOtherFiles(t *testing.T) {
 
 func TestReadJSONRefusesAHugeFile(t *testing.T) {
 	path := t.TempDir() + "/huge.json"
-	if err := errors.Join(os.WriteFile(path, []byte(`{"version": 1}`), 0o600), os.Truncate(path, maxJSON+1)); err != nil {
+	if err := errors.Join(os.WriteFile(path, []byte(`{"version": 1}`), 0o600), os.Truncate(path, maxReport+1)); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := ReadJSON(path); err == nil || !strings.Contains(err.Error(), "over the limit of 1024 MiB") {

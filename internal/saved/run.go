@@ -19,9 +19,6 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// maxReport is the size of a JSON report of two million tests.
-const maxReport = 1 << 30
-
 // Run reads an earlier run from its folder, its JSON or its JUnit report. Of a
 // JUnit report it takes only each test's id and whether it failed, and then
 // reports that the run is not in full.
@@ -30,12 +27,12 @@ func Run(path string) (run *result.Run, inFull bool, err error) {
 		run, err := journal.Load(path)
 		return run, true, err
 	}
-	f, err := os.Open(path)
+	f, err := result.OpenReport(path)
 	if err != nil {
 		return nil, false, err
 	}
 	defer f.Close()
-	text := bufio.NewReader(transform.NewReader(io.LimitReader(f, maxReport), unicode.BOMOverride(transform.Nop)))
+	text := bufio.NewReader(transform.NewReader(f, unicode.BOMOverride(transform.Nop)))
 	head, _ := text.Peek(text.Size()) // an error comes again
 	switch head := strings.TrimSpace(string(head)); {
 	case strings.HasPrefix(head, "{"):

@@ -33,6 +33,8 @@ type Traits struct {
 	TestFiles []string
 	// ProjectFiles are the files that mark the top of a SourceTree.
 	ProjectFiles []string
+	// DependencyMarker is on the tests that may need earlier tests with it to have run.
+	DependencyMarker string
 	// TempFolders is a glob, within TMPDIR, for where the framework makes folders
 	// for its tests. Their files are kept after a failure.
 	TempFolders string

@@ -24,10 +24,11 @@ var Framework = &framework.Framework{
 	Kind: "pytest",
 	Traits: framework.Traits{
 		SourceTree: true, SlowStart: true, PrintsStack: true, VolatileNames: true, OutlastsFailures: true, EndsEarly: true,
-		Interpreter:  "python",
-		TestFiles:    []string{"test_*.py", "*_test.py"},
-		ProjectFiles: []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
-		TempFolders:  "pytest-of-*/pytest-0",
+		Interpreter:      "python",
+		TestFiles:        []string{"test_*.py", "*_test.py"},
+		ProjectFiles:     []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
+		DependencyMarker: "dependency",
+		TempFolders:      "pytest-of-*/pytest-0",
 		Flags: strings.Fields(`
 			--deselect= --ignore= --ignore-glob= --doctest-modules --doctest-glob= --runxfail --pyargs=
 			--continue-on-collection-errors --confcutdir= --noconftest --assert= --cache-clear
