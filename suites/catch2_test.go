@@ -32,7 +32,7 @@ func testCatch2(t *testing.T, major, program string) {
 		}
 		for _, name := range []string{
 			"passes", "passes too", "prints", "twin", "fails harmlessly", long, `a, [b] "c" \d ~e *`, "one, [two]",
-			"*", "fail*", "~passes", "-dash", "#hash", "exclude:passes", "größe <T> & co; 'x'",
+			"*", "fail*", "~passes", "-dash", "#hash", "exclude:passes", "größe <T> & co; 'x'", "one blank", "two blanks", "four blanks",
 		} {
 			want[name] = result.Passed
 		}
@@ -54,6 +54,7 @@ func testCatch2(t *testing.T, major, program string) {
 	t.Run("tags are markers", func(t *testing.T) {
 		got := listTarget(t, program, Suite{Marker: "small-mem and not fast"})
 		wantEqual(t, "statuses", got.statuses(t), statuses{"prints": result.Passed})
+		wantEqual(t, "tags of an indented name", all["four blanks"].Markers, []string{"indented"})
 		wantEqual(t, "wrapped tags", all[long].Markers,
 			[]string{"a tag that is so long that it has to be wrapped as well, somewhere in its middle", "name"})
 	})

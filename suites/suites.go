@@ -50,6 +50,15 @@ func Open(s Suite) (Adapter, error) {
 	return open(s)
 }
 
+// Unwritten returns the reports that the user asked a listed suite's framework for,
+// and that will not be written.
+func Unwritten(s Suite, l Listing) []string {
+	if library := find(s.Kind).Library; library != nil {
+		return library.Unwritten(s)
+	}
+	return l.Unwritten
+}
+
 // Detect tells what kind of suite a path is, without running it.
 func Detect(path string) (string, error) {
 	file, _, _ := strings.Cut(path, "::")
@@ -78,9 +87,10 @@ func Detect(path string) (string, error) {
 func Inherit(env []string) []string {
 	env = slices.Clone(env)
 	for _, f := range frameworks {
-		for _, name := range f.Variables {
-			env = framework.Without(env, name)
-		}
+		env = slices.DeleteFunc(env, func(pair string) bool {
+			name, _, _ := strings.Cut(pair, "=")
+			return slices.Contains(f.Variables, name) || slices.Contains(f.Variables, pair)
+		})
 	}
 	return env
 }

@@ -112,7 +112,7 @@ func (s *Settings) options() []Option {
 		{Group: Select, Name: "lf", Aliases: []string{"last-failed"}, target: &s.LastFailed, rerun: cleared, Usage: "run only what failed last time"},
 		{Group: Select, Name: "lf-from", target: &s.FailedIn, Path: true, rerun: cleared, Usage: "run only what failed in this `REPORT`: JSON, JUnit or a run's folder; repeatable"},
 		{Group: Select, Name: "ff", Aliases: []string{"failed-first"}, target: &s.FailedFirst, rerun: cleared, Usage: "start with what failed last time"},
-		{Group: Select, Name: "shard", target: &s.Shard, rerun: cleared, Usage: "run only part `I/N` of the tests, such as 1/4; auto takes I and N from GitLab or Slurm"},
+		{Group: Select, Name: "shard", target: &s.Shard, rerun: cleared, Usage: "run only part `I/N` of the tests, such as 1/4; auto takes I and N from GitLab, Buildkite or Slurm"},
 		{Group: Select, Name: "timings", target: &s.Timings, Path: true, rerun: noBearing, Usage: "balance shards by the times in this earlier `JSON` report"},
 		{Group: Select, Name: "min-tests", target: &s.MinTests, rerun: cleared, Usage: "fail with exit code 5 if fewer than `N` tests ran, not counting skipped ones"},
 		{Group: Select, Name: "allow-skipped", target: &s.AllowSkipped, rerun: noBearing, Usage: "exit 0 even if every test was skipped"},

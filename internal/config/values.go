@@ -168,7 +168,7 @@ func (s Shard) text() string {
 	return fmt.Sprintf("%d/%d", s.Index, s.Count)
 }
 
-// resolve reads an automatic shard from GitLab's or Slurm's variables.
+// resolve reads an automatic shard from the variables of Slurm, Buildkite or GitLab.
 func (s *Shard) resolve(getenv func(string) string) error {
 	number := func(name string) int {
 		n, _ := strconv.Atoi(getenv(name))
@@ -180,8 +180,10 @@ func (s *Shard) resolve(getenv func(string) string) error {
 		return nil
 	case getenv("SLURM_ARRAY_TASK_ID") != "":
 		index, count = number("SLURM_ARRAY_TASK_ID")-number("SLURM_ARRAY_TASK_MIN")+1, number("SLURM_ARRAY_TASK_COUNT")
+	case getenv("BUILDKITE_PARALLEL_JOB_COUNT") != "":
+		index, count = number("BUILDKITE_PARALLEL_JOB")+1, number("BUILDKITE_PARALLEL_JOB_COUNT")
 	case count == 0:
-		return fmt.Errorf("--shard auto needs GitLab's CI_NODE_TOTAL or a Slurm job array; elsewhere write --shard I/N")
+		return fmt.Errorf("--shard auto needs GitLab's CI_NODE_TOTAL, a Buildkite step with parallelism or a Slurm job array; elsewhere write --shard I/N")
 	case count == 1:
 		index = 1 // GitLab sets no index without parallel
 	}

@@ -39,6 +39,16 @@ func WithdrawFile(path string, standIn func(io.Writer) error, inputs ...string) 
 	return report{path: path, write: standIn}.withdraw()
 }
 
+// SetAside renames a report that a test framework wrote in an earlier run, and will not
+// write in this one. It spares those that the run writes or reads itself. It returns the
+// new name, or "" if there was no such file.
+func SetAside(path string, s *config.Settings) (renamed string, err error) {
+	if !atomicfile.Replaces(path) || isInput(path, append(inputs(s), s.JUnit, s.JSON, s.HTML)...) {
+		return "", nil
+	}
+	return path + earlierSuffix, os.Rename(path, path+earlierSuffix)
+}
+
 // File writes a report that has results, in place of any that was withdrawn.
 func File(path string, write func(io.Writer) error) error {
 	err := replace(path, write)

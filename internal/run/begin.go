@@ -22,6 +22,9 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	for _, t := range p.Tests {
 		s.exempt(t)
 	}
+	if err := s.withdrawUnwritten(); err != nil {
+		return nil, err
+	}
 	h := journal.Header{
 		Info: s.info(p), Command: s.Command, Digest: p.Digest(), Repeating: s.Config.Repeating(),
 		Gates: p.Gates(s.Config, checks.Baseline), Version: journal.Version, Tests: len(p.Tests),

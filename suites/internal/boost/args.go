@@ -34,6 +34,7 @@ type arguments struct {
 	options  []string
 	custom   []string // "--" and the program's own
 	filters  []string // the value of each --run_test
+	reports  []string // the files that it names for its logs and its report
 	logLevel string
 	obstacle string // a flag or variable under which the cases can't be run one by one
 }
@@ -101,6 +102,14 @@ func (a *arguments) take(flag, value, typed string) bool {
 		return false
 	case "run_test":
 		a.filters = append(a.filters, value)
+	case "log_sink", "report_sink":
+		a.reports = append(a.reports, value)
+	case "logger": // FORMAT,LEVEL,FILE for each, with colons between
+		for logger := range strings.SplitSeq(value, ":") {
+			if fields := strings.Split(logger, ","); len(fields) == 3 {
+				a.reports = append(a.reports, fields[2])
+			}
+		}
 	case "log_level":
 		a.logLevel = value
 	case "result_code":

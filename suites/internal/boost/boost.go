@@ -27,6 +27,7 @@ var Framework = &framework.Framework{
 		},
 		Select:        selectCases,
 		New:           newProgram,
+		Reports:       func(s framework.Suite) []string { return parseArgs(s.Args, nil).reports },
 		CrashesOnExit: true,
 		FilterEcho:    regexp.MustCompile(`(?m)^.*Test (case|suite) ".*" is skipped because disabled\n`),
 	},

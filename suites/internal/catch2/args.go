@@ -10,6 +10,7 @@ import (
 type arguments struct {
 	options   []string
 	selection []string // test specs, and the options that choose tests
+	reports   []string // the files that it names for its reporters
 }
 
 // optionWord splits a word as Catch2's parser does, which also takes a space
@@ -33,7 +34,14 @@ func parseArgs(args []string) (a arguments) {
 			n = 2
 		}
 		switch m[1] {
-		case "-r", "--reporter", "-o", "--out", "--order", "--durations", "-v", "--verbosity", "--allow-running-no-tests":
+		case "-o", "--out":
+			a.reports = append(a.reports, strings.TrimPrefix(args[n-1], m[0]))
+		case "-r", "--reporter":
+			if _, rest, found := strings.Cut(args[n-1], "::out="); found {
+				file, _, _ := strings.Cut(rest, "::")
+				a.reports = append(a.reports, file)
+			}
+		case "--order", "--durations", "-v", "--verbosity", "--allow-running-no-tests":
 		case "-f", "--input-file", "--shard-count", "--shard-index":
 			a.selection = append(a.selection, args[:n]...)
 		default:

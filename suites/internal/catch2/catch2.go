@@ -23,6 +23,7 @@ var Framework = &framework.Framework{
 		Fingerprints:  fingerprints,
 		Select:        selectCases,
 		New:           newProgram,
+		Reports:       func(s framework.Suite) []string { return parseArgs(s.Args).reports },
 		FilterEcho:    regexp.MustCompile(`(?m)^Filters: ".*\n`),
 		SkippedBanner: "SKIPPED:",
 	},

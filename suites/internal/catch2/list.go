@@ -112,12 +112,12 @@ func listV2(ask asker) ([]framework.Case, error) {
 	if text == nil {
 		return nil, fmt.Errorf("the program did not list its tests (%s)", r.Exit)
 	}
-	entries := textEntry.FindAllStringSubmatch(text[1], -1)
 	r, err = ask("--list-test-names-only", "--order", "decl", "--verbosity", "high")
 	if err = cmp.Or(err, framework.CheckUncut(r.Output)); err != nil {
 		return nil, err
 	}
 	names := nameLine.FindAllStringSubmatch(r.Output, -1)
+	entries := textEntry.FindAllStringSubmatch(unindentNames(text[1], names), -1)
 	if len(names) != len(entries) {
 		return nil, fmt.Errorf("one of Catch2's listings has %d tests and the other %d", len(entries), len(names))
 	}
@@ -131,6 +131,21 @@ func listV2(ask asker) ([]framework.Case, error) {
 		cases[0].Name = withoutBanner(cases[0].Name, entries[0][1])
 	}
 	return framework.Distinct(cases), nil
+}
+
+// indentedName matches the blanks that a name begins with, and its first word.
+var indentedName = regexp.MustCompile(`^[ \t]+(\S+)`)
+
+// unindentNames takes from the listing for people the blanks that any of the names
+// begin with, since there they would pass for a further line of a name, or for tags.
+func unindentNames(listing string, names [][]string) string {
+	listing = "\n" + listing
+	for _, name := range names {
+		if m := indentedName.FindStringSubmatch(name[2]); m != nil {
+			listing = strings.Replace(listing, "\n  "+m[0], "\n  "+m[1], 1)
+		}
+	}
+	return listing
 }
 
 // withoutBanner returns the name at the end of a line that the program may have

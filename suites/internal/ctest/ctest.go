@@ -56,7 +56,7 @@ type tree struct {
 }
 
 func open(s framework.Suite, libraries []*framework.Framework) (framework.Adapter, error) {
-	c := &tree{Suite: s, folder: resolve(s.Dir, s.Paths[0]), libraries: libraries}
+	c := &tree{Suite: s, folder: framework.Resolve(s.Dir, s.Paths[0]), libraries: libraries}
 	if !framework.IsFile(filepath.Join(c.folder, ctestFile)) {
 		return nil, fmt.Errorf("%w: %w", framework.ErrUsage, noCTestFile(c.folder)) // ctest would list nothing, and exit with 0
 	}
@@ -69,13 +69,6 @@ func noCTestFile(folder string) error {
 		remedy = "try " + filepath.Dir(below[0])
 	}
 	return fmt.Errorf("%s has no %s; %s", folder, ctestFile, remedy)
-}
-
-func resolve(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 func (c *tree) List(exec framework.Exec) (framework.Listing, error) {
@@ -99,7 +92,11 @@ func (c *tree) List(exec framework.Exec) (framework.Listing, error) {
 		return framework.Choose(c.Suite, []framework.Case{framework.Unlisted(c.Name, exit, output, err)})
 	}
 
-	listing, err := framework.Choose(c.Suite, assemble(entries, c.splitAll(exec, entries)))
+	parts := c.splitAll(exec, entries)
+	listing, err := framework.Choose(c.Suite, assemble(entries, parts))
+	for _, p := range parts {
+		listing.Unwritten = append(listing.Unwritten, p.reports...)
+	}
 	listing.Timeout = c.defaultTimeout()
 	return listing, err
 }

@@ -96,7 +96,7 @@ func parseEntries(data []byte, folder string) (entries []*entry, err error) {
 		if err := json.Unmarshal(object, &e.properties); err != nil {
 			return nil, fmt.Errorf("read the properties of %s: %w", t.Name, err)
 		}
-		e.Dir = resolve(folder, e.Dir)
+		e.Dir = framework.Resolve(folder, e.Dir)
 		e.file, e.line = info.origin(t.Backtrace)
 		e.rules, e.invalid = newRules(e.properties)
 		entries = append(entries, e)
@@ -114,7 +114,7 @@ func (e *entry) programs() (files []string) {
 		if strings.HasPrefix(word, "-") {
 			continue
 		}
-		file := resolve(e.Dir, word)
+		file := framework.Resolve(e.Dir, word)
 		info, err := os.Stat(file)
 		if err == nil && info.Mode().IsRegular() && (info.Mode()&0o111 != 0 || slices.Contains(scriptExtensions, filepath.Ext(file))) {
 			files = append(files, file)

@@ -70,11 +70,11 @@ func (p *entryProgram) inward(l framework.Launch) framework.Launch {
 func (p *entryProgram) Command(l framework.Launch) (isolate.Command, error) {
 	e := p.entry
 	// Files are checked only now, since a fixture may make them.
-	if path := e.command[0]; strings.Contains(path, "/") && !framework.IsFile(resolve(e.Dir, path)) {
+	if path := e.command[0]; strings.Contains(path, "/") && !framework.IsFile(framework.Resolve(e.Dir, path)) {
 		return isolate.Command{}, fmt.Errorf("%w: %s does not exist; build it first", framework.ErrUnrunnable, path)
 	}
 	for _, file := range e.RequiredFiles {
-		if _, err := os.Stat(resolve(e.Dir, file)); err != nil {
+		if _, err := os.Stat(framework.Resolve(e.Dir, file)); err != nil {
 			return isolate.Command{}, fmt.Errorf("%w: check REQUIRED_FILES: %w", framework.ErrUnrunnable, err)
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
 
 const resourcePrefix = "CTEST_RESOURCE_GROUP_"
@@ -41,7 +43,7 @@ func (c *tree) gpuSlots() (slots int) {
 	var spec struct {
 		Local []map[string][]struct{ Slots *int }
 	}
-	if data, err := os.ReadFile(resolve(c.folder, file)); err != nil || json.Unmarshal(data, &spec) != nil {
+	if data, err := os.ReadFile(framework.Resolve(c.folder, file)); err != nil || json.Unmarshal(data, &spec) != nil {
 		return 0
 	}
 	for _, resources := range spec.Local {

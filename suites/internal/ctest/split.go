@@ -27,6 +27,7 @@ type part struct {
 	name    string             // replaces the entry's, if set
 	sharing string             // equal for entries that could share a process; "" for none
 	caveat  caveat
+	reports []string // that its program is asked for, and will not write
 }
 
 // settled is the part of an entry that is not to be run.
@@ -121,7 +122,7 @@ func (s *splitter) split(e *entry) part {
 	if e.WillFail || len(e.Pass) > 0 || slices.ContainsFunc(args, runsNoTests.MatchString) {
 		return whole
 	}
-	suite := framework.Suite{Name: e.name, Paths: []string{resolve(e.Dir, path)}, Args: extra, Env: env, Dir: e.Dir, Launcher: s.Launcher}
+	suite := framework.Suite{Name: e.name, Paths: []string{framework.Resolve(e.Dir, path)}, Args: extra, Env: env, Dir: e.Dir, Launcher: s.Launcher}
 	if own.Used() {
 		suite.Launcher = own
 	}
@@ -146,6 +147,8 @@ func (s *splitter) splitProgram(e *entry, args []string, suite framework.Suite, 
 		return whole
 	}
 
+	suite.Args = slices.Concat(args, suite.Args)
+	reports := b.Unwritten(suite)
 	suite.Args, suite.Env = sel.Args, sel.Env
 	key := path // enough for a case by itself, which is only looked up
 	if sel.Only == "" {
@@ -167,7 +170,7 @@ func (s *splitter) splitProgram(e *entry, args []string, suite framework.Suite, 
 		return whole
 	}
 	e.needs.Launcher = suite.Launcher
-	p := part{program: b.New(suite, b.major, l.cases), library: b.Library, split: sel.Only == "", name: sel.Name}
+	p := part{program: b.New(suite, b.major, l.cases), library: b.Library, split: sel.Only == "", name: sel.Name, reports: reports}
 	p.cases = slices.DeleteFunc(cases, func(c framework.Case) bool { return !sel.Wanted(c.Name) })
 	if !p.split {
 		sharing, _ := json.Marshal([]any{path, sel.Args, e.wrapped, e.properties, suite.Launcher}) // all of it was read from JSON

@@ -13,7 +13,8 @@ import (
 type arguments struct {
 	options       []string
 	filters       []testFilter
-	obstacle      string // an option under which the cases can't be run one by one
+	obstacle      string   // an option under which the cases can't be run one by one
+	reports       []string // the files that it names for its reporters
 	noSkip        bool
 	caseSensitive bool
 }
@@ -61,7 +62,10 @@ func parseArgs(args []string) (a arguments) {
 		case "test-case", "test-case-exclude", "test-suite", "test-suite-exclude", "source-file", "source-file-exclude":
 			a.filters = append(a.filters, testFilter{name, value})
 			continue
-		case "reporters", "out", "order-by", "quiet", "no-path-filenames", "no-line-numbers", "no-skipped-summary":
+		case "out":
+			a.reports = append(a.reports, value)
+			continue
+		case "reporters", "order-by", "quiet", "no-path-filenames", "no-line-numbers", "no-skipped-summary":
 			continue
 		case "first", "last", "no-exitcode", "no-run", "count", "help", "version", "list-test-cases", "list-test-suites", "list-reporters":
 			if on {

@@ -24,6 +24,7 @@ var Framework = &framework.Framework{
 		},
 		Select:     selectCases,
 		New:        newProgram,
+		Reports:    func(s framework.Suite) []string { return parseArgs(s.Args).reports },
 		FilterEcho: regexp.MustCompile(`^$`), // it prints nothing of its filters
 	},
 }

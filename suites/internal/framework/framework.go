@@ -19,6 +19,7 @@ type Framework struct {
 	Open func(Suite) (Adapter, error)
 	// Variables are those of the environment by which the framework would skip
 	// tests silently, or record them differently. Tests don't inherit them.
+	// One that is written as NAME=value is dropped only if it has that value.
 	Variables []string
 
 	// Recognize, if set, reports whether an existing path is a suite of this

@@ -12,6 +12,9 @@ type Library struct {
 	// New returns the adapter of one program. If the program has been listed
 	// already, listed holds all its cases.
 	New func(s Suite, major int, listed []Case) Executable
+	// Reports returns the files in which the suite's arguments or variables ask its
+	// program for a report. cordon needs those options itself, for the record.
+	Reports func(Suite) []string
 	// CrashesOnExit is set if, under cordon, a test that calls exit() may crash and
 	// lose its exit code.
 	CrashesOnExit bool
@@ -22,6 +25,16 @@ type Library struct {
 	// FailedBanner and SkippedBanner begin the lines that tell of such a case. A
 	// rule that looks for one says no more than the record does.
 	FailedBanner, SkippedBanner string
+}
+
+// Unwritten returns the suite's Reports as absolute paths.
+func (l *Library) Unwritten(s Suite) (paths []string) {
+	for _, file := range l.Reports(s) {
+		if file != "" {
+			paths = append(paths, Resolve(s.Dir, file))
+		}
+	}
+	return paths
 }
 
 // Executable is one test program, which both lists and runs its cases.

@@ -57,6 +57,9 @@ type Listing struct {
 	Deselected int
 	Warnings   []string // of what will go otherwise than the user has asked
 	Notes      []string // for the run's header
+	// Unwritten are the reports, as absolute paths, that the user asked the framework
+	// for and that no process will write. One from an earlier run must not stay.
+	Unwritten []string
 	// Args are what a later run must add to the suite's, for a test to go as it
 	// does in this one: a random seed, for example.
 	Args []string

@@ -25,6 +25,7 @@ var Framework = &framework.Framework{
 		},
 		Select:        selectCases,
 		New:           newProgram,
+		Reports:       reports,
 		FilterEcho:    regexp.MustCompile(`(?m)^Note: Google Test filter = .*\n`),
 		FailedBanner:  "[  FAILED  ]",
 		SkippedBanner: "[  SKIPPED ]",
@@ -44,27 +45,12 @@ func newProgram(s framework.Suite, _ int, listed []framework.Case) framework.Exe
 // executable returns p, as a Batcher only if its batches can be followed. They
 // can't if each test comes round again, or if a file of flags may say anything.
 func (p *program) executable() framework.Executable {
-	_, repeats := framework.Lookup(p.Env, "GTEST_REPEAT")
-	_, flagFile := framework.Lookup(p.Env, "GTEST_FLAGFILE")
-	if repeats || flagFile || p.hasFlag("--gtest_repeat") || p.hasFlag("--gtest_flagfile") {
+	_, repeats := setting(p.Suite, "repeat")
+	_, flagFile := setting(p.Suite, "flagfile")
+	if repeats || flagFile {
 		return struct{ framework.Executable }{p}
 	}
 	return p
-}
-
-func (p *program) hasFlag(name string) bool {
-	return slices.ContainsFunc(p.Args, func(arg string) bool { return arg == name || strings.HasPrefix(arg, name+"=") })
-}
-
-// variables are those by which gtest itself changes what runs, or how a
-// result is recorded. Others that begin with GTEST_ are a project's own.
-var variables = []string{
-	"GTEST_ALSO_RUN_DISABLED_TESTS", "GTEST_BREAK_ON_FAILURE", "GTEST_BRIEF", "GTEST_COLOR",
-	"GTEST_FAIL_FAST", "GTEST_FILTER", "GTEST_FLAGFILE", "GTEST_LIST_TESTS", "GTEST_OUTPUT",
-	"GTEST_REPEAT", "GTEST_SHARD_INDEX", "GTEST_SHARD_STATUS_FILE", "GTEST_SHUFFLE",
-	"GTEST_STREAM_RESULT_TO", "GTEST_THROW_ON_FAILURE", "GTEST_TOTAL_SHARDS",
-	"TESTBRIDGE_TEST_ONLY", "TESTBRIDGE_TEST_RUNNER_FAIL_FAST", "TEST_PREMATURE_EXIT_FILE",
-	"TEST_TMPDIR", "XML_OUTPUT_FILE",
 }
 
 // command puts our flags last, where they win over the user's. The user's own
@@ -90,7 +76,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 	if len(l.Cases) > 1 {
 		// A batch is followed by the line that starts each test, in the listed order.
 		env, flags = framework.Without(env, "GTEST_BRIEF"), append(flags, "--gtest_shuffle=0")
-		if p.hasFlag("--gtest_brief") { // which releases before 1.11 would refuse
+		if _, given := flagValue(p.Suite, "brief"); given { // which releases before 1.11 would refuse
 			flags = append(flags, "--gtest_brief=0")
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -38,7 +37,7 @@ func (p *program) List(exec framework.Exec) (framework.Listing, error) {
 	if err != nil {
 		return framework.Choose(p.Suite, []framework.Case{framework.Unlisted(p.Name, exit, output, err)})
 	}
-	runDisabled := slices.Contains(p.Env, "GTEST_ALSO_RUN_DISABLED_TESTS=1") || p.hasFlag("--gtest_also_run_disabled_tests")
+	runDisabled := runsDisabled(p.Suite)
 	cases = framework.Distinct(cases)
 	p.listed = cases
 	executable := p.executable()

@@ -107,6 +107,8 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 			l.Cases = append(l.Cases, c)
 		case "warning":
 			l.Warnings = append(l.Warnings, r.Message)
+		case "unwritten":
+			l.Unwritten = append(l.Unwritten, r.Message)
 		case "raised":
 			raised = append(raised, oneLine(r.Message))
 		case "argument":

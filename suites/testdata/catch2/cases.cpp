@@ -73,3 +73,7 @@ static const bool registered = [] {
   if (const char* name = std::getenv("PASSING_NAME")) { REGISTER_TEST_CASE(+[] {}, name, "[named]"); }
   return true;
 }();
+
+TEST_CASE(" one blank") {}
+TEST_CASE("  two blanks") {}
+TEST_CASE("    four blanks", "[indented]") {}

@@ -15,15 +15,16 @@ class SessionFile(NamedTuple):
     flag: str
     option: str  # its name in config.option
     instead: str
+    report: str = ""  # the option that names its file, if that is a report of how the tests went
 
 
 _OWN_REPORT = "give cordon {} FILE, before any --"
 _PLAIN_PYTEST = "measure with plain pytest"
 SESSION_FILES = [
-    SessionFile("--junitxml", "xmlpath", _OWN_REPORT.format("--junit")),
-    SessionFile("--html", "htmlpath", _OWN_REPORT.format("--html")),
-    SessionFile("--json-report", "json_report", _OWN_REPORT.format("--json")),
-    SessionFile("--report-log", "report_log", _OWN_REPORT.format("--json")),
+    SessionFile("--junitxml", "xmlpath", _OWN_REPORT.format("--junit"), "xmlpath"),
+    SessionFile("--html", "htmlpath", _OWN_REPORT.format("--html"), "htmlpath"),
+    SessionFile("--json-report", "json_report", _OWN_REPORT.format("--json"), "json_report_file"),
+    SessionFile("--report-log", "report_log", _OWN_REPORT.format("--json"), "report_log"),
     SessionFile("--store-durations", "store_durations", "use cordon's --shard and --timings"),
     SessionFile("--benchmark-json", "benchmark_json", _PLAIN_PYTEST),
     SessionFile("--benchmark-save", "benchmark_save", _PLAIN_PYTEST),
@@ -60,8 +61,10 @@ class Plugins:
                 "update them with plain pytest",
             )
             return pytest.ExitCode.USAGE_ERROR
-        for flag, option, instead in SESSION_FILES:
+        for flag, option, instead, report in SESSION_FILES:
             if getattr(options, option, None):
+                if path := getattr(options, report, None):
+                    self.tell("unwritten", os.path.abspath(os.path.expanduser(os.path.expandvars(path))))
                 setattr(options, option, None)
                 self.tell("warning", f"pytest's {flag} is ignored, as each process would write its own; {instead}")
         # To syrupy, the snapshots of every other process's tests look unused.
