@@ -39,7 +39,7 @@ func (a *app) commands() []*cli.Command {
 				"  cordon run build/ --filter Graph.Color -s      # one test, with its output\n" +
 				"  cordon run build/ --memcheck                   # under compute-sanitizer\n\n" +
 				"Each flag can also be set in a profile of cordon.yaml, or by a variable: CORDON_JOBS sets --jobs.",
-			Flags: flags(config.Select, config.Run, config.Check, config.Report, config.Config),
+			Flags: withEverydayFirst(flags(config.Select, config.Run, config.Check, config.Report, config.Config)),
 		},
 		{
 			Name: "list", Usage: "print the ids of the selected tests", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.list,
@@ -102,6 +102,11 @@ func (a *app) main(args []string) error {
 	var err error
 	if a.line, err = parse(program.Commands, args); err != nil {
 		return a.refuse(result.Usage(err))
+	}
+	if a.line.takesTests() {
+		for _, warning := range config.Misspelt(os.Environ()) {
+			a.warn("warning: %s", warning)
+		}
 	}
 	return program.Run(append([]string{"cordon"}, a.line.canonical()...))
 }

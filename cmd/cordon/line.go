@@ -121,16 +121,16 @@ func unknownFlag(known []cli.Flag, word string) error {
 	if advice := counterpart(word); advice != "" {
 		return fmt.Errorf("%s is another runner's flag; %s", word, advice)
 	}
-	// Most such flags are a test program's, so only a close likeness is worth a guess.
-	const longestSlip = len("--") + 2 // characters by which a typing mistake outgrows a name
 	flag, _, _ := strings.Cut(word, "=")
-	var alike []string
+	var names []string
 	for _, f := range known {
-		if name := f.Names()[0]; filter.Resembles(strings.TrimLeft(flag, "-"), name) && len(flag) <= len(name)+longestSlip {
-			alike = append(alike, "--"+name)
-		}
+		names = append(names, f.Names()...)
 	}
-	return fmt.Errorf(`%w (a test program's own flags go after "--")`, yamlfile.Unknown("flag", flag, alike))
+	guess := ""
+	if meant := filter.Meant(strings.TrimLeft(flag, "-"), names); meant != "" {
+		guess = fmt.Sprintf("; did you mean %q?", "--"+meant)
+	}
+	return fmt.Errorf(`unknown flag %q%s (a test program's own flags go after "--")`, flag, guess)
 }
 
 // canonical returns what the cli package needs of the line.

@@ -19,8 +19,8 @@ func TestXdistsFlagPointsToOurs(t *testing.T) {
 
 func TestOnlyASlipGetsAGuess(t *testing.T) {
 	for flag, want := range map[string]bool{
-		"--memchek": true, "--retry": true, "--timeouts": true, "-guard": true,
-		"--snapshot-update": false, "--no-summary": false, "--log-file": false, "--hypothesis-seed": false,
+		"--memchek": true, "--retry": true, "--timeouts": true, "-guard": true, "--gaurd": true,
+		"--bogus": false, "--snapshot-update": false, "--no-summary": false, "--log-file": false, "--hypothesis-seed": false,
 	} {
 		if _, err := parse(new(app).commands(), []string{"run", flag}); strings.Contains(err.Error(), "did you mean") != want {
 			t.Error(err)

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -131,7 +132,7 @@ func (f *File) check() error {
 	for _, name := range slices.Sorted(maps.Keys(f.Profiles)) {
 		for _, key := range slices.Sorted(maps.Keys(f.Profiles[name])) {
 			if !slices.Contains(options, key) {
-				errs = append(errs, f.Profiles[name][key].Pos.Errorf("%w", yamlfile.Unknown("key", key, options)))
+				errs = append(errs, f.Profiles[name][key].Pos.Errorf("%w", notAnOption(key, options)))
 			}
 		}
 		_, err := apply(f.profile(name))
@@ -145,6 +146,16 @@ func (f *File) check() error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// notAnOption returns the error for a key that no profile can have.
+func notAnOption(key string, options []string) error {
+	for field := range reflect.TypeFor[File]().Fields() {
+		if field.Tag.Get("yaml") == key {
+			return fmt.Errorf("a profile holds only flags; %q belongs at the top of the file, not indented", key)
+		}
+	}
+	return yamlfile.Unknown("key", key, options)
 }
 
 // SuiteNames returns the suites' names in the file's order.

@@ -118,9 +118,17 @@ func TestNearest(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", typed, got, want)
 		}
 	}
-	for typed, want := range map[string]bool{"Timout": true, "time": true, "timeout_seconds": true, "jobs": false} {
-		if got := Resembles(typed, "timeout"); got != want {
-			t.Errorf("%q resembles timeout: %t", typed, got)
+}
+
+func TestOnlyASlipIsGuessedAt(t *testing.T) {
+	names := []string{"gpus", "guard", "lf", "no-guard", "no-fork", "quiet", "retries", "run", "run-timeout", "timeout"}
+	for typed, want := range map[string]string{
+		"Timout": "timeout", "time": "timeout", "timeout_seconds": "timeout", "gaurd": "guard", "rnu": "run", "gpu": "gpus",
+		"noguard": "no-guard", "retry": "retries", "fork": "no-fork",
+		"bogus": "", "suites": "", "jobs": "", "f": "", "": "", "no-summary": "",
+	} {
+		if got := Meant(typed, names); got != want {
+			t.Errorf("%q: got %q, want %q", typed, got, want)
 		}
 	}
 }

@@ -34,14 +34,30 @@ func Nearest(typed string, names []string, n int) []string {
 	return nearest
 }
 
-// Resembles reports whether typed could be a slip for name: the shorter is part
-// of the longer, but for one character in three.
-func Resembles(typed, name string) bool {
-	a, b := fold(typed), fold(name)
-	if len(a) > len(b) {
-		a, b = b, a
+// Meant returns the name that typed is most likely a slip for, or "" if it is like none of them.
+func Meant(typed string, names []string) string {
+	alike := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !IsTypo(typed, name) && !sharesStem(typed, name) })
+	if len(alike) == 0 {
+		return ""
 	}
-	return distance(a, b, true) <= len(a)/3
+	return slices.MinFunc(alike, func(a, b string) int {
+		return distance(fold(typed), fold(a), false) - distance(fold(typed), fold(b), false)
+	})
+}
+
+// IsTypo reports whether typed is name but for one character in four.
+func IsTypo(typed, name string) bool {
+	const shortest = 3 // any two shorter words are alike
+	a, b := fold(typed), fold(name)
+	return max(len(a), len(b)) >= shortest && distance(a, b, false) <= max(1, min(len(a), len(b))/4)
+}
+
+// sharesStem reports whether typed is a part of name, or one is the other with a new ending, as in retry and retries.
+func sharesStem(typed, name string) bool {
+	const shortest = 4
+	a, b := strings.ToLower(typed), strings.ToLower(name)
+	stem := max(min(len(a), len(b))-1, shortest)
+	return len(a) >= shortest && len(b) >= shortest && (strings.Contains(b, a) || a[:stem] == b[:stem])
 }
 
 func fold(s string) []rune {
@@ -49,22 +65,26 @@ func fold(s string) []rune {
 	return r[max(0, len(r)-maxCompared):]
 }
 
-// distance counts the edits that turn a into b, or into any part of b.
+// distance counts the edits that turn a into b, or into any part of b. To swap two neighbours is one edit.
 func distance(a, b []rune, part bool) int {
-	row := make([]int, len(b)+1)
+	older, last, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
 	if !part {
 		for j := range row {
 			row[j] = j
 		}
 	}
 	for i := range a {
-		diagonal := row[0]
+		older, last, row = last, row, older
 		row[0] = i + 1
 		for j := range b {
+			replace := last[j]
 			if a[i] != b[j] {
-				diagonal++
+				replace++
 			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+			row[j+1] = min(replace, row[j]+1, last[j+1]+1)
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				row[j+1] = min(row[j+1], older[j-1]+1)
+			}
 		}
 	}
 	if part {

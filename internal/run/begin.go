@@ -124,7 +124,7 @@ func (s *session) info(p *plan.Plan) result.Info {
 		}
 	}
 	if !s.executor.HasGPUs {
-		note("running without a GPU: " + s.machine.Absent)
+		note(s.noGPUNote())
 	} else if err := s.machine.Listen(); err != nil {
 		note(fmt.Sprintf("can't listen for Xid events (%v), so a fault that a test never checks for may go unseen", err))
 	}
@@ -132,13 +132,32 @@ func (s *session) info(p *plan.Plan) result.Info {
 		note("tests do not inherit " + strings.Join(s.Unset, ", ") + ", since CUDA's core dumps hide faults")
 	}
 	s.describeChecks(&info)
+	info.Notes = append(info.Notes, s.suiteNotes()...)
+	return info
+}
+
+func (s *session) noGPUNote() string {
+	if s.wantsGuard() {
+		return "running without a GPU, and so without the guard: " + s.machine.Absent
+	}
+	return "running without a GPU: " + s.machine.Absent
+}
+
+// suiteNotes says each thing once, after the names of the suites of which it is true.
+func (s *session) suiteNotes() (notes []string) {
+	suites := map[string][]string{}
 	for _, source := range s.sources {
-		if how := s.executor.Starting(source); how != "" {
-			note(source.Name + ": " + how)
-		}
-		for _, text := range source.Listing.Notes {
-			note(source.Name + ": " + text)
+		for _, text := range append([]string{s.executor.Starting(source)}, source.Listing.Notes...) {
+			if text == "" || slices.Contains(suites[text], source.Name) {
+				continue
+			}
+			if suites[text] = append(suites[text], source.Name); len(suites[text]) == 1 {
+				notes = append(notes, text)
+			}
 		}
 	}
-	return info
+	for i, text := range notes {
+		notes[i] = strings.Join(suites[text], ", ") + ": " + text
+	}
+	return notes
 }

@@ -49,9 +49,6 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 	if who := s.needsGPU(); who != "" && !s.executor.HasGPUs {
 		return fmt.Errorf("%s requires a GPU, and %s; `cordon doctor` says more", who, s.machine.Absent)
 	}
-	if s.wantsGuard() && !s.executor.HasGPUs {
-		s.noGuard = "there is no GPU"
-	}
 	err := s.findCheckers(ctx)
 	if err == nil {
 		return nil

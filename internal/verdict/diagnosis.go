@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -156,6 +157,9 @@ func cause(r result.Result) string {
 		return headline(a.Message)
 	case s.Xid != 0:
 		return fmt.Sprintf("Xid %d", s.Xid)
+	}
+	if at := r.FailedAt; at != nil && at.Check != "" { // its message differs with each value that it is given
+		return fmt.Sprintf("%s:%d: %s", filepath.Base(at.File), at.Line, at.Check)
 	}
 	return withoutAddresses(headline(r.Message))
 }

@@ -22,9 +22,9 @@ const (
 // keepTempFiles copies what a process left in its framework's temporary folders
 // to beside its log, if one of its tests failed. That is a convenience, and
 // can't fail the job.
-func (x *Executor) keepTempFiles(j Job, scratch string, outcomes []suites.Outcome) {
+func (x *Executor) keepTempFiles(j Job, scratch string, seen *observation) {
 	pattern := suites.TraitsOf(j.Tests[0].Kind).TempFolders
-	if !x.KeepTmp || pattern == "" || !slices.ContainsFunc(outcomes, func(o suites.Outcome) bool { return o.Status.Red() }) {
+	if !x.KeepTmp || pattern == "" || !slices.ContainsFunc(seen.outcomes, func(o suites.Outcome) bool { return o.Status.Red() }) {
 		return
 	}
 	tmp, kept := filepath.Join(scratch, tmpName), result.TempFiles(filepath.Join(x.Logs, j.Log))
@@ -34,6 +34,10 @@ func (x *Executor) keepTempFiles(j Job, scratch string, outcomes []suites.Outcom
 			note := fmt.Appendf(nil, "Files that could not be read, held a secret, or did not fit in %d MiB: %d\n", maxKept>>20, lost)
 			_ = store(filepath.Join(kept, "NOT-KEPT"), note)
 		}
+	}
+	// Reports find the files by the log's name, so a process that printed nothing needs one too.
+	if _, err := os.Stat(kept); err == nil && seen.Log == "" && store(filepath.Join(x.Logs, j.Log), nil) == nil {
+		seen.Log = j.Log
 	}
 }
 

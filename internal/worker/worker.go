@@ -183,7 +183,7 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 		err = s.executor.outsideCause(ctx, p, &seen)
 	}
 	if err == nil {
-		s.executor.keepTempFiles(j, p.scratch, seen.outcomes)
+		s.executor.keepTempFiles(j, p.scratch, &seen)
 	}
 	r := Report{Strays: s.takeStrays(), Warning: s.warning}
 	if s.warning = ""; err != nil {

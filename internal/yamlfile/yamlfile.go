@@ -44,11 +44,11 @@ func (p Pos) Errorf(format string, args ...any) error {
 // Unknown returns the error for a word that is none of the valid ones.
 func Unknown(what, word string, valid []string) error {
 	const listed = 12 // as many as fit on a line
-	switch near := filter.Nearest(word, valid, 1); {
-	case len(near) == 0:
+	switch meant := filter.Meant(word, valid); {
+	case meant != "":
+		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, meant)
+	case len(valid) == 0 || len(valid) > listed:
 		return fmt.Errorf("unknown %s %q", what, word)
-	case filter.Resembles(word, near[0]) || len(valid) > listed:
-		return fmt.Errorf("unknown %s %q; did you mean %q?", what, word, near[0])
 	}
 	return fmt.Errorf("unknown %s %q; expected one of: %s", what, word, strings.Join(valid, ", "))
 }

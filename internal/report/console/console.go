@@ -98,11 +98,9 @@ func (c *Console) Header(info result.Info, tests int) {
 		}
 		c.print(plain, strings.Join(about, ", "))
 
-		gpus := "gpus: " + explain.GPUs(info.GPUs)
-		if info.Driver != "" {
-			gpus += ", driver " + info.Driver
+		if len(info.GPUs) > 0 { // or else a note says why there are none
+			c.print(plain, strings.TrimSuffix("gpus: "+explain.GPUs(info.GPUs)+", driver "+info.Driver, ", driver "))
 		}
-		c.print(plain, gpus)
 		if len(info.Tools) > 0 {
 			c.print(plain, fmt.Sprintf("sanitizer: %s (%s)", cmp.Or(info.Sanitizer, "unknown version"), strings.Join(info.Tools, ", ")))
 		}

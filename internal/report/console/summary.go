@@ -192,7 +192,7 @@ func (c *Console) causeSection(groups []explain.Group) {
 			c.line(span{red, strings.ToUpper(string(r.Status)) + " "}, span{bold, explain.Name(r.ID)}, span{plain, " - " + cause})
 			continue
 		}
-		c.line(span{red, explain.Count(len(group.Tests), "test") + ": "}, span{plain, cause})
+		c.line(span{red, explain.Count(group.Size(), "test") + ": "}, span{plain, cause})
 		c.names(group.Tests)
 	}
 	c.more("", len(groups)-n)

@@ -33,7 +33,7 @@ func ReadLog(path string, limit int) string {
 	case err != nil:
 		return "[cannot read the log: " + Name(err.Error()) + "]"
 	}
-	return foldAsserts(Readable(s))
+	return foldRunnerFrames(foldAsserts(Readable(s)))
 }
 
 // assertingThread is the part of the driver's line on a failed assert that says which thread it was.
@@ -58,6 +58,15 @@ func foldAsserts(log string) string {
 		shown = append(shown, "[the same assertion failed in "+Count(repeats, "more thread")+"]")
 	}
 	return strings.Join(shown, "\n")
+}
+
+// runnerFrames matches, in a stack that Python dumps at a crash or a hang, the frames of what only runs the test.
+var runnerFrames = regexp.MustCompile(`(?m)(?:^  File "[^"\n]*/(?:_pytest|pluggy|cordon_pytest)/[^"\n]*", line \d+ in .*\n?)+`)
+
+func foldRunnerFrames(log string) string {
+	return strings.TrimSuffix(runnerFrames.ReplaceAllStringFunc(log, func(frames string) string {
+		return "  (" + Count(strings.Count(frames, `  File "`), "system frame") + " hidden)\n"
+	}), "\n")
 }
 
 // Logs returns the output worth showing for r, about limit bytes in all: that
@@ -104,6 +113,9 @@ func Message(r *result.Result, logs []Log, limit int) string {
 	first, rest, _ := strings.Cut(strings.TrimSpace(r.Message), "\n")
 	first, rest = Readable(clip.String(first, limit)), Readable(clip.String(rest, limit))
 	own, text := first, rest
+	if clip.Mark.MatchString(rest) && slices.ContainsFunc(logs, func(log Log) bool { return holds(log.Text, ending(rest)) }) {
+		return own // The message has lost its middle, so only its end can be compared.
+	}
 	for range maxOwnLines {
 		if text == "" || slices.ContainsFunc(logs, func(log Log) bool { return holds(log.Text, text) }) {
 			return own
@@ -112,6 +124,13 @@ func Message(r *result.Result, logs []Log, limit int) string {
 		own, text = own+"\n"+line, after
 	}
 	return strings.TrimSuffix(first+"\n"+rest, "\n")
+}
+
+// ending returns the last few lines of text, which are where a failure's text says what went wrong.
+func ending(text string) string {
+	const few = 5
+	lines := strings.Split(text, "\n")
+	return strings.Join(lines[max(0, len(lines)-few):], "\n")
 }
 
 // holds reports whether log has each line of text, in order.

@@ -9,33 +9,6 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
-// Group is the tests that failed for one reason.
-type Group struct {
-	Cause string
-	Tests []*result.Result
-}
-
-// ByCause groups the tests that fail the run, largest group first. A test
-// with no known cause is a group of its own.
-func ByCause(run *result.Run) []Group {
-	var groups []Group
-	index := map[string]int{}
-	for i := range run.Tests {
-		r := &run.Tests[i]
-		if !run.Fails(r.Status) {
-			continue
-		}
-		at, seen := index[r.Cause]
-		if !seen || r.Cause == "" {
-			at, index[r.Cause] = len(groups), len(groups)
-			groups = append(groups, Group{Cause: cmp.Or(FirstLine(r.Cause), Headline(r), string(r.Status))})
-		}
-		groups[at].Tests = append(groups[at].Tests, r)
-	}
-	slices.SortStableFunc(groups, func(a, b Group) int { return len(b.Tests) - len(a.Tests) })
-	return groups
-}
-
 // Flaky returns the flaky tests that ByCause leaves out, as they don't fail the run.
 func Flaky(run *result.Run) (tests []*result.Result) {
 	for i := range run.Tests {

@@ -44,7 +44,7 @@ type annotator struct {
 // Annotate writes workflow commands: an error for each problem, incident and
 // cause of failure, and a warning for each warning, flaky test and passed xfail.
 // An error points at the faulty kernel if that lies in workspace, the folder of
-// the checkout, or else at the user's line that led to it, or else at the test.
+// the checkout, or else at the user's line that led to it, or else at the line that failed.
 func Annotate(w io.Writer, run *result.Run, workspace string) error {
 	a := &annotator{root: run.Root, workspace: cmp.Or(workspace, run.Root), counts: map[string]int{}}
 	detail := explain.Detail{Output: annotationOutput}
@@ -58,25 +58,25 @@ func Annotate(w io.Writer, run *result.Run, workspace string) error {
 	for _, group := range groups[:min(len(groups), maxAnnotations)] {
 		r := group.Tests[0]
 		title := fmt.Sprintf("%s: %s", r.Status, r.ID)
-		if len(group.Tests) > 1 {
-			title = fmt.Sprintf("%d tests failed, among them %s", len(group.Tests), r.ID)
+		if n := group.Size(); n > 1 {
+			title = fmt.Sprintf("%d tests failed, among them %s", n, r.ID)
 		}
-		a.add("error", a.locate(r.Findings, r.Test), title, explain.Failure(r, detail).String())
+		a.add("error", a.locate(r), title, explain.Failure(r, detail).String())
 	}
 	for _, in := range run.Incidents {
 		level := "error"
 		if in.Warning {
 			level = "warning"
 		}
-		a.add(level, a.locate(in.Findings, result.Test{}), "cordon: incident", explain.Incident(in, detail).String())
+		a.add(level, a.locate(&result.Result{Findings: in.Findings}), "cordon: incident", explain.Incident(in, detail).String())
 	}
 	flaky := explain.Flaky(run)
 	for _, r := range flaky[:min(len(flaky), maxAnnotations)] {
-		a.add("warning", a.locate(nil, r.Test), "flaky: "+r.ID, explain.Failure(r, detail).String())
+		a.add("warning", a.locate(r), "flaky: "+r.ID, explain.Failure(r, detail).String())
 	}
 	for _, m := range explain.ByKnownFailure(run) {
 		for _, r := range m.Passed {
-			a.add("warning", a.locate(nil, r.Test), "passed unexpectedly: "+r.ID, explain.KnownFailure(r))
+			a.add("warning", a.locate(r), "passed unexpectedly: "+r.ID, explain.KnownFailure(r))
 		}
 	}
 	for _, rule := range run.Rules {
@@ -108,15 +108,15 @@ func (a *annotator) add(level string, at place, title, message string) {
 }
 
 // locate returns the place nearest to the fault that is the user's own, in the workspace.
-func (a *annotator) locate(findings []result.Finding, test result.Test) place {
-	for _, f := range result.Open(findings) {
+func (a *annotator) locate(r *result.Result) place {
+	for _, f := range result.Open(r.Findings) {
 		for _, frame := range slices.Concat([]result.Frame{{File: f.File, Line: f.Line}}, f.Device, f.Host) {
 			if p, found := a.inWorkspace(frame.File, frame.Line); found && a.isOwn(frame) {
 				return p
 			}
 		}
 	}
-	p, _ := a.inWorkspace(test.File, test.Line)
+	p, _ := a.inWorkspace(explain.FailingLine(r))
 	return p
 }
 

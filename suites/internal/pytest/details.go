@@ -42,6 +42,10 @@ func (p *tree) remarksOf(records []record) map[string]*remarks {
 			m.SuiteProperties = appendNew(m.SuiteProperties, property)
 		case "raised":
 			m.Raised = appendNew(m.Raised, oneLine(r.Message))
+		case "failed at":
+			if m.FailedAt == nil { // a teardown may fail too
+				m.FailedAt = &result.FailingLine{File: r.Path, Line: r.Line, Check: oneLine(r.Message)}
+			}
 		case "blind":
 			m.BlindStatistics = appendNew(m.BlindStatistics, r.Message)
 		case "all blind":
@@ -67,6 +71,9 @@ func (p *tree) remarksOf(records []record) map[string]*remarks {
 func (m *remarks) addTo(o *framework.Outcome) {
 	if m == nil {
 		return
+	}
+	if !o.Status.Red() || o.Status == result.Crashed { // its failure was set aside, or worse followed
+		m.FailedAt = nil
 	}
 	o.Details, o.Risk = &m.Details, m.risk
 	o.Warning = strings.Trim(o.Warning+"\n"+strings.Join(m.warnings, "\n"), "\n")

@@ -5,8 +5,11 @@ Each record here is about the test that started last, or about the listing if no
 
 from __future__ import annotations
 
+import linecache
 import os
+import re
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Generator
 from typing import Any
@@ -17,6 +20,8 @@ from cordon_serve import STARTING_ENVIRONMENT
 
 # A loop can raise a warning with a new text each time round.
 MAX_RAISED = 10
+# A virtual environment is often inside the project.
+INSTALLED = re.compile(r"/(site-packages|dist-packages|lib/python[\d.]+|cordon_pytest)/")
 
 
 class Details:
@@ -62,6 +67,23 @@ class Details:
             )
         elif not report.passed:
             self.all_passed = False
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+        outcome = yield
+        if call.excinfo and outcome.excinfo is None and outcome.get_result().failed:
+            self.record_failing_line(call.excinfo.value)
+
+    def record_failing_line(self, error: BaseException) -> None:
+        """Records the innermost line of the project's own that the error passed through."""
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            path = frame.f_code.co_filename
+            hidden = any(names.get("__tracebackhide__") for names in (frame.f_locals, frame.f_globals))
+            if path.startswith(self.root) and not hidden and not INSTALLED.search(path):
+                is_check = isinstance(error, (AssertionError, pytest.fail.Exception))
+                check = linecache.getline(path, line).strip() if is_check else ""
+                self.record("failed at", path=path, line=line, message=check)
+                return
 
     @pytest.fixture(scope="session")
     def record_testsuite_property(self) -> Callable[[str, object], None]:

@@ -25,6 +25,7 @@ def run_pytest(request: Request) -> int:
     from cordon_details import Details
     from cordon_plugins import Plugins
     from cordon_settings import Coverage, Settings
+    from cordon_terminal import QuietTerminal
     from cordon_timeout import Timeout
 
     role = {"list": Lister, "run": Runner, "serve": Runner, "coverage": Coverage}[request.mode](request)
@@ -33,6 +34,8 @@ def run_pytest(request: Request) -> int:
     plugins = [settings, Plugins(request), role]  # pytest calls the later ones first
     if isinstance(role, Collector):
         plugins += [Details(role), Blind(role), Timeout(role)]
+    if isinstance(role, Runner):
+        plugins.append(QuietTerminal())
     if cordon_input.unattended():
         plugins.append(cordon_input.NoInput(request))
     code = pytest.main(list(request.args), plugins=plugins)

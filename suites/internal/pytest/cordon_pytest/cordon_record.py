@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import io
 import os
 import re
 import sys
@@ -13,11 +14,13 @@ from typing import Any, NamedTuple
 import cordon_cuda
 import cordon_serve
 import pytest
+from _pytest._io import TerminalWriter
 from cordon_request import Request
 
 # A test's status is the worst of its reports', since pytest reports the parent
 # of a failed subtest as passed.
 WORST_FIRST = ["failed", "error", "flaky", "xfailed", "skipped", "passed"]
+MAX_MESSAGE = 8 << 10  # as framework.MaxMessage
 # pytest quotes a docstring with line numbers, or with question marks if it knows none.
 DOCSTRING_LINE = re.compile(r"(\d{3,}|\?{3}) ")
 
@@ -36,16 +39,25 @@ def describe(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str
             return "xfailed", str(report.wasxfail)
         reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else report.longreprtext
         return "skipped", reason.replace("Skipped: ", "", 1)
-    text = report.longreprtext
+    text = _traceback(report)
     crash: Any = getattr(report.longrepr, "reprcrash", None)
     errors = [line[1:].strip() for line in text.splitlines() if line.startswith("E ")]
     headline = crash.message.partition("\n")[0] if crash else errors[-1] if errors else _doctest_headline(report)
-    message = f"{headline}\n{text}".strip()
+    message = f"{headline}\n\n{text}".strip()
     if is_rerun(report):
         return "flaky", "a plugin ran it again after: " + message
     if report.when in ("setup", "teardown"):
         return "error", f"{report.when} failed: {message}"
     return "failed", message
+
+
+def _traceback(report: pytest.TestReport | pytest.CollectReport) -> str:
+    """Returns report.longreprtext, but with the indentation of its first line."""
+    text = io.StringIO()
+    writer = TerminalWriter(text)
+    writer.hasmarkup = False
+    report.toterminal(writer)
+    return text.getvalue().strip("\n")
 
 
 def _doctest_headline(report: pytest.TestReport | pytest.CollectReport) -> str:
@@ -123,9 +135,9 @@ class Recorder:
         if not outcomes:
             return
         status, message = min(outcomes, key=lambda outcome: WORST_FIRST.index(outcome[0]))
-        if self.shared and status in ("failed", "error"):
+        if status in ("failed", "error"):
             message = "\n\n".join([message, *self.rest_of_failure(reports, message)])
-            _log_errors(message)
+            self.log_failure(message)
         fault = cordon_cuda.synchronize(self.request.fatal_errors)
         self.request.record(
             "result",
@@ -138,6 +150,15 @@ class Recorder:
         if fault:
             self.announce("failed", test.name)
 
+    def log_failure(self, message: str) -> None:
+        """Prints a failure only if its message can't do all that is needed of it."""
+        if self.shared:
+            _log_errors(message)
+        elif len(message.encode(errors="replace")) > MAX_MESSAGE or "CORDON_RANK" in os.environ:
+            # cordon keeps just the ends of a long message, and the message of just one rank.
+            text = message.partition("\n")[2] or message
+            os.write(cordon_serve.STDERR, f"{text}\n".encode(errors="replace"))
+
     def rest_of_failure(self, reports: list[pytest.TestReport], message: str) -> Iterator[str]:
         """Yields what else pytest's summary would say of a failed test: its other errors, and what it logged."""
         yield from (text for report in reports if report.failed and (text := describe(report)[1]) != message)
@@ -148,8 +169,7 @@ class Recorder:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self.shared:  # each failure has its own message, and the log is shown beside all of them
-            session.config.option.tbstyle = "no"
+        session.config.option.tbstyle = "no"  # each failure has its own message
         # This plugin would take a second to import Hypothesis, for a summary with nothing in it.
         plugins = session.config.pluginmanager
         if "hypothesis" not in sys.modules and (plugin := plugins.getplugin("hypothesispytest")):
