@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/xml"
 	"fmt"
+	"slices"
 	"strings"
 
 	gojunit "github.com/jstemmer/go-junit-report/v2/junit"
@@ -55,6 +56,7 @@ type entry struct {
 	*result.Result
 	incident    *result.Incident // that Result stands for, if any
 	class, name string
+	renamed     bool // its class and name don't spell its id
 	file        string
 	outcome     outcome
 	bare        int   // its size with no text
@@ -63,15 +65,20 @@ type entry struct {
 
 // entries returns a case for each test, and one for each red incident and
 // problem, since most readers show nothing but cases.
-func entries(run *result.Run) []*entry {
+func entries(run *result.Run, o Options) []*entry {
 	all := make([]*entry, 0, len(run.Tests))
 	// GitLab drops a case whose class and name it has seen.
 	taken := make(map[[2]string]bool, len(run.Tests))
 	add := func(r *result.Result, in *result.Incident) {
 		e := &entry{Result: r, incident: in, outcome: outcomeOf(run, r.Status)}
 		// Jenkins would take what precedes a dot for a package.
-		e.class = explain.Name(strings.ReplaceAll(r.Suite, ".", "_"))
-		name := explain.Name(cmp.Or(strings.TrimPrefix(r.ID, r.Suite+"::"), r.Name))
+		class, name := strings.ReplaceAll(r.Suite, ".", "_"), cmp.Or(strings.TrimPrefix(r.ID, r.Suite+"::"), r.Name)
+		if o.Names != nil {
+			if theirClass, theirName, ok := o.Names(&r.Test); ok {
+				class, name, e.renamed = theirClass, theirName+strings.TrimPrefix(name, r.Name), true
+			}
+		}
+		e.class, name = explain.Name(class), explain.Name(name)
 		e.name = name
 		for n := 2; taken[[2]string{e.class, e.name}]; n++ {
 			e.name = fmt.Sprintf("%s (%d)", name, n)
@@ -122,9 +129,13 @@ func (e *entry) render(limit int, extended bool) testcase {
 	if extended && e.file != "" {
 		tc.File, tc.Line = e.file, e.Line
 	}
-	if extended && len(e.Properties) > 0 {
+	properties := e.Properties
+	if e.renamed && e.outcome >= failed {
+		properties = append(slices.Clip(properties), result.Property{Name: IDProperty, Value: e.ID})
+	}
+	if extended && len(properties) > 0 {
 		tc.Properties = new([]gojunit.Property)
-		for _, p := range e.Properties {
+		for _, p := range properties {
 			*tc.Properties = append(*tc.Properties, gojunit.Property{Name: explain.Name(p.Name), Value: explain.Plain(p.Value)})
 		}
 	}

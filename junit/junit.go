@@ -45,18 +45,28 @@ func (c cases) MarshalXML(enc *xml.Encoder, _ xml.StartElement) error {
 	return nil
 }
 
+// Options say how a report is written.
+type Options struct {
+	// Strict makes it validate against junit-10.xsd, which has no place for a
+	// case's file, line and properties.
+	Strict bool
+	// Names, if set, splits a test's name into a case's class name and name. It
+	// returns false for a test that is to keep its suite's name and its own.
+	Names func(*result.Test) (class, name string, ok bool)
+}
+
+// IDProperty holds the id of a failed test whose case was named by [Options.Names].
+const IDProperty = "cordon.id"
+
 // Write writes run to w, with one test case for each test. Output is trimmed
 // to keep the report under 30 MB; cases never are.
-//
-// With strict set, the report validates against junit-10.xsd, which has no
-// place for a case's file, line and properties.
-func Write(w io.Writer, run *result.Run, strict bool) error {
+func Write(w io.Writer, run *result.Run, o Options) error {
 	b := newBudget()
-	root := arrange(run, b)
-	if strict {
+	root := arrange(run, b, o)
+	if o.Strict {
 		root.Skipped = 0
 	}
-	b.divide(root, run, !strict)
+	b.divide(root, run, !o.Strict)
 
 	_, err := io.WriteString(w, xml.Header)
 	if err == nil {
@@ -78,7 +88,7 @@ func newEncoder(w io.Writer) *xml.Encoder {
 }
 
 // arrange sorts the run's entries into suites, and counts them.
-func arrange(run *result.Run, b *budget) *testsuites {
+func arrange(run *result.Run, b *budget, o Options) *testsuites {
 	root := &testsuites{Testsuites: gojunit.Testsuites{Name: "cordon", Time: seconds(run.Duration)}}
 	byName := map[string]*testsuite{}
 	suite := func(name string) *testsuite {
@@ -92,7 +102,7 @@ func arrange(run *result.Run, b *budget) *testsuites {
 		}
 		return byName[name]
 	}
-	for _, e := range entries(run) {
+	for _, e := range entries(run, o) {
 		s := suite(e.Suite)
 		s.Cases.entries = append(s.Cases.entries, e)
 	}

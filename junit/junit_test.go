@@ -76,7 +76,7 @@ type fataler interface {
 func write(t fataler, run *result.Run, strict bool) report {
 	t.Helper()
 	var out bytes.Buffer
-	if err := junit.Write(&out, run, strict); err != nil {
+	if err := junit.Write(&out, run, junit.Options{Strict: strict}); err != nil {
 		t.Fatalf("write: %v", err)
 	}
 	r := report{raw: out.Bytes()}
@@ -282,7 +282,7 @@ func TestStaysUnder30MB(t *testing.T) {
 func TestWriteError(t *testing.T) {
 	r, w := io.Pipe()
 	r.CloseWithError(syscall.ENOSPC)
-	if err := junit.Write(w, explaintest.Passing(1), false); !errors.Is(err, syscall.ENOSPC) {
+	if err := junit.Write(w, explaintest.Passing(1), junit.Options{}); !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,7 +25,12 @@ var notes = map[string]map[string]node{
 	},
 	"Suite": {
 		"kind":     about("The framework. Detected if absent.").with(node{"enum": suites.Kinds()}),
-		"paths":    about("Programs, pytest files or folders, CMake build folders, or globs, relative to this file."),
+		"paths":    about("Programs, pytest files or folders, CMake build folders, or globs, relative to this file. ${NAME} is a variable's value."),
+		"list":     about("In place of paths: a command that prints the name of each case on a line."),
+		"run":      about("With list: a command that runs one case, with {case} for its name."),
+		"outcomes": about("With list: for each status, a regular expression for what run prints if it exits with 0.").with(node{"propertyNames": node{"enum": []string{"passed", "skipped", "xfailed"}}}),
+		"marker":   about("Only the tests that this expression selects, as for -m."),
+		"python":   about("The interpreter for its tests, in place of --python."),
 		"command":  about("In place of paths: a shell line, or a program and its arguments, that is one test."),
 		"args":     about("Arguments for each test program."),
 		"env":      about("Environment variables for each test."),
@@ -52,6 +58,7 @@ var notes = map[string]map[string]node{
 		"isolate":      about("Which of the tests share a process, in place of --isolate."),
 		"filter":       about(`The tests to change, as for --filter. "*" is all of them.`),
 		"timeout":      about("The time that each test may take; 0 for no limit."),
+		"args":         about("More arguments for the test program."),
 		"env":          about("More environment variables."),
 		"skip":         about("Skip the tests, for this reason.").with(node{"type": "string", "minLength": 1}),
 		"skip-tools":   about("The sanitizer's tools not to run the tests under.").with(listOf(node{"enum": checkers.All.Choices()})),
@@ -85,9 +92,15 @@ var notes = map[string]map[string]node{
 
 // demands are what config checks of a struct as a whole.
 var demands = map[string]node{
-	"Suite":    {"type": "object", "oneOf": requiresOneOf("paths", "command")},
+	"Suite":    {"type": "object", "oneOf": append(requiresOneOf("paths", "command", "run"), chosenByFramework())},
 	"Variable": {"type": "object", "anyOf": requiresOneOf("prepend", "append")},
 	"Override": {"type": "object", "anyOf": requiresOneOf("filter", "marker", "tool", "gpu-model")},
+}
+
+// chosenByFramework is a suite that has only its kind to say which tests it has.
+func chosenByFramework() node {
+	kinds := slices.DeleteFunc(suites.Kinds(), func(kind string) bool { return !suites.TraitsOf(kind).NeedsNoPath })
+	return node{"required": []string{"kind"}, "properties": node{"kind": node{"enum": kinds}, "paths": false}}
 }
 
 func configSchema(t *testing.T) node {
@@ -117,7 +130,7 @@ func ofType(t *testing.T, typ reflect.Type, definitions node) node {
 	switch reflect.Zero(typ).Interface().(type) {
 	case string:
 		return ref("text")
-	case []string, yamlfile.Words:
+	case []string, yamlfile.Words, config.Command:
 		return ref("texts")
 	case bool:
 		return ref("switch")

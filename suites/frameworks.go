@@ -5,6 +5,7 @@ import (
 	"github.com/cordon-ci/cordon/suites/internal/catch2"
 	"github.com/cordon-ci/cordon/suites/internal/command"
 	"github.com/cordon-ci/cordon/suites/internal/ctest"
+	"github.com/cordon-ci/cordon/suites/internal/custom"
 	"github.com/cordon-ci/cordon/suites/internal/doctest"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 	"github.com/cordon-ci/cordon/suites/internal/gtest"
@@ -13,6 +14,9 @@ import (
 
 // Command is the kind of a suite that is one command, with no framework.
 const Command = "command"
+
+// Custom is the kind of a suite that has commands of its own to list its cases and to run one.
+const Custom = "custom"
 
 // libraries are the frameworks that are linked into test programs. A program
 // belongs to the first whose fingerprint it has, so gtest is last: the users of
@@ -30,4 +34,5 @@ var frameworks = append([]*framework.Framework{
 	ctest.Framework(libraries),
 	pytest.Framework,
 	command.Framework,
+	custom.Framework,
 }, libraries...)

@@ -12,9 +12,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/suites/internal/custom"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 	"github.com/cordon-ci/cordon/suites/internal/pytest"
 )
@@ -82,6 +84,18 @@ func Detect(path string) (string, error) {
 	return "", fmt.Errorf("%s is not a test program that cordon knows; to run it, give it a suite with a kind in cordon.yaml", path)
 }
 
+var sharedLibrary = regexp.MustCompile(`\.so(\.\d+)*$`)
+
+// IsProgram reports whether a file is meant to be run. A compiled program is, even
+// if it has lost the permission, as it does in some CI systems' artifacts.
+func IsProgram(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || sharedLibrary.MatchString(path) {
+		return false
+	}
+	return info.Mode()&0o111 != 0 || framework.HasLoader(path)
+}
+
 // Inherit returns env without the variables that would make a framework skip
 // tests silently.
 func Inherit(env []string) []string {
@@ -108,3 +122,10 @@ func CheckInterpreter(ctx context.Context, kind, chosen string) (string, error) 
 // FindPython returns the absolute path of the chosen interpreter or, if none
 // was chosen, of the one behind pytest on PATH.
 func FindPython(chosen string) (string, error) { return pytest.FindPython(chosen) }
+
+// CaseVariables holds each placeholder for a case's name in the commands of a
+// [Custom] suite, with the environment variable that has the same text.
+var CaseVariables = custom.Variables
+
+// CheckOutcomes returns an error if these can't be the Outcomes of a [Custom] suite.
+func CheckOutcomes(patterns map[string]string) error { return custom.CheckOutcomes(patterns) }

@@ -47,7 +47,7 @@ func (a *app) commands() []*cli.Command {
 		},
 		{
 			Name: "report", Usage: "show the last run's results again, or merge the results of several runs", ArgsUsage: "[RUN_DIR...]", Action: a.report,
-			Flags: flags("junit", "junit-strict", "json", "html", "verbose", "quiet", "durations", "color"),
+			Flags: flags("junit", "junit-strict", "junit-native", "json", "html", "verbose", "quiet", "durations", "color"),
 		},
 		{
 			Name: "findings", Usage: "list the bugs in a saved sanitizer log, text or XML", ArgsUsage: "LOG...", Action: a.findings,

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -79,6 +81,28 @@ func (l commandLine) borrowedByKind() map[string]string {
 		flags[b.kind] = strings.Join(b.words, " ")
 	}
 	return flags
+}
+
+// packageName matches what may be the name of an installed package, or of tests in one.
+var packageName = regexp.MustCompile(`^[\pL_][\pL\pN_]*(\.[\pL_][\pL\pN_]*)*(::.*)?$`)
+
+// targetsAndArgs returns the line's targets, or else the suites that --suites names,
+// and the test programs' arguments. If the line has a framework's flag for installed
+// packages, their names are among the arguments, for that framework to find.
+func (l commandLine) targetsAndArgs(cfg *config.Resolved) (targets, args []string) {
+	ofPackages := slices.ContainsFunc(l.borrowed, func(b borrowedFlag) bool { return b.words[0] == suites.TraitsOf(b.kind).PackageFlag })
+	args = slices.Clone(l.args)
+	for _, operand := range l.operands {
+		if _, isSuite := cfg.Suites[operand]; ofPackages && !isSuite && packageName.MatchString(operand) {
+			args = append(args, operand)
+		} else {
+			targets = append(targets, operand)
+		}
+	}
+	if len(targets) == 0 {
+		targets = cfg.ChosenSuites
+	}
+	return targets, args
 }
 
 // debuggerFlag returns the argument that asks a framework for a prompt, if there is one.

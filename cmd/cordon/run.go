@@ -17,8 +17,9 @@ import (
 )
 
 func (a *app) request(cfg *config.Resolved, s *stopper, c *console.Console) run.Request {
+	targets, args := a.line.targetsAndArgs(cfg)
 	return run.Request{
-		Config: cfg, Targets: a.line.operands, Args: a.line.args, Borrowed: a.line.borrowedByKind(), Command: a.line.words(),
+		Config: cfg, Targets: targets, Args: args, Borrowed: a.line.borrowedByKind(), Command: a.line.words(),
 		Version: version(), Started: a.started, Console: c, Hurry: s.hurry, Unset: a.unset,
 	}
 }

@@ -80,6 +80,7 @@ profiles:
 
 func TestMistakesAreNamed(t *testing.T) {
 	const suite = "suites:\n  s:\n    command: x\n    "
+	const runner = "suites:\n  s:\n    list: x\n    run: "
 	const digits = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]"
 	for _, c := range []struct{ config, line, want string }{
 		{line: "CORDON_JOBS=-1", want: `CORDON_JOBS: "-1" is not a whole number`},
@@ -96,6 +97,19 @@ func TestMistakesAreNamed(t *testing.T) {
 		{config: "profiles:\n  unused: {timeout: [1, 2]}", want: ":2: timeout: expected one value"},
 		{config: "suites:\n  s: {command: ''}", want: ":2: suite s: it needs paths, or a command"},
 		{config: "suites:\n  s: {paths: ['']}", want: "a path is empty"},
+		{config: "suites:\n  s: {kind: gtest}", want: "it needs paths"},
+		{config: "suites:\n  s: {list: ls}", want: "it needs both list"},
+		{config: runner + "x {case}\n    paths: y", want: "has no paths, command or kind"},
+		{config: runner + "x", want: "run needs {case}"},
+		{config: runner + `x "--only={case}"`, want: "outside quotes"},
+		{config: runner + `sh -c 'x {case-regex}'`, want: "outside quotes"},
+		{config: runner + `[env, /bin/bash, -ec, "x {case}"]`, want: "would be read as code"},
+		{config: runner + "x {case}\n    outcomes: {failed: x}", want: `"failed" is none of`},
+		{config: runner + "x {case}\n    outcomes: {skipped: 'x*'}", want: "even if nothing is printed"},
+		{config: runner + "x {case}\n    outcomes: {passed: '('}", want: "missing closing )"},
+		{config: suite + "marker: a or", want: "marker: in"},
+		{config: suite + "\nprofiles: {unused: {suites: [s, t]}}", want: `:5: suites: unknown suite "t"`},
+		{config: suite, line: "--suites=t", want: `--suites: unknown suite "t"`},
 		{config: suite + "paths: y", want: "both paths and a command"},
 		{config: suite + "kind: gtest", want: "for a prefix, use wrap"},
 		{config: suite + "timeout:", want: ":4: timeout: it has no value"},
@@ -172,4 +186,26 @@ func TestValues(t *testing.T) {
 		"none": {None: true}, "any": {Count: 1}, "whole": {Count: 1, Whole: true}, "2": {Count: 2, Whole: true},
 		"25%": {Count: 1, Share: 0.25}, "1.5 GiB": {Count: 1, Memory: 3 << 29}, "512M": {Count: 1, Memory: 1 << 29},
 	}, "true", "-1", "0.5", "101%", "99999999999999GB")
+}
+
+func TestVariablesInPaths(t *testing.T) {
+	variables := map[string]string{"A": "/a", "ODD": "${A}"}
+	for text, want := range map[string]string{
+		"$A/{x}":                "$A/{x}",
+		"${A}/x${A}":            "/a/x/a",
+		"${ODD}":                "${A}",
+		"${A:-${B}}/x":          "/a/x",
+		"${B:-${C:-/usr}}/x":    "/usr/x",
+		"${B:-}x":               "x",
+		"${A}/${B:-${C}}/bin/*": "the variable C is not set",
+		"${A/x":                 `a "${" has no "}"`,
+	} {
+		got, err := expand(text, func(name string) string { return variables[name] })
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
 }

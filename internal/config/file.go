@@ -3,7 +3,6 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -16,7 +15,6 @@ import (
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/yamlfile"
-	"github.com/cordon-ci/cordon/suites"
 )
 
 // FileName is the config file's usual name.
@@ -24,10 +22,6 @@ const FileName = "cordon.yaml"
 
 // defaultProfile applies to every run, under the chosen one.
 const defaultProfile = "default"
-
-// maxCombinations bounds a matrix. Each combination is listed by a process of
-// its own, so this many take minutes before any test runs.
-const maxCombinations = 4096
 
 // File is a cordon.yaml, or the zero File if there is none.
 type File struct {
@@ -37,29 +31,6 @@ type File struct {
 	Overrides []Override                           `yaml:"overrides"`
 	ToolSetup map[string]Tool                      `yaml:"tools"`
 	Cluster   Cluster                              `yaml:"slurm"`
-}
-
-// Suite is a named set of tests.
-type Suite struct {
-	Pos     yamlfile.Pos
-	Kind    string              `yaml:"kind"`
-	Paths   []string            `yaml:"paths"`
-	Command []string            `yaml:"command"`
-	Args    yamlfile.Words      `yaml:"args"`
-	Env     Env                 `yaml:"env"`
-	Dir     string              `yaml:"dir"`
-	Matrix  map[string][]string `yaml:"matrix"`
-	Build   string              `yaml:"build"`
-	Wrap    yamlfile.Words      `yaml:"wrap"`
-	Whole   []string            `yaml:"whole"`
-	GPU     GPURequest          `yaml:"gpu"`
-	Timeout *Duration           `yaml:"timeout"`
-	Isolate Isolation           `yaml:"isolate"`
-	Jobs    int                 `yaml:"jobs"`
-	Lock    []string            `yaml:"lock"`
-
-	Ranks    RankCount      `yaml:"ranks"`
-	Launcher yamlfile.Words `yaml:"launcher"`
 }
 
 // Cluster is how --slurm submits its job array.
@@ -84,6 +55,17 @@ func (f *File) Locate(path string) string {
 	return filepath.Join(filepath.Dir(f.Path), path)
 }
 
+// LocateProgram is Locate for a program, whose bare name is for PATH to find.
+func (f *File) LocateProgram(path string) string {
+	if !strings.Contains(path, "/") {
+		return path
+	}
+	if path = f.Locate(path); !strings.Contains(path, "/") {
+		return "./" + path
+	}
+	return path
+}
+
 // find looks for the file here and above, as far as the top of the repository.
 func find() string {
 	here, err := os.Getwd()
@@ -102,7 +84,7 @@ func find() string {
 	}
 }
 
-func load(path string) (File, error) {
+func load(path string, getenv func(string) string) (File, error) {
 	if path == "" {
 		if path = find(); path == "" {
 			return File{}, nil
@@ -111,6 +93,10 @@ func load(path string) (File, error) {
 	f := File{Path: path}
 	if err := yamlfile.Load(path, &f); err != nil {
 		return File{}, err
+	}
+	for name, suite := range f.Suites {
+		suite.expandPaths(getenv)
+		f.Suites[name] = suite
 	}
 	return f, f.check()
 }
@@ -135,7 +121,10 @@ func (f *File) check() error {
 				errs = append(errs, f.Profiles[name][key].Pos.Errorf("%w", notAnOption(key, options)))
 			}
 		}
-		_, err := apply(f.profile(name))
+		settings, err := apply(f.profile(name))
+		if err == nil {
+			err = f.checkSuiteNames(f.Profiles[name]["suites"].Pos.String()+": suites", settings.ChosenSuites)
+		}
 		errs = append(errs, err)
 	}
 	errs = append(errs, checkOverrides(f.Overrides))
@@ -156,6 +145,15 @@ func notAnOption(key string, options []string) error {
 		}
 	}
 	return yamlfile.Unknown("key", key, options)
+}
+
+func (f *File) checkSuiteNames(where string, names []string) error {
+	for _, name := range names {
+		if _, known := f.Suites[name]; !known {
+			return fmt.Errorf("%s: %w", where, yamlfile.Unknown("suite", name, f.SuiteNames()))
+		}
+	}
+	return nil
 }
 
 // SuiteNames returns the suites' names in the file's order.
@@ -180,44 +178,13 @@ func (f *File) profile(name string) source {
 			case o.Name == "suppressions" && rules.IsBuiltin(v, f.Locate(v)):
 			case o.Path && v != "":
 				v = f.Locate(v)
-			case (o.Name == "python" || o.Name == "sanitizer") && strings.Contains(v, "/"):
-				// Only a program's bare name is for PATH to find.
-				if v = f.Locate(v); !strings.Contains(v, "/") {
-					v = "./" + v
-				}
+			case o.Name == "python" || o.Name == "sanitizer":
+				v = f.LocateProgram(v)
 			}
 			src.values[o.Name] = append(src.values[o.Name], v)
 		}
 	}
 	return src
-}
-
-func (s Suite) check() error {
-	switch {
-	case s.Kind != "" && !slices.Contains(suites.Kinds(), s.Kind):
-		return yamlfile.Unknown("kind", s.Kind, suites.Kinds())
-	case len(s.Paths) == 0 && strings.TrimSpace(strings.Join(s.Command, "")) == "":
-		return errors.New("it needs paths, or a command")
-	case slices.Contains(s.Paths, ""):
-		return errors.New(`a path is empty; "." is this file's folder`)
-	case len(s.Paths) > 0 && len(s.Command) > 0:
-		return errors.New("it has both paths and a command; keep one")
-	case len(s.Command) > 0 && s.Kind != "" && !suites.TraitsOf(s.Kind).Opaque:
-		return fmt.Errorf("a %s suite has paths, not a command; for a prefix, use wrap", s.Kind)
-	case len(s.Launcher) > 0 && strings.TrimSpace(s.Launcher[0]) == "":
-		return errors.New(`launcher begins with a program, as in "mpirun -n {ranks}"`)
-	}
-	combinations := 1
-	for _, name := range slices.Sorted(maps.Keys(s.Matrix)) {
-		values := s.Matrix[name]
-		if len(values) == 0 || len(slices.Compact(slices.Sorted(slices.Values(values)))) < len(values) {
-			return fmt.Errorf("matrix: %s needs one or more values, each once", name)
-		}
-		if combinations *= len(values); combinations > maxCombinations {
-			return fmt.Errorf("matrix: it has over %d combinations; drop some values, or split the suite", maxCombinations)
-		}
-	}
-	return cmp.Or(checkLocks(s.Lock), s.Env.check(), checkVariables("matrix", s.Matrix))
 }
 
 func checkVariables[V any](key string, variables map[string]V) error {

@@ -9,6 +9,7 @@ import (
 
 // Settings is the value of every flag, wherever it was set.
 type Settings struct {
+	ChosenSuites             []string
 	Filter                   []string
 	Keyword, Marker          string
 	TestsRegex, ExcludeRegex string
@@ -45,6 +46,7 @@ type Settings struct {
 	NoDiagnose           bool
 
 	JUnit, JSON, HTML string
+	JUnitNative       bool
 	JUnitStrict       bool
 	Verbose           int
 	Quiet, ShowOutput bool
@@ -100,6 +102,7 @@ func Options() []Option { return new(Settings).options() }
 func (s *Settings) options() []Option {
 	tools := checkers.All.Choices()
 	return []Option{
+		{Group: Select, Name: "suites", target: &s.ChosenSuites, Commas: true, rerun: noBearing, Usage: "with no target, run only this `LIST` of the config's suites"},
 		{Group: Select, Name: "filter", target: &s.Filter, rerun: cleared, Usage: "run the test with this name or id, or those that match a gtest `PATTERN` such as 'Graph.*'; repeatable"},
 		{Group: Select, Name: "keyword", Aliases: []string{"k"}, target: &s.Keyword, Usage: "run the tests whose names match `EXPR`, such as 'sparse and not slow'"},
 		{Group: Select, Name: "marker", Aliases: []string{"m"}, target: &s.Marker, Usage: "run the tests whose pytest markers, ctest labels or Catch2 tags match `EXPR`"},
@@ -155,6 +158,7 @@ func (s *Settings) options() []Option {
 
 		{Group: Report, Name: "junit", Aliases: []string{"junitxml", "junit-xml"}, target: &s.JUnit, Path: true, rerun: noBearing, Usage: "write JUnit XML to `FILE`"},
 		{Group: Report, Name: "junit-strict", target: &s.JUnitStrict, rerun: noBearing, Usage: "write JUnit XML that validates against junit-10.xsd, without files and lines"},
+		{Group: Report, Name: "junit-native", target: &s.JUnitNative, rerun: noBearing, Usage: "give JUnit's cases the class names and names that their framework's own report has"},
 		{Group: Report, Name: "json", target: &s.JSON, Path: true, rerun: noBearing, Usage: "write JSON to `FILE`"},
 		{Group: Report, Name: "html", target: &s.HTML, Path: true, rerun: noBearing, Usage: "write a web page that works offline to `FILE`"},
 		{Group: Report, Name: "verbose", Aliases: []string{"v"}, target: &s.Verbose, Counted: true, rerun: noBearing, Usage: "list every test, and show more of each failure; -vv shows still more"},

@@ -24,6 +24,7 @@ type Override struct {
 	GPUModel []string `yaml:"gpu-model"`
 
 	Timeout     *Duration      `yaml:"timeout"`
+	Args        yamlfile.Words `yaml:"args"`
 	Env         Env            `yaml:"env"`
 	Skip        *string        `yaml:"skip"`
 	SkipTools   []string       `yaml:"skip-tools"`

@@ -134,7 +134,7 @@ func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, 
 	if err != nil {
 		return nil, err
 	}
-	file, err := load(s.Config)
+	file, err := load(s.Config, getenv)
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +152,7 @@ func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, 
 		return nil, err
 	}
 	r := &Resolved{Settings: *s, File: file, asked: *s, usual: []Settings{*inCleanShell, *inThisShell}}
-	return r, errors.Join(r.Shard.resolve(getenv), r.conflict(), r.checkRegexps(), r.loadPreset(getenv), r.loadOverrides(r.OverrideFiles))
+	return r, errors.Join(r.Shard.resolve(getenv), r.conflict(), r.checkSuiteNames("--suites", r.ChosenSuites), r.checkRegexps(), r.loadPreset(getenv), r.loadOverrides(r.OverrideFiles))
 }
 
 // apply returns the defaults under each source in turn.

@@ -14,7 +14,7 @@ func (r *Resolved) FindSecrets(environ, args []string) {
 	s.Add(args...)
 	for _, name := range r.SuiteNames() {
 		suite := r.Suites[name]
-		for _, words := range [][]string{suite.Env.Pairs(environ), suite.Command, suite.Args, suite.Wrap, suite.Launcher, {suite.Build}} {
+		for _, words := range [][]string{suite.Env.Pairs(environ), suite.Command, suite.List, suite.Run, suite.Args, suite.Wrap, suite.Launcher, {suite.Build}} {
 			s.Add(words...)
 		}
 		for _, variable := range slices.Sorted(maps.Keys(suite.Matrix)) {
@@ -25,6 +25,7 @@ func (r *Resolved) FindSecrets(environ, args []string) {
 	}
 	for _, o := range r.Overrides {
 		s.Add(o.Env.Pairs(environ)...)
+		s.Add(o.Args...)
 	}
 	s.Add(r.Preset.Env...)
 	s.Add(r.Cluster.Options...)

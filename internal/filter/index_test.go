@@ -8,7 +8,9 @@ import (
 	"pgregory.net/rapid"
 )
 
-func nameAndID(name string) []string { return []string{name, "s::" + name, "w" + string([]rune(name)[1:])} }
+func nameAndID(name string) []string {
+	return []string{name, "s::" + name, "w" + string([]rune(name)[1:])}
+}
 
 func TestSelectAgreesWithMatch(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

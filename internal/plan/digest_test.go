@@ -17,9 +17,10 @@ func TestARunOfTheFirstReleaseResumesUnderItsOwnIDs(t *testing.T) {
 	}
 	const present, former = "build::P/T.F/0@memcheck", "build::P/T.F/1-byte object <00>@memcheck"
 	test := &Test{
-		Test:   result.Test{ID: present, Suite: "build", Name: "P/T.F/0", Tool: "memcheck"},
-		Case:   suites.Case{FormerName: "P/T.F/1-byte object <00>", Files: []string{program}},
-		Source: &Source{Suite: suites.Suite{Paths: []string{t.TempDir()}}},
+		Test:     result.Test{ID: present, Suite: "build", Name: "P/T.F/0", Tool: "memcheck"},
+		Case:     suites.Case{FormerName: "P/T.F/1-byte object <00>", Files: []string{program}},
+		Settings: &Settings{},
+		Source:   &Source{Suite: suites.Suite{Paths: []string{t.TempDir()}}},
 	}
 	p := &Plan{Tests: []*Test{test}}
 	if digest := p.Digest(); p.Resume("another run's") != digest || p.Resume(digest) != digest || test.ID != present {

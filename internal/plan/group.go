@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -96,8 +98,17 @@ func owner(file *config.File, target string) string {
 			}
 		}
 	}
+	for _, name := range file.SuiteNames() {
+		s := file.Suites[name]
+		ofPackages := slices.Contains(s.Args, suites.TraitsOf(s.Kind).PackageFlag)
+		if s.ChosenByFramework() && !ofPackages && kind == s.Kind && within(target, file.Locate(s.Dir)) {
+			return name
+		}
+	}
 	return ""
 }
+
+func isGlob(path string) bool { return strings.ContainsAny(path, "*?[") }
 
 // expand returns the path itself if it exists, or else what it matches as a glob.
 func expand(pattern string) []string {
@@ -116,7 +127,7 @@ func (g *Group) paths(file *config.File) ([]string, error) {
 			break
 		}
 		matches := expand(file.Locate(pattern))
-		if strings.ContainsAny(filePart(pattern), "*?[") {
+		if isGlob(filePart(pattern)) {
 			// A glob over a build folder also finds things that are not tests.
 			matches = slices.DeleteFunc(matches, func(path string) bool { return !g.wants(path) })
 		}
@@ -135,13 +146,29 @@ func (g *Group) paths(file *config.File) ([]string, error) {
 
 // wants reports whether a path that a glob matched is one of g's tests.
 func (g *Group) wants(path string) bool {
-	info, err := os.Stat(path)
-	if err != nil {
-		return false
+	kind, err := suites.Detect(path)
+	switch {
+	case suites.TraitsOf(g.Kind).SourceTree:
+		return kind == g.Kind
+	case errors.Is(err, fs.ErrNotExist):
+		return true // a link to a program that is not built, which must be an error
+	case kind == "":
+		return suites.IsProgram(path)
+	case suites.TraitsOf(kind).Compiled:
+		return true
 	}
-	if kind, err := suites.Detect(path); err == nil {
-		return g.Kind == "" || g.Kind == kind || suites.TraitsOf(g.Kind).Opaque && !info.IsDir()
+	return g.Kind == "" || g.Kind == kind || g.Kind == suites.Command && suites.IsProgram(path)
+}
+
+// kindOf returns the kind of one of g's paths. A program of no framework that a
+// glob matched is one test, judged by its exit.
+func (g *Group) kindOf(path string) (string, error) {
+	if g.Kind != "" {
+		return g.Kind, nil
 	}
-	// With a kind given, a script that wraps a test program counts too.
-	return g.Kind != "" && info.Mode()&0o111 != 0
+	kind, err := suites.Detect(path)
+	if err != nil && slices.ContainsFunc(g.Paths, isGlob) && suites.IsProgram(path) {
+		return suites.Command, nil
+	}
+	return kind, err
 }

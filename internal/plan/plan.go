@@ -92,8 +92,8 @@ type Plan struct {
 	listed  map[string]bool // by base id, whether it was selected, in any shard
 	repro   *repro
 
-	renames      map[string][]string // by former base id, the present ones
-	firstRelease bool                // it resumes a run of the first release; see [Plan.Resume]
+	renames map[string][]string // by former base id, the present ones
+	scope   digestScope         // see [Plan.Resume]
 }
 
 // Build selects among the sources' listings. Failed holds the base ids of the

@@ -201,7 +201,7 @@ func inPattern(text string) string { return strings.ReplaceAll(text, "-", "?") }
 // together: they decide its settings and its tests' names, and importing one can
 // change a result in another. So all are kept, unless they are too many for a line.
 func (s *Source) target(c suites.Case) []string {
-	if s.NoTarget {
+	if s.Group.noTarget {
 		return nil
 	}
 	if len(s.typed) <= maxFilters {

@@ -15,6 +15,7 @@ import (
 // own needs, then from its suite, and last from overrides. Tests that got theirs
 // in the same way share one Settings, which therefore never changes.
 type Settings struct {
+	Args        []string      // for its program, after its source's
 	Env         []string      // beyond its source's
 	Timeout     time.Duration // without a tool's multiplier; 0 for none
 	GPU         config.GPURequest
@@ -95,6 +96,7 @@ func (s Settings) under(o config.Override, source *Source) *Settings {
 	if len(o.Env) > 0 {
 		s.Env = slices.Concat(s.Env, o.Env.Pairs(slices.Concat(source.Env, s.Env)))
 	}
+	s.Args = slices.Concat(s.Args, o.Args)
 	s.Locks, s.ToolArgs = Union(s.Locks, o.Lock), slices.Concat(s.ToolArgs, o.ToolArgs)
 	s.KeepPools, s.ExpectFault = s.KeepPools || o.KeepPools, s.ExpectFault || o.ExpectFault
 	s.Isolate = cmp.Or(o.Isolate, s.Isolate)
@@ -102,10 +104,10 @@ func (s Settings) under(o config.Override, source *Source) *Settings {
 	return &s
 }
 
-// ProcessKey is equal for settings that give a process the same environment and
+// ProcessKey is equal for settings that give a process the same arguments, environment and
 // launcher, and its tool the same arguments.
 func (s *Settings) ProcessKey() string {
-	return strings.Join(s.Env, "\x00") + "\x00\x00" + strings.Join(s.ToolArgs, "\x00") + "\x00\x00" + s.Launcher.Key()
+	return strings.Join(s.Args, "\x00") + "\x00\x00" + strings.Join(s.Env, "\x00") + "\x00\x00" + strings.Join(s.ToolArgs, "\x00") + "\x00\x00" + s.Launcher.Key()
 }
 
 // Union returns the names in either list, sorted and once each.

@@ -30,16 +30,19 @@ type Source struct {
 
 // Sources returns what g lists. Call it after g's build, which may make its files.
 func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, error) {
-	parts, err := g.parts(&cfg.File)
-	if err != nil {
-		return nil, err
+	if g.Unusable != nil {
+		return nil, g.Pos.Errorf("suite %s: %w", g.Name, g.Unusable)
 	}
 	dir := "."
-	if g.Dir != "" || len(g.Command) > 0 {
+	if g.Dir != "" || g.Configured && len(g.Paths) == 0 {
 		dir = cfg.Locate(g.Dir)
 	}
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		return nil, g.Pos.Errorf("suite %s: dir: %s is not a folder", g.Name, dir)
+	}
+	parts, err := g.parts(&cfg.File, dir)
+	if err != nil {
+		return nil, err
 	}
 	var sources []*Source
 	for _, part := range parts {
@@ -51,8 +54,9 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 				s.Choice, env = cfg.EntryChoice(), slices.Concat(env, cfg.BuildFolderEnv())
 			}
 			s.Args, s.Env = slices.Concat(g.Args, args), slices.Concat(env, g.Env.Pairs(env), Pairs(matrix))
-			s.Python, s.Keyword, s.Marker, s.Whole = cfg.Python, cfg.Keyword, cfg.Marker, g.Whole
-			s.NoTarget, s.Repeating = g.noTarget, cfg.Repeating()
+			s.Python, s.Marker = cmp.Or(cfg.LocateProgram(g.Python), cfg.Python), both(g.Marker, cfg.Marker)
+			s.Keyword, s.Whole, s.Repeating = cfg.Keyword, g.Whole, cfg.Repeating()
+			s.NoTarget = s.NoTarget || g.noTarget
 			s.setLauncher()
 			sources = append(sources, &s)
 		}
@@ -60,30 +64,44 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 	return sources, nil
 }
 
-// parts returns a source for each program in g, and one for all its source
-// trees of a kind.
-func (g *Group) parts(file *config.File) ([]Source, error) {
-	if len(g.Command) > 0 {
-		command := g.Command
-		if len(command) == 1 && strings.ContainsAny(command[0], " \t\n;|&$") {
-			// The script has the suite's arguments as "$@".
-			command = []string{"/bin/sh", "-ec", command[0], g.Name}
-		}
-		return []Source{{Suite: suites.Suite{Name: g.Name, Kind: suites.Command, Paths: command}, typed: []string{g.Name}}}, nil
+// both returns an expression that holds where two others do. Either may be empty.
+func both(a, b string) string {
+	if strings.TrimSpace(a) == "" || strings.TrimSpace(b) == "" {
+		return a + b
 	}
+	return "(" + a + ") and (" + b + ")"
+}
+
+// parts returns what g lists in the working folder dir, whatever its matrix.
+func (g *Group) parts(file *config.File, dir string) ([]Source, error) {
+	s := suites.Suite{Name: g.Name}
+	switch {
+	case len(g.Command) > 0:
+		s.Kind, s.Paths = suites.Command, g.Command.Words(g.Name)
+	case len(g.Run) > 0:
+		s.Kind, s.Paths, s.Lister, s.Outcomes = suites.Custom, g.Run.RunnerWords(g.Name), g.List.RunnerWords(g.Name), g.Outcomes
+	case g.ChosenByFramework() && g.targets == nil:
+		s.Kind, s.Paths, s.NoTarget = g.Kind, []string{absolute(dir)}, true
+	default:
+		return g.partsByPath(file)
+	}
+	return []Source{{Suite: s, typed: []string{g.Name}}}, nil
+}
+
+// partsByPath returns a source for each program in g, and one for all its source
+// trees of a kind.
+func (g *Group) partsByPath(file *config.File) ([]Source, error) {
 	paths, err := g.paths(file)
 	if err != nil {
 		return nil, err
 	}
 	// A suite's name must not depend on what a glob happens to match today.
-	single := len(g.Paths) == 1 && !strings.ContainsAny(g.Paths[0], "*?[")
+	single := len(g.Paths) == 1 && !isGlob(g.Paths[0])
 	var parts []Source
 	for _, path := range paths {
-		kind := g.Kind
-		if kind == "" {
-			if kind, err = suites.Detect(path); err != nil {
-				return nil, err
-			}
+		kind, err := g.kindOf(path)
+		if err != nil {
+			return nil, err
 		}
 		tree := suites.TraitsOf(kind).SourceTree
 		typed, name := path, filepath.Base(absolute(path))

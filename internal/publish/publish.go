@@ -14,6 +14,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/report/html"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/junit"
+	"github.com/cordon-ci/cordon/suites"
 )
 
 // report is a file that the user asked for.
@@ -25,11 +26,24 @@ type report struct {
 
 func reports(run *result.Run, s *config.Settings) []report {
 	all := []report{
-		{"--junit", s.JUnit, func(w io.Writer) error { return junit.Write(w, run, s.JUnitStrict) }},
+		{"--junit", s.JUnit, func(w io.Writer) error { return junit.Write(w, run, junitOptions(s)) }},
 		{"--json", s.JSON, run.WriteJSON},
 		{"--html", s.HTML, func(w io.Writer) error { return html.Write(w, run) }},
 	}
 	return slices.DeleteFunc(all, func(r report) bool { return r.path == "" })
+}
+
+func junitOptions(s *config.Settings) junit.Options {
+	o := junit.Options{Strict: s.JUnitStrict}
+	if s.JUnitNative {
+		o.Names = func(t *result.Test) (class, name string, ok bool) {
+			if split := suites.TraitsOf(t.Kind).JUnitName; split != nil {
+				class, name = split(t.Name)
+			}
+			return class, name, name != ""
+		}
+	}
+	return o
 }
 
 // CheckReplaceable returns an error if a report would take the place of something

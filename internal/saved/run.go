@@ -11,12 +11,14 @@ import (
 	"slices"
 	"strings"
 
+	gojunit "github.com/jstemmer/go-junit-report/v2/junit"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/journal"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/junit"
 )
 
 // Run reads an earlier run from its folder, its JSON or its JUnit report. Of a
@@ -71,9 +73,11 @@ func readJUnit(r io.Reader) (*result.Run, error) {
 		Suites []struct {
 			Name  string `xml:"name,attr"`
 			Cases []struct {
-				Name    string    `xml:"name,attr"`
-				Failure *struct{} `xml:"failure"`
-				Error   *struct{} `xml:"error"`
+				Name       string             `xml:"name,attr"`
+				Class      string             `xml:"classname,attr"`
+				Properties []gojunit.Property `xml:"properties>property"`
+				Failure    *struct{}          `xml:"failure"`
+				Error      *struct{}          `xml:"error"`
 			} `xml:"testcase"`
 		} `xml:"testsuite"`
 	}
@@ -95,6 +99,11 @@ func readJUnit(r io.Reader) (*result.Run, error) {
 			}
 			if c.Failure != nil || c.Error != nil {
 				t.Status = result.Failed
+			}
+			if i := slices.IndexFunc(c.Properties, func(p gojunit.Property) bool { return p.Name == junit.IDProperty }); i >= 0 {
+				t.ID = c.Properties[i].Value
+			} else if t.Status.Red() && c.Class != strings.ReplaceAll(suite.Name, ".", "_") {
+				return nil, errors.New("under --junit-native and --junit-strict together, it has lost its tests' ids; use the report from --json")
 			}
 			run.Tests = append(run.Tests, t)
 		}

@@ -60,7 +60,7 @@ func (s *Slot) Warm(j Job) { s.parentFor(j) }
 // mustStartAfresh reports whether no parent could serve the job. A parent's tools have
 // their options already, and it collected with one GPU in sight.
 func (j Job) mustStartAfresh() bool {
-	ownOptions := j.Options.Has(result.AllReports) || j.SkipKernels != nil || j.Purpose == result.Diagnose
+	ownOptions := j.Options.Has(result.AllReports) || j.SkipKernels != nil || j.Purpose == result.Diagnose || len(j.Tests[0].Args) > 0
 	return ownOptions || j.Needs.Has(result.NeedsNewProcess) || len(j.GPUs) > 1 || j.launcher().Used()
 }
 

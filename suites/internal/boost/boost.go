@@ -63,6 +63,8 @@ func (p *program) command(env []string, flags ...string) isolate.Command {
 }
 
 func (p *program) Command(l framework.Launch) (isolate.Command, error) {
+	p = new(*p)
+	p.Args = slices.Concat(p.Args, l.Args)
 	level := cmp.Or(parseArgs(p.Args, l.Env).logLevel, "error")
 	if len(l.Cases) > 1 && level != "all" && level != "success" {
 		level = "test_suite" // which tells of each test's start

@@ -61,7 +61,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 		// Durations would be printed too, with names that a ctest rule might match.
 		flags = []string{"--reporter", "console::colour-mode=none", "--reporter", "xml::out=" + record, "--allow-running-no-tests"}
 	}
-	args := slices.Concat(p.Paths, parseArgs(p.Args).options, flags,
+	args := slices.Concat(p.Paths, parseArgs(slices.Concat(p.Args, l.Args)).options, flags,
 		[]string{"--order", "decl", strings.Join(specs, ",")})
 	return isolate.Command{Args: args, Env: l.Env, Dir: p.Dir}, nil
 }

@@ -22,11 +22,13 @@ type command struct{ framework.Suite }
 func New(s framework.Suite) framework.Executable { return &command{s} }
 
 func (c *command) List(framework.Exec) (framework.Listing, error) {
-	return framework.Choose(c.Suite, []framework.Case{{Name: c.Name, Program: c}})
+	l, err := framework.Choose(c.Suite, []framework.Case{{Name: c.Name, Program: c}})
+	l.Files = framework.ProgramsIn(c.Dir, c.Paths)
+	return l, err
 }
 
 func (c *command) Command(l framework.Launch) (isolate.Command, error) {
-	return isolate.Command{Args: slices.Concat(c.Paths, c.Args), Env: l.Env, Dir: c.Dir}, nil
+	return isolate.Command{Args: slices.Concat(c.Paths, c.Args, l.Args), Env: l.Env, Dir: c.Dir}, nil
 }
 
 func (c *command) Judge(_ framework.Launch, r framework.ProcessResult) []framework.Outcome {

@@ -55,3 +55,10 @@ func separator(op, value string) string {
 	}
 	return ";"
 }
+
+// libraryPath returns the folders that the properties put into LD_LIBRARY_PATH.
+func (p *properties) libraryPath() string {
+	env, _ := p.environment(nil) // the test's command has the error
+	path, _ := framework.Lookup(env, "LD_LIBRARY_PATH")
+	return path
+}

@@ -169,9 +169,10 @@ func assemble(entries []*entry, parts []part) (cases []framework.Case) {
 			programs[part.sharing] = p
 		}
 		files := e.programs()
+		libraryPath := e.libraryPath()
 		for _, listed := range part.cases {
 			c := listed
-			c.Files, c.FormerName = files, ""
+			c.Files, c.LibraryPath, c.FormerName = files, libraryPath, ""
 			c.Name, c.Needs, c.Markers = e.needs.Entry, &e.needs, slices.Concat(e.Labels, c.Markers)
 			switch {
 			case part.split:

@@ -65,7 +65,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 		wanted = append(wanted, p.testsOf(c)...)
 	}
 	flags := append(selecting(wanted, parseArgs(p.Args)), "--dt-duration=true", "--dt-no-skipped-summary=true")
-	return p.command(l.Env, filepath.Join(l.Scratch, recordFile), flags...), nil
+	return p.command(l.Env, filepath.Join(l.Scratch, recordFile), slices.Concat(parseArgs(l.Args).options, flags)...), nil
 }
 
 // testsOf returns the tests that a case stands for. One that is known only by

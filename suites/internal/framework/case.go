@@ -23,6 +23,8 @@ type Case struct {
 	// Files are those that decide its result, beside File and the suite's Paths,
 	// as far as they are known. Cases may share the slice.
 	Files []string
+	// LibraryPath is its LD_LIBRARY_PATH, if its build system sets one.
+	LibraryPath string
 	// Handle is its adapter's own note of how to find it, if Name is not enough.
 	Handle any
 }

@@ -35,6 +35,18 @@ func Match(path string, fingerprints []Fingerprint) (Fingerprint, bool) {
 	return Fingerprint{}, false
 }
 
+// HasLoader reports whether a file is a compiled program that names the dynamic
+// loader to start it, as a library, an object file or a file of symbols does not.
+func HasLoader(path string) bool {
+	program, err := elf.Open(path)
+	if err != nil {
+		return false
+	}
+	defer program.Close()
+	loader := program.Section(".interp")
+	return loader != nil && loader.Type != elf.SHT_NOBITS
+}
+
 // holds searches r a piece at a time: CUDA programs run to gigabytes.
 func holds(r io.Reader, text string) bool {
 	buf := make([]byte, 256<<10)

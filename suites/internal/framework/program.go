@@ -11,6 +11,7 @@ import (
 // Launch is one process's worth of work.
 type Launch struct {
 	Cases   []Case
+	Args    []string // for the test program, after the suite's
 	Env     []string // the whole environment, to which Command may add
 	Scratch string   // an empty folder, for the framework's record of the tests
 	GPUs    []int    // for each of Needs.GPUs, its index among the GPUs that the process sees

@@ -23,6 +23,11 @@ type Suite struct {
 	Choice  []string // for a BuildTree, the flags by which ctest is to choose among its entries
 	Scratch string   // a folder of the suite's own that lasts for the whole run
 
+	// Lister is the command that prints a custom runner's cases. Paths then runs one.
+	Lister []string
+	// Outcomes holds, by status, a pattern for what such a runner prints of a case.
+	Outcomes map[string]string
+
 	// Launcher starts the suite's tests, if they are several processes each. Only a
 	// BuildTree need heed it: any other suite is given an Exec that does.
 	Launcher ranks.Launcher
@@ -30,7 +35,7 @@ type Suite struct {
 	// is nil, the caller can't run ranks, and no case has a launcher in its Needs.
 	ExecOn func(ranks.Launcher) Exec
 
-	// NoTarget is set if Paths is the current folder only because the user named
+	// NoTarget is set if Paths is the working folder only because the user named
 	// nothing, so that a framework which has a default of its own may use that.
 	NoTarget bool
 	// Repeating is set if tests run many times over, and so should not share a random seed.
@@ -60,6 +65,9 @@ type Listing struct {
 	// Unwritten are the reports, as absolute paths, that the user asked the framework
 	// for and that no process will write. One from an earlier run must not stay.
 	Unwritten []string
+	// Files are the programs and libraries that all the cases may use, beside the
+	// suite's Paths and the cases' own Files.
+	Files []string
 	// Args are what a later run must add to the suite's, for a test to go as it
 	// does in this one: a random seed, for example.
 	Args []string

@@ -1,5 +1,7 @@
 package framework
 
+import "strings"
+
 // Traits are the ways in which kinds of suite differ, as far as the code that
 // plans and runs their tests must know.
 type Traits struct {
@@ -8,6 +10,8 @@ type Traits struct {
 	// SourceTree is set if the paths are source files and folders. They are
 	// listed together, and a path inside one of them selects a part of it.
 	SourceTree bool
+	// NeedsNoPath is set if, given no path, it finds the tests of its working folder.
+	NeedsNoPath bool
 	// BuildTree is set if each path is a build folder, which names its programs.
 	BuildTree bool
 	// Opaque is set if the suite is one test, which keeps no record but its exit.
@@ -39,11 +43,23 @@ type Traits struct {
 	// for its tests. Their files are kept after a failure.
 	TempFolders string
 
+	// JUnitName, if set, splits a test's name into the class name and the name that
+	// it has in the framework's own JUnit report.
+	JUnitName func(name string) (class, rest string)
+
 	// Flags are the framework's everyday flags, which cordon passes on though they
 	// come before "--". One that takes a value ends in "=".
 	Flags []string
+	// PackageFlag is the one after which a target may be the name of an installed package.
+	PackageFlag string
 	// DebuggerFlags are those that open a prompt, and so need the terminal.
 	DebuggerFlags []string
 	// ConfigFiles are globs for the names of the files that its own -c takes.
 	ConfigFiles []string
+}
+
+// SplitAtLastDot is the JUnitName of a framework whose names are CLASS.NAME.
+func SplitAtLastDot(name string) (class, rest string) {
+	i := strings.LastIndexByte(name, '.')
+	return name[:max(i, 0)], name[i+1:]
 }

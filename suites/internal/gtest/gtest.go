@@ -15,7 +15,7 @@ import (
 // Framework describes GoogleTest.
 var Framework = &framework.Framework{
 	Kind:      "gtest",
-	Traits:    framework.Traits{Compiled: true},
+	Traits:    framework.Traits{Compiled: true, JUnitName: framework.SplitAtLastDot},
 	Open:      func(s framework.Suite) (framework.Adapter, error) { return newProgram(s, 0, nil), nil },
 	Variables: variables,
 	Library: &framework.Library{
@@ -83,7 +83,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 	if failsFast(l) {
 		env = append(env, "GTEST_FAIL_FAST=1") // releases before 1.11 ignore it, and would refuse the flag
 	}
-	return p.command(env, flags...), nil
+	return p.command(env, slices.Concat(l.Args, flags)...), nil
 }
 
 // failsFast reports whether gtest is to stop at a failure. It can't count to more than one.

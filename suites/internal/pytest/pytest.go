@@ -23,14 +23,14 @@ import (
 var Framework = &framework.Framework{
 	Kind: "pytest",
 	Traits: framework.Traits{
-		SourceTree: true, SlowStart: true, PrintsStack: true, VolatileNames: true, OutlastsFailures: true, EndsEarly: true,
+		SourceTree: true, NeedsNoPath: true, SlowStart: true, PrintsStack: true, VolatileNames: true, OutlastsFailures: true, EndsEarly: true,
 		Interpreter:      "python",
 		TestFiles:        []string{"test_*.py", "*_test.py"},
 		ProjectFiles:     []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
 		DependencyMarker: "dependency",
 		TempFolders:      "pytest-of-*/pytest-0",
 		Flags: strings.Fields(`
-			--deselect= --ignore= --ignore-glob= --doctest-modules --doctest-glob= --runxfail --pyargs=
+			--deselect= --ignore= --ignore-glob= --doctest-modules --doctest-glob= --runxfail --pyargs
 			--continue-on-collection-errors --confcutdir= --noconftest --assert= --cache-clear
 			-p= -o= --override-ini= --config-file= --rootdir= --import-mode= --strict-markers --strict-config
 			-W= --disable-warnings -r= --tb= -l --showlocals --full-trace --no-header --capture= --log-level= --log-cli-level=
@@ -38,6 +38,8 @@ var Framework = &framework.Framework{
 			--cov= --cov-report= --cov-config= --cov-fail-under= --cov-branch --no-cov --cov-append --cov-context=
 			--reruns= --reruns-delay= --timeout-method= --asyncio-mode=
 			--pdb --trace --pdbcls=`),
+		PackageFlag:   "--pyargs",
+		JUnitName:     junitName,
 		DebuggerFlags: []string{"--pdb", "--trace"},
 		ConfigFiles:   []string{"*.ini", "*.toml", "setup.cfg"},
 	},
@@ -53,6 +55,15 @@ func recognize(path string) (bool, error) {
 	}
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir(), err
+}
+
+// junitName takes the class from the file and the classes in a node id.
+func junitName(nodeID string) (class, name string) {
+	address, _, _ := strings.Cut(nodeID, "[")
+	parts := strings.Split(address, "::")
+	parts[0] = strings.ReplaceAll(strings.TrimSuffix(parts[0], ".py"), "/", ".")
+	last := len(parts) - 1
+	return strings.Join(parts[:last], "."), parts[last] + nodeID[len(address):]
 }
 
 // plugin runs pytest for us, so that the user has nothing to install.
@@ -117,6 +128,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 			return framework.Listing{}, fmt.Errorf("%w: %s", framework.ErrUsage, r.Message)
 		case "listed":
 			l.Notes = collectingRaised(raised)
+			l.Files = r.Libraries
 			l.Deselected, p.coverage = r.Deselected, r.Coverage
 			for i := range l.Cases {
 				l.Cases[i].Files = r.Files

@@ -69,6 +69,7 @@ type record struct {
 	Preload    []string
 	Largest    []string
 	Made       []string // by collecting, outside TMPDIR
+	Libraries  []string // the shared libraries that collecting loaded
 	Files      []string // the project's modules and settings
 }
 
@@ -77,6 +78,7 @@ func (p *tree) command(l framework.Launch, r request) (isolate.Command, error) {
 	if p.NoTarget { // pytest then goes by its other arguments, or by testpaths
 		r.Args = slices.Clone(p.Args)
 	}
+	r.Args = append(r.Args, l.Args...)
 	if !p.Repeating {
 		r.Seed = seed
 	}

@@ -100,6 +100,7 @@ class Lister(Collector):
             largest=cordon_imports.largest_first(preload),
             made=made,
             files=sorted(files),
+            libraries=sorted(cordon_files.loaded_libraries(self.began)),
         )
         if not unsafe and not coverage and not made:
             # Every test waits for this, and the rest of Python's ending can take a second.

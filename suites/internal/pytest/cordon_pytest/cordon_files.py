@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from cordon_serve import STARTING_ENVIRONMENT
 
 # A file in the suite's shared folder, which cordon makes once the listing has shown that a parent may collect.
 MAY_COLLECT = "may-collect"
+# Where libraries are kept that were compiled at run time.
+CACHE = re.compile(r"/(\.cache|\.triton|torchinductor_[^/]*)/")
 
 
 class Creations:
@@ -61,3 +64,10 @@ def project_modules(request: Request, older_than: float) -> set[str]:
         and os.path.isfile(file)
         and os.path.getmtime(file) < older_than
     }
+
+
+def loaded_libraries(older_than: float) -> set[str]:
+    """Returns the shared libraries in this process, installed or not, but for those that importing compiled."""
+    with open("/proc/self/maps", encoding="utf-8", errors="replace") as maps:
+        files = {line.rstrip("\n").split(maxsplit=5)[-1] for line in maps if ".so" in line and not CACHE.search(line)}
+    return {file for file in files if os.path.isfile(file) and os.path.getmtime(file) < older_than}
