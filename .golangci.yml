@@ -66,6 +66,7 @@ linters:
             - github.com/cordon-ci/cordon/internal/filter
             - github.com/cordon-ci/cordon/internal/ranks
             - github.com/cordon-ci/cordon/internal/result
+            - github.com/cordon-ci/cordon/internal/schedule
           deny:
             - pkg: github.com/cordon-ci/cordon
         # A checker knows of processes and findings, and not of runs or frameworks.

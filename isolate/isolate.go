@@ -111,8 +111,18 @@ func (k *Keeper) Capture(w io.Writer) { k.output.redirect(w) }
 // Run runs c until it exits or ctx ends, then ends whatever is left of its
 // tree. If ctx ended first, the error is ctx's cause.
 func (k *Keeper) Run(ctx context.Context, c Command) (Exit, error) {
+	exit, left, err := k.RunAndLeave(ctx, c)
+	if left {
+		err = errors.Join(err, k.end(nil))
+	}
+	return exit, err
+}
+
+// RunAndLeave is Run for a command that may start a server. It reports whether some
+// of the tree is left. The keeper then runs no other command until Sweep has ended that.
+func (k *Keeper) RunAndLeave(ctx context.Context, c Command) (exit Exit, left bool, err error) {
 	if err := k.encoder.Encode(c); err != nil {
-		return Exit{}, fmt.Errorf("%w: %w", ErrLost, err)
+		return Exit{}, false, fmt.Errorf("%w: %w", ErrLost, err)
 	}
 	// Once ctx ends, so does the tree: again and again, if the command had not
 	// yet been started.
@@ -133,20 +143,18 @@ func (k *Keeper) Run(ctx context.Context, c Command) (Exit, error) {
 		}
 	})
 	var r reply
-	err := k.decoder.Decode(&r)
+	err = k.decoder.Decode(&r)
 	var cause error
 	if close(replied); !notStopping() {
 		cause = errors.Join(context.Cause(ctx), <-stopped)
 	}
 	switch {
 	case err != nil:
-		return Exit{}, errors.Join(cause, fmt.Errorf("%w: %w", ErrLost, err))
+		return Exit{}, false, errors.Join(cause, fmt.Errorf("%w: %w", ErrLost, err))
 	case r.Err != "":
-		return Exit{}, errors.New(r.Err)
-	case r.Orphans:
-		cause = errors.Join(cause, k.end(nil))
+		return Exit{}, false, errors.New(r.Err)
 	}
-	return r.Exit, cause
+	return r.Exit, r.Orphans, cause
 }
 
 // Spare marks the processes that are alive now as ones that Sweep leaves

@@ -97,7 +97,7 @@ func serve(starting *sync.Mutex) {
 			return
 		}
 		if r.Orphans {
-			reap(0) // the caller is ending them
+			reap(0) // the caller ends them
 		}
 	}
 }

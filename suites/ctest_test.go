@@ -123,8 +123,8 @@ func testCTest(t *testing.T, build string) {
 	t.Run("needs", func(t *testing.T) {
 		spec := []string{"generate_resource_spec"}
 		for name, want := range map[string]Needs{
-			"MATH_TEST/Math.Adds":       {Entry: "MATH_TEST", GPUs: []float64{0.15}, After: spec, Requires: spec},
-			"MULTI_GPU_TEST/Env.Prints": {Entry: "MULTI_GPU_TEST", GPUs: []float64{1, 1}, After: spec, Requires: spec},
+			"MATH_TEST/Math.Adds":       {Entry: "MATH_TEST", GPUs: []float64{0.15}, GPUsBind: true, After: spec, Requires: spec},
+			"MULTI_GPU_TEST/Env.Prints": {Entry: "MULTI_GPU_TEST", GPUs: []float64{1, 1}, GPUsBind: true, After: spec, Requires: spec},
 			"Kokkos_Unit/Math.Adds":     {Entry: "Kokkos_Unit", GPUs: []float64{0.01}, Timeout: 1500 * time.Second, Processors: 2},
 			"db.stop":                   {Entry: "db.stop", After: []string{"db.query", "db.start"}},
 			"db.query": {

@@ -33,10 +33,10 @@ func TestCTestRanksShareAGPUByTheResourceFile(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(tree, "spec.json"), []byte(spec), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	cases := listTarget(t, tree, Suite{})
+	cases := listTarget(t, tree, Suite{GPUs: 2})
 	wantEqual(t, "shares", cases["mpi"].Needs.GPUs, []float64{1, 0.5})
 	_, output := cases.launch(t, []int{0, 1}, "mpi")
-	for _, want := range []string{"_1_GPUS=id:0,slots:2\n", "_2_GPUS=id:1,slots:2\n"} {
+	for _, want := range []string{"_1=cores,gpus\n", "_1_GPUS=id:1,slots:2\n", "_2_GPUS=id:0,slots:2\n", "_2_CORES=id:0,slots:4\n"} {
 		if !strings.Contains(output, want) {
 			t.Errorf("no %q in:\n%s", want, output)
 		}

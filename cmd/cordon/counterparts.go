@@ -31,7 +31,6 @@ var counterparts = []struct{ flags, advice string }{
 	{"--stop-time", "with cordon, use --run-timeout, which takes a length of time"},
 	{"--test-timeout", "with cordon, use --timeout"},
 	{"-F", "with cordon, use --resume"},
-	{"--resource-spec-file", "cordon finds the GPUs itself, and --gpus chooses among them"},
 	{"--test-load", "cordon does not watch the load; -j limits how many tests run at once"},
 	{"-T --test-action", "for -T memcheck, use --memcheck; cordon has no dashboard steps"},
 	{"-D -M -S -SP -A --dashboard --test-model --script --script-new-process --add-notes --group", "cordon has no dashboard steps; --junit and --html write reports"},

@@ -70,7 +70,7 @@ func (a *app) refuse(err error) error {
 // destinations returns the settings that say where results go, as far as they
 // can be known though something else is wrong.
 func (a *app) destinations(withProfiles bool) *config.Settings {
-	wanted := []string{"junit", "json", "html", "out", "baseline", "timings", "lf-from", "resume", "config", "profile"}
+	wanted := []string{"junit", "json", "html", "out", "baseline", "timings", "lf-from", "resume", "config", "profile", "preset"}
 	flags, variables := a.line.values(), map[string]string{}
 	maps.DeleteFunc(flags, func(name string, _ []string) bool { return !slices.Contains(wanted, name) })
 	for _, o := range config.Options() {

@@ -153,7 +153,7 @@ func TestAutomaticShard(t *testing.T) {
 	for line, want := range map[string]Shard{
 		"CI_NODE_INDEX=2 CI_NODE_TOTAL=3": {Index: 2, Count: 3},
 		"CI_NODE_TOTAL=1":                 {Index: 1, Count: 1},
-		"CI_NODE_TOTAL=1 SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_MIN=0 SLURM_ARRAY_TASK_COUNT=4": {Index: 1, Count: 4},
+		"CI_NODE_TOTAL=1 SLURM_ARRAY_TASK_ID=0 SLURM_ARRAY_TASK_MIN=0 SLURM_ARRAY_TASK_COUNT=4": {Index: 1, Count: 4, SharesFolder: true},
 	} {
 		if got, err := resolve(line + " --shard=auto"); err != nil || got.Shard != want {
 			t.Errorf("%s: got %+v, %v; want %+v", line, got, err, want)

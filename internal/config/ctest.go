@@ -2,9 +2,12 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
 
 	"github.com/cordon-ci/cordon/internal/filter"
 	"github.com/cordon-ci/cordon/internal/preset"
@@ -12,21 +15,77 @@ import (
 
 // This file has the options that are spelled, and work, as ctest's do.
 
-// loadPreset reads the preset that --preset names, from the current folder.
-func (r *Resolved) loadPreset(getenv func(string) string) error {
-	if r.PresetName == "" {
-		return nil
+// loadPreset reads the preset that --preset names, from the current folder. With no
+// name, it is the zero one.
+func loadPreset(name string, getenv func(string) string) (preset.Preset, error) {
+	if name == "" {
+		return preset.Preset{}, nil
 	}
 	here, err := os.Getwd()
 	if err != nil {
+		return preset.Preset{}, err
+	}
+	p, err := preset.Load(here, name, getenv)
+	if err != nil {
+		return preset.Preset{}, fmt.Errorf("--preset: %w", err)
+	}
+	return *p, nil
+}
+
+// presetSource returns the options that a preset stands for.
+func presetSource(p preset.Preset) source {
+	values := map[string][]string{}
+	if p.JUnit != "" {
+		values["junit"] = []string{p.JUnit}
+	}
+	switch again := p.Repeat.Count - 1; {
+	case again < 1:
+	case p.Repeat.Mode == "until-fail":
+		values["repeat"], values["retries"] = []string{strconv.Itoa(p.Repeat.Count)}, []string{"0"}
+	default:
+		values["retries"] = []string{strconv.Itoa(again)}
+	}
+	return source{values: values, where: func(Option) string { return "the preset " + p.Name }}
+}
+
+// usePreset settles the options again, with those of r's preset between the default
+// profile and the user's own choices. If these say how often tests run, they alone do.
+func (r *Resolved) usePreset(base source, own ...source) error {
+	withPreset, err := apply(base, presetSource(r.Preset))
+	if err != nil {
 		return err
 	}
-	p, err := preset.Load(here, r.PresetName, getenv)
-	if err != nil {
-		return fmt.Errorf("--preset: %w", err)
+	if slices.ContainsFunc(own, source.saysHowOften) {
+		r.Preset.Repeat = preset.Repeat{}
 	}
-	r.Preset = *p
+	s, err := apply(slices.Concat([]source{base, presetSource(r.Preset)}, own)...)
+	if err != nil {
+		return err
+	}
+	r.Settings, r.asked, r.usual = *s, *s, append(r.usual, *withPreset)
+	if r.Preset.Repeat.Mode == "after-timeout" {
+		return errors.New("--preset: its execution.repeat is after-timeout, and cordon retries every kind of failure or none; choose with --retries")
+	}
 	return nil
+}
+
+func (src source) saysHowOften() bool {
+	return src.values["retries"] != nil || src.values["repeat"] != nil || src.values["until-fail"] != nil
+}
+
+// RepeatsInTurn reports whether the copies of a repeated entry run one after another,
+// as they do under the ctest that the preset was written for.
+func (r *Resolved) RepeatsInTurn() bool { return r.Preset.Repeat.Mode == "until-fail" }
+
+// ResourceFile returns the file that says which resources a build folder's entries may
+// ask for, or "". ctest looks for it from the build folder, and so does cordon unless
+// the flag names a file in the current one.
+func (r *Resolved) ResourceFile() string {
+	if _, err := os.Stat(r.ResourceSpecFile); err == nil {
+		path, _ := filepath.Abs(r.ResourceSpecFile) // fails only without a current folder, where nothing works
+		return path
+	}
+	return cmp.Or(r.ResourceSpecFile, r.Preset.ResourceFile)
 }
 
 func (s *Settings) checkRegexps() error {

@@ -32,6 +32,7 @@ type Settings struct {
 	FastStart, NoFork              bool
 	GPUs                           []string
 	RequireGPU                     bool
+	ResourceSpecFile               string
 	Python                         string
 	Resume, Slurm, Bisect          bool
 
@@ -138,6 +139,7 @@ func (s *Settings) options() []Option {
 		{Group: Run, Name: "no-build", target: &s.NoBuild, Usage: "do not run the suites' build commands"},
 		{Group: Run, Name: "gpus", target: &s.GPUs, Commas: true, Usage: "use this `LIST` of the visible GPUs, by number or UUID, or none"},
 		{Group: Run, Name: "require-gpu", target: &s.RequireGPU, Usage: "exit 3 if there is no GPU"},
+		{Group: Run, Name: "resource-spec-file", target: &s.ResourceSpecFile, Path: true, Usage: "give ctest entries the resources that this `FILE` lists, as ctest does"},
 		{Group: Run, Name: "python", target: &s.Python, Usage: "run pytest with the interpreter at `PATH` (default: the one that the pytest command uses)"},
 		{Group: Run, Name: "resume", target: &s.Resume, rerun: cleared, Usage: "finish an interrupted run: the last one, or the one in --out"},
 		{Group: Run, Name: "slurm", target: &s.Slurm, rerun: cleared, Usage: "run the tests on a Slurm cluster, as a job array"},

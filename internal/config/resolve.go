@@ -152,7 +152,10 @@ func Resolve(flags map[string][]string, getenv func(string) string) (*Resolved, 
 		return nil, err
 	}
 	r := &Resolved{Settings: *s, File: file, asked: *s, usual: []Settings{*inCleanShell, *inThisShell}}
-	return r, errors.Join(r.Shard.resolve(getenv), r.conflict(), r.checkSuiteNames("--suites", r.ChosenSuites), r.checkRegexps(), r.loadPreset(getenv), r.loadOverrides(r.OverrideFiles))
+	if r.Preset, err = loadPreset(r.PresetName, getenv); r.Preset.Name != "" {
+		err = r.usePreset(base, file.profile(s.Profile), variables, flagSource(flags))
+	}
+	return r, errors.Join(err, r.Shard.resolve(getenv), r.conflict(), r.checkSuiteNames("--suites", r.ChosenSuites), r.checkRegexps(), r.loadOverrides(r.OverrideFiles))
 }
 
 // apply returns the defaults under each source in turn.

@@ -141,6 +141,8 @@ func (r *RankCount) UnmarshalText(text []byte) error {
 type Shard struct {
 	Index, Count int
 	auto         bool
+	// SharesFolder is set in a Slurm job array, whose tasks see one checkout.
+	SharesFolder bool
 }
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
@@ -174,6 +176,7 @@ func (s *Shard) resolve(getenv func(string) string) error {
 		n, _ := strconv.Atoi(getenv(name))
 		return n
 	}
+	defer func() { s.SharesFolder = s.Count > 0 && getenv("SLURM_ARRAY_TASK_ID") != "" }()
 	index, count := number("CI_NODE_INDEX"), number("CI_NODE_TOTAL")
 	switch {
 	case !s.auto:

@@ -10,10 +10,11 @@ import (
 // dependencies holds tests back until those that they come after have ended:
 // their fixtures, and what their build system says that they depend on.
 type dependencies struct {
-	gates    map[arrival][]*gate   // the gates that wait for each arrival
-	closed   map[*test]int         // how many gates each test still waits behind
-	fixtures map[*test][]*plan.Set // the required sets that each test is in
-	failed   map[*plan.Set]*test   // a test of the set that did not pass
+	gates     map[arrival][]*gate         // the gates that wait for each arrival
+	closed    map[*test]int               // how many gates each test still waits behind
+	fixtures  map[*test][]*plan.Set       // the required sets that each test is in
+	failed    map[*plan.Set]*test         // a test of the set that did not pass
+	relisting map[*plan.Relisting][]*test // the tests that wait only for their entry to be listed again
 }
 
 // milestone is a point on a test's way that others may wait for.
@@ -42,7 +43,7 @@ type gate struct {
 func newDependencies(tests []*test, byID map[string]*test, endless func(*test) bool) *dependencies {
 	d := &dependencies{
 		gates: map[arrival][]*gate{}, closed: map[*test]int{},
-		fixtures: map[*test][]*plan.Set{}, failed: map[*plan.Set]*test{},
+		fixtures: map[*test][]*plan.Set{}, failed: map[*plan.Set]*test{}, relisting: map[*plan.Relisting][]*test{},
 	}
 	gates, required := map[milestone]map[*plan.Set]*gate{ranOnce: {}, judged: {}}, map[*plan.Set]bool{}
 	for _, t := range tests {
@@ -132,6 +133,50 @@ func (d *dependencies) failedFixture(t *test) *test {
 		}
 	}
 	return nil
+}
+
+// holdForRelisting returns those of the tests that can start now. The others' entries are listed again first.
+func (d *Dispatcher) holdForRelisting(ready []*test) []*test {
+	return slices.DeleteFunc(ready, func(t *test) bool {
+		if t.Relisting == nil || d.waits.failedFixture(t) != nil {
+			return false
+		}
+		if d.waits.relisting[t.Relisting] == nil {
+			d.order(Relist{t.Relisting})
+		}
+		d.waits.relisting[t.Relisting] = append(d.waits.relisting[t.Relisting], t)
+		return true
+	})
+}
+
+// endRelisting lets an entry's tests start, with any that it has turned out to have.
+func (d *Dispatcher) endRelisting(e Relisted) {
+	held := d.waits.relisting[e.Relisting]
+	delete(d.waits.relisting, e.Relisting)
+	for _, made := range e.Made {
+		if d.byID[made.ID] != nil {
+			continue
+		}
+		t := &test{Test: made}
+		d.tests, d.byID[t.ID], held = append(d.tests, t), t, append(held, t)
+		d.unjudged++
+		d.repeats.enter(t)
+		d.waits.addBeside(held[0], t)
+	}
+	if d.stopped == nil {
+		d.admit(held)
+	}
+}
+
+// addBeside makes all that waits for a test, which has yet to start, wait for a new one too.
+func (d *dependencies) addBeside(old, t *test) {
+	d.fixtures[t] = d.fixtures[old]
+	for at := range judged + 1 {
+		d.gates[arrival{t, at}] = d.gates[arrival{old, at}]
+		for _, g := range d.gates[arrival{t, at}] {
+			g.left++
+		}
+	}
 }
 
 // reopenFixtures takes back the verdicts of the set-up tests that a resumed run

@@ -111,6 +111,8 @@ func (d *Dispatcher) Handle(events ...Event) []Order {
 			d.admit(d.waits.free(d.tests))
 		case JobEnded:
 			d.endJob(e)
+		case Relisted:
+			d.endRelisting(e)
 		case Xid:
 			if possible, ok := d.blame(e); ok {
 				d.record(journal.Event{PossibleIncident: &possible})
@@ -138,7 +140,7 @@ func (d *Dispatcher) order(o Order) { d.orders = append(d.orders, o) }
 func (d *Dispatcher) record(e journal.Event) { d.order(Record{e}) }
 
 func (d *Dispatcher) idle() bool {
-	return !slices.ContainsFunc(d.running, func(j *job) bool { return j != nil })
+	return len(d.waits.relisting) == 0 && !slices.ContainsFunc(d.running, func(j *job) bool { return j != nil })
 }
 
 func (d *Dispatcher) jobsOn(gpu int) (jobs []*job) {
@@ -231,7 +233,7 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	if d.guessesOneStream(j) {
 		j.Changes = j.Changes.With(result.OneStream)
 	}
-	start := Start{Slot: j.slot, Conditions: j.Conditions, GPUs: grant.GPUs, Own: ids(j.instances)}
+	start := Start{Slot: j.slot, Conditions: j.Conditions, GPUs: grant.GPUs, Units: grant.Units, Own: ids(j.instances)}
 	for _, t := range j.process {
 		start.Tests = append(start.Tests, t.Test)
 	}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
 )
@@ -24,6 +25,12 @@ type JobEnded struct {
 	Strays  []verdict.PossibleIncident // findings that belong to no attempt
 	Warning string                     // for the whole run
 	Err     error                      // the machine failed, and the run can't go on
+}
+
+// Relisted answers a [Relist]. Its tests have their new cases already.
+type Relisted struct {
+	*plan.Relisting
+	Made []*plan.Test // those that the plan lacked
 }
 
 // Xid is the driver's report of a program's fault. It names only the GPU.
@@ -52,6 +59,7 @@ type Stop struct{ Why error }
 
 func (Begin) event()         {}
 func (JobEnded) event()      {}
+func (Relisted) event()      {}
 func (Xid) event()           {}
 func (HardwareError) event() {}
 func (GPULost) event()       {}

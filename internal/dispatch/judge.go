@@ -32,7 +32,10 @@ func (d *Dispatcher) verdictWithoutRunning(t *test) (result.Result, bool) {
 		return result.Result{Status: result.NotRun, Message: "it requires " + fixture.ID + ", which did not pass"}, true
 	}
 	if why := d.machine.tooSmall(d.machine.need(jobFor(&instance{test: t}, result.Conditions{}), d.options.History)); why != "" {
-		return result.Result{Status: result.Skipped, Message: why}, true
+		if askedByConfig := t.GPU.Count > 0; askedByConfig {
+			return result.Result{Status: result.Skipped, Message: why}, true
+		}
+		return result.Result{Status: result.Error, Message: why}, true // as its build system would have it
 	}
 	return result.Result{}, false
 }
@@ -187,7 +190,7 @@ func (d *Dispatcher) conclude(t *test, r result.Result) {
 
 func (d *Dispatcher) release(ready []*test) {
 	if len(ready) > 0 && d.stopped == nil {
-		d.admit(slices.DeleteFunc(ready, (*test).judged))
+		d.admit(d.holdForRelisting(slices.DeleteFunc(ready, (*test).judged)))
 	}
 }
 

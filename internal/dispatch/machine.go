@@ -47,10 +47,12 @@ func (m *machine) need(j *job, h *history.History) schedule.Need {
 	claim := schedule.Claim{Share: t.GPU.Share, Memory: t.GPU.Memory, Alone: t.GPU.Whole}
 	n := schedule.Need{Slots: t.Launcher.Ranks, Claims: slices.Repeat([]schedule.Claim{claim}, t.GPU.Count)}
 	if needs := t.Case.Needs; needs != nil {
-		n.Slots = max(n.Slots, needs.Processors)
+		n.Slots, n.Demands = max(n.Slots, needs.Processors), needs.Demands
 		if t.GPU.Count == 0 && len(m.gpus) > 0 {
-			for _, share := range needs.GPUs {
-				n.Claims = append(n.Claims, schedule.Claim{Share: share, Alone: share == 1})
+			for i, share := range needs.GPUs {
+				if i < len(m.gpus) || needs.GPUsBind {
+					n.Claims = append(n.Claims, schedule.Claim{Share: share, Alone: share == 1})
+				}
 			}
 		}
 	}

@@ -25,8 +25,12 @@ type Start struct {
 	// MaxFail, unless it is 0, is how many failures the process need go on for.
 	MaxFail int
 	result.Conditions
-	GPUs []int
+	GPUs  []int
+	Units [][]int // of other resources, as in [schedule.Grant]
 }
+
+// Relist lists an entry again, and is answered by [Relisted].
+type Relist struct{ *plan.Relisting }
 
 // Cancel ends the process in a slot.
 type Cancel struct {
@@ -44,6 +48,7 @@ type Notice struct{ Text string }
 type DeleteLog struct{ Name string }
 
 func (Start) order()     {}
+func (Relist) order()    {}
 func (Cancel) order()    {}
 func (Record) order()    {}
 func (Notice) order()    {}

@@ -27,15 +27,17 @@ type copies struct {
 
 func newRepeater(o *Options, tests []*test) *repeater {
 	r := &repeater{times: o.Repeat, untilFail: o.UntilFail, copies: map[*test]*copies{}}
-	if !o.repeating() {
-		return r
-	}
 	for _, t := range tests {
-		if !t.Fixture {
-			r.tests, r.copies[t] = append(r.tests, t), &copies{}
-		}
+		r.enter(t)
 	}
 	return r
+}
+
+// enter adds a test to those that repeat, if it is to.
+func (r *repeater) enter(t *test) {
+	if (r.times > 1 || r.untilFail) && !t.Fixture {
+		r.tests, r.copies[t] = append(r.tests, t), &copies{}
+	}
 }
 
 // endless reports whether t goes on until some test fails.

@@ -36,6 +36,7 @@ type Header struct {
 type Event struct {
 	ID               string                    `json:"id,omitempty"`
 	Test             *result.Test              `json:"test,omitempty"`
+	Late             bool                      `json:"late,omitempty"` // beside Test, if it was found only during the run
 	Started          bool                      `json:"started,omitempty"`
 	Attempt          *result.Attempt           `json:"attempt,omitempty"` // one that settled nothing yet
 	Result           *result.Result            `json:"result,omitempty"`  // with every attempt, and an empty Test

@@ -122,7 +122,7 @@ func (r *Record) Follow() (judged []string, err error) {
 func (r *Record) fits(e Event) bool {
 	switch {
 	case e.Test != nil:
-		return r.Result(e.Test.ID) == nil && !r.Planned()
+		return r.Result(e.Test.ID) == nil && e.Late == r.Planned()
 	case e.Attempt != nil:
 		return r.Result(e.ID) != nil && slices.Contains(result.Statuses, e.Attempt.Status)
 	case e.Result != nil:
@@ -156,6 +156,9 @@ func (r *Record) Result(id string) *result.Result {
 func (r *Record) Apply(e Event) {
 	switch t := r.Result(e.ID); {
 	case e.Test != nil:
+		if e.Late {
+			r.Tests++
+		}
 		r.index[e.Test.ID] = len(r.Results)
 		r.Results = append(r.Results, result.Result{Test: *e.Test})
 	case e.Started && t != nil:

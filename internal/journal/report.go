@@ -117,7 +117,7 @@ func merge(records []*Record) *result.Run {
 	}
 	run.Duration = result.SecondsOf(end.Sub(run.Started))
 	if len(records) > 1 {
-		dropDoubles(run)
+		dropDoubles(run, records[len(records)-1].Info.Shard != nil)
 	}
 	return run
 }
@@ -175,8 +175,9 @@ func (r *Record) locate(log string) string {
 	return filepath.Join(r.Dir, LogsDir, filepath.Base(log))
 }
 
-// dropDoubles leaves each test once, with the worst of its results.
-func dropDoubles(run *result.Run) {
+// dropDoubles leaves each test once, with the worst of its results. Shards are meant to
+// repeat the fixtures that they share.
+func dropDoubles(run *result.Run, sharded bool) {
 	place, kept := map[string]int{}, run.Tests[:0]
 	for _, t := range run.Tests {
 		i, seen := place[t.ID]
@@ -186,7 +187,7 @@ func dropDoubles(run *result.Run) {
 			kept[i] = t
 		}
 	}
-	if doubles := len(run.Tests) - len(kept); doubles > 0 {
+	if doubles := len(run.Tests) - len(kept); doubles > 0 && !sharded {
 		run.Warnings = append(run.Warnings, fmt.Sprintf("%d results are for tests that another of the runs also has; the worst of each is shown", doubles))
 	}
 	run.Tests = kept

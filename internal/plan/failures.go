@@ -64,6 +64,9 @@ func (f failures) inheritedBy(t *Test) []string {
 	}
 	place := placeOf(t.ID)
 	ids := slices.Clip(f.around[place])
+	if t.Case.Relist != nil { // the failure may be of a case that its entry has only after its fixtures
+		ids = append(ids, f.around[t.Suite+"::"+t.Entry()]...)
+	}
 	if t.Case.FormerName != "" {
 		ids = append(ids, f.gone[placeOf(t.former().ID)]...)
 	}

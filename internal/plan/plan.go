@@ -20,11 +20,12 @@ type Test struct {
 	Case   suites.Case
 	Source *Source
 	*Settings
-	Guarded    bool   // it is to run under the guard
-	Implied    bool   // it is selected only because another test needs it
-	After      []*Set // end before it starts
-	Requires   []*Set // those of them that must pass
-	SharedFile *Set   // the tests that it shares a process with under --isolate file, itself among them
+	Guarded    bool       // it is to run under the guard
+	Implied    bool       // it is selected only because another test needs it
+	After      []*Set     // end before it starts
+	Requires   []*Set     // those of them that must pass
+	SharedFile *Set       // the tests that it shares a process with under --isolate file, itself among them
+	Relisting  *Relisting // set if its entry is to be listed again before it starts
 
 	unmasked []string // its name and ids with their secrets, if they have any
 }
@@ -87,10 +88,12 @@ type Plan struct {
 	Outdated []string
 	Secrets  *secret.Set
 
-	sources []*Source
-	empty   error
-	listed  map[string]bool // by base id, whether it was selected, in any shard
-	repro   *repro
+	sources  []*Source
+	empty    error
+	listed   map[string]bool // by base id, whether it was selected, in any shard
+	repro    *repro
+	cfg      *config.Resolved
+	gpuNames []string
 
 	renames map[string][]string // by former base id, the present ones
 	scope   digestScope         // see [Plan.Resume]
@@ -100,19 +103,17 @@ type Plan struct {
 // tests that failed last time, or in the reports of --lf-from. Resumed is the shard
 // of the run that is being resumed, if it had one. GPUNames are the models of the run's GPUs.
 func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[string]bool, resumed *result.Shard, gpuNames []string) (*Plan, error) {
-	p := &Plan{sources: sources, listed: map[string]bool{}, Warnings: cfg.Warnings(), Secrets: cfg.Secrets}
-	if cfg.Preset.Repeats && cfg.Retries == 0 && !cfg.Repeating() {
-		p.Warnings = append(p.Warnings, "the preset's execution.repeat is not applied; use --retries or --repeat")
-	}
+	p := &Plan{sources: sources, listed: map[string]bool{}, Warnings: cfg.Warnings(), Secrets: cfg.Secrets, cfg: cfg, gpuNames: gpuNames}
 	var all []*Test
 	for _, s := range sources {
 		p.Deselected += s.Listing.Deselected
 		if len(s.Listing.Cases)+s.Listing.Deselected == 0 && len(s.Choice) == 0 && len(sources) > 1 {
 			p.Risks = append(p.Risks, result.Warning{Risk: result.EmptySuite, Text: fmt.Sprintf("suite %s has no tests", s.Name)})
 		}
-		all = append(all, s.tests(cfg, p.listed)...)
+		all = append(all, s.tests(cfg, s.Listing.Cases, p.listed)...)
 		s.Listing.Cases = nil
 	}
+	all = p.relistUnderOverrides(all)
 	narrowed := p.Deselected > 0 || len(args) > 0 || len(cfg.EntryChoice()) > 0 // a program's own arguments may narrow its listing
 	l := newListing(&cfg.File, sources, all, narrowed)
 	p.renames = renames(all)
@@ -128,9 +129,11 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	p.Deselected += len(all) - len(p.Tests)
 	link(p.Tests)
 	shareFiles(p.Tests)
+	inAllShards := slices.Clone(p.Tests)
 	if err := p.shard(cfg, resumed); err != nil {
 		return nil, err
 	}
+	markRelistings(p.Tests, inAllShards)
 	p.repro = newRepro(cfg, sources, args, p.Tests)
 	for _, t := range p.Tests {
 		switch file := t.SharedFile; {
@@ -172,14 +175,14 @@ func (p *Plan) Entries() (entries []*result.Test) {
 }
 
 // tests returns a test for each case and tool, and enters their base ids in taken.
-func (s *Source) tests(cfg *config.Resolved, taken map[string]bool) (tests []*Test) {
+func (s *Source) tests(cfg *config.Resolved, cases []suites.Case, taken map[string]bool) (tests []*Test) {
 	matrix, here, settings := "", absolute("."), s.sharedSettings(cfg)
 	values, unmaskedMatrix := secret.Masked(cfg.Secrets, s.Matrix), ""
 	for _, variable := range slices.Sorted(maps.Keys(values)) {
 		matrix += "@" + variable + "=" + values[variable]
 		unmaskedMatrix += "@" + variable + "=" + s.Matrix[variable]
 	}
-	for _, c := range s.Listing.Cases {
+	for _, c := range cases {
 		t := Test{Case: c, Source: s, Settings: settings(c.Needs)}
 		name := maskParameters(cfg.Secrets, c.Name)
 		t.Test = result.Test{

@@ -48,6 +48,7 @@ func (r request) build(t *testing.T) (*Plan, *config.Resolved) {
 	must(t, err)
 	for _, s := range sources {
 		s.Listing.Cases = r.cases
+		s.List = func(again *Source) error { again.Listing.Cases = r.cases; return nil }
 	}
 	failed := map[string]bool{}
 	for _, id := range r.failed {
@@ -196,7 +197,7 @@ func TestShards(t *testing.T) {
 	}{
 		"by count":                {request{cases: named("d c b a")}, []string{"c a", "d b"}},
 		"by time, under any tool": {request{flags: "timings=t.json", files: timings, cases: named("a b c new")}, []string{"a", "b c new"}},
-		"a fixture stays whole":   {request{cases: fixtureCases()}, []string{"open read write close", "other"}},
+		"a fixture is repeated":   {request{cases: fixtureCases()}, []string{"open write close other", "open read close"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			digests := map[string]bool{}

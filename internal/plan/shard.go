@@ -24,9 +24,20 @@ func (p *Plan) shard(cfg *config.Resolved, had *result.Shard) error {
 	if err != nil {
 		return fmt.Errorf("--timings: %w", err)
 	}
-	mine, digest := divide(p.Tests, cfg.Shard, weigh, func(t *Test) string { return t.ID })
+	id := func(t *Test) string { return t.ID }
+	// In a folder that shards share, one's clean-up would take away what another has set up.
+	support := newSupport(p.Tests, func(t *Test) bool { return !cfg.Shard.SharesFolder || t.Case.Needs.Harmless })
+	divided := support.without(p.Tests)
+	link(divided)
+	mine, digest := divide(divided, cfg.Shard, weigh, id)
+	mine = support.neededBy(slices.DeleteFunc(divided, func(t *Test) bool { return !mine[t] }))
 	if had != nil && had.Plan != digest {
-		// The first release went by former ids, and let a suite's passes part.
+		// Earlier releases repeated no fixture.
+		link(p.Tests)
+		if mineThen, digestThen := divide(p.Tests, cfg.Shard, weigh, id); had.Plan == digestThen {
+			mine, digest = mineThen, digestThen
+		}
+		// The first also went by former ids, and let a suite's passes part.
 		for _, pass := range passesOf(p.Tests) {
 			linkPass(pass)
 		}

@@ -24,6 +24,8 @@ type Source struct {
 	Listing    suites.Listing // set by the caller, for Build
 	Startup    time.Duration  // how long listing took, as a measure of what starting costs
 	GPUNumbers bool           // it could be listed only with numbers in CUDA_VISIBLE_DEVICES; set by the caller
+	// List fills in the Listing of a copy of the source. It is set by the caller.
+	List func(*Source) error
 
 	typed []string // for each of Paths, the target that brings it back
 }
@@ -52,6 +54,7 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 			env := env
 			if suites.TraitsOf(s.Kind).BuildTree {
 				s.Choice, env = cfg.EntryChoice(), slices.Concat(env, cfg.BuildFolderEnv())
+				s.EntryArgs, s.ResourceFile = cfg.Preset.Args, cfg.ResourceFile()
 			}
 			s.Args, s.Env = slices.Concat(g.Args, args), slices.Concat(env, g.Env.Pairs(env), Pairs(matrix))
 			s.Python, s.Marker = cmp.Or(cfg.LocateProgram(g.Python), cfg.Python), both(g.Marker, cfg.Marker)

@@ -46,6 +46,14 @@ func readProject(source string, getenv func(string) string) (*project, error) {
 	return p, nil
 }
 
+// newestVersion is the last version of the files' format that this package was read
+// against. A later one may have a field that decides which tests pass.
+const newestVersion = 12
+
+// ownFileDirVersion is the first in which ${fileDir} is the folder of the file that
+// holds the macro. Before it, that is the folder of the preset which is in use.
+const ownFileDirVersion = 12
+
 // read adds the presets of a file, and of those that it includes.
 func (p *project) read(file string) error {
 	if slices.Contains(p.files, file) {
@@ -57,11 +65,19 @@ func (p *project) read(file string) error {
 		return err
 	}
 	var doc struct {
+		Version                       int
 		Include                       []string
 		ConfigurePresets, TestPresets []object
 	}
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &doc); err != nil {
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	switch err := json.Unmarshal(data, &doc); {
+	case err != nil:
 		return fmt.Errorf("%s: %w", file, err)
+	case doc.Version > newestVersion:
+		return fmt.Errorf("%s has version %d, and cordon reads up to %d; upgrade cordon, or name the build folder instead", file, doc.Version, newestVersion)
+	case doc.Version >= ownFileDirVersion:
+		dir, _ := json.Marshal(filepath.Dir(file))
+		_ = json.Unmarshal(bytes.ReplaceAll(data, []byte("${fileDir}"), dir[1:len(dir)-1]), &doc) // it is as valid as before
 	}
 	p.configures.add(file, doc.ConfigurePresets)
 	p.tests.add(file, doc.TestPresets)
@@ -112,6 +128,9 @@ func (all presets) inherited(name string, heirs []string) (object, error) {
 		if err != nil {
 			return nil, err
 		}
+		if older["condition"] == nil {
+			delete(older, "condition") // a null one is not handed down
+		}
 		values = over(values, older)
 	}
 	return values, nil
@@ -119,7 +138,7 @@ func (all presets) inherited(name string, heirs []string) (object, error) {
 
 // mergedKeys are the objects that are inherited key by key. Any other value is
 // inherited whole, or not at all.
-var mergedKeys = []string{"environment", "execution", "filter", "include", "exclude"}
+var mergedKeys = []string{"environment", "output", "execution", "filter", "include", "exclude"}
 
 func over(own, parents object) object {
 	values := maps.Clone(parents)

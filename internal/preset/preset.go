@@ -25,14 +25,24 @@ type Preset struct {
 	Configuration string
 	Filter        []string       // the flags of ctest that choose the same entries
 	Timeout       *time.Duration // for the entries that have none
-	Repeats       bool           // it has ctest run tests several times
+	Repeat        Repeat
+	Args          []string // for every entry, after its own
+	ResourceFile  string   // absolute, or relative to the build folder
+	JUnit         string   // the report that it asks for, or ""
 
 	source string
+}
+
+// Repeat is how ctest is to run each test several times. The zero Repeat runs it once.
+type Repeat struct {
+	Mode  string // until-fail, until-pass or after-timeout
+	Count int
 }
 
 // fields are those of a test preset, or of a configure preset, that matter here.
 type fields struct {
 	Hidden      bool
+	Condition   *condition
 	Environment map[string]*string // nil takes back an inherited value
 
 	BinaryDir, Generator string
@@ -41,9 +51,13 @@ type fields struct {
 	InheritConfigureEnvironment *bool
 	Configuration               string
 	Filter                      filter
+	OverwriteConfigurationFile  []string
+	Output                      struct{ OutputJUnitFile string }
 	Execution                   struct {
-		Timeout *int
-		Repeat  *struct{}
+		Timeout                  *int
+		Repeat                   Repeat
+		ResourceSpecFile         string
+		TestPassthroughArguments []string
 	}
 }
 
@@ -93,15 +107,34 @@ func Load(source, name string, getenv func(string) string) (*Preset, error) {
 	inConfigure := p.macros(p.configures[test.ConfigurePreset].file, test.ConfigurePreset, configure.Generator, configure.Environment)
 	preset := &Preset{
 		source: source, Name: name, Folder: inConfigure.expand(configure.BinaryDir), Env: inTest.environment(),
-		Configuration: test.Configuration, Filter: test.Filter.flags(inTest.expand), Repeats: test.Execution.Repeat != nil,
+		Configuration: test.Configuration, Filter: test.Filter.flags(inTest.expand), Timeout: test.timeout(inTest.expand),
+		Repeat: test.Execution.Repeat, Args: test.Execution.TestPassthroughArguments, ResourceFile: inTest.expand(test.Execution.ResourceSpecFile),
 	}
 	if preset.Folder != "" {
 		preset.Folder = within(source, preset.Folder)
 	}
-	if seconds := test.Execution.Timeout; seconds != nil {
-		preset.Timeout = new(time.Duration(*seconds) * time.Second)
+	if file := inTest.expand(test.Output.OutputJUnitFile); file != "" {
+		preset.JUnit = within(preset.Folder, file)
+	}
+	if !test.Condition.holds(inTest) {
+		return nil, cmp.Or(inTest.err, fmt.Errorf("the condition of the preset %s does not hold here", name))
 	}
 	return preset, cmp.Or(inConfigure.err, inTest.err)
+}
+
+// timeout returns the limit for the entries that have none, or nil.
+func (f fields) timeout(expand func(string) string) *time.Duration {
+	seconds := f.Execution.Timeout
+	for _, setting := range f.OverwriteConfigurationFile {
+		value, found := strings.CutPrefix(expand(setting), "TimeOut=")
+		if n, err := strconv.Atoi(value); found && err == nil && f.Execution.Timeout == nil {
+			seconds = &n
+		}
+	}
+	if seconds == nil {
+		return nil
+	}
+	return new(time.Duration(*seconds) * time.Second)
 }
 
 // Target returns the build folder, relative to the source folder if it is inside that.

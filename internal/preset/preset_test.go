@@ -2,11 +2,13 @@ package preset
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 )
 
@@ -77,6 +79,48 @@ func TestMistakesAreNamed(t *testing.T) {
 		}
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", testPresets, err, want)
+		}
+	}
+}
+
+func TestFileDirIsTheMacrosOwnFromVersion12(t *testing.T) {
+	for version, want := range map[int]string{11: "", 12: "/more"} {
+		source := t.TempDir()
+		files := fstest.MapFS{
+			"CMakePresets.json": {Data: []byte(`{"version": 12, "include": ["more/base.json"], "testPresets": [{"name": "t", "inherits": "base"}]}`)},
+			"more/base.json": {Data: fmt.Appendf(nil, `{"version": %d, "configurePresets": [{"name": "c"}],
+				"testPresets": [{"name": "base", "configurePreset": "c", "environment": {"DIR": "${fileDir}"}}]}`, version)},
+		}
+		if err := os.CopyFS(source, files); err != nil {
+			t.Fatal(err)
+		}
+		if p, err := Load(source, "t", os.Getenv); err != nil || p.Env[0] != "DIR="+source+want {
+			t.Errorf("version %d: got %+v, %v", version, p, err)
+		}
+	}
+}
+
+func TestConditionsHoldWhereTheyDoForCTest(t *testing.T) {
+	if _, err := exec.LookPath("ctest"); err != nil {
+		t.Skip("not installed: CMake")
+	}
+	const linux, windows = `{"type": "equals", "lhs": "${hostSystemName}", "rhs": "Linux"}`, `{"type": "inList", "string": "${hostSystemName}", "list": ["Windows"]}`
+	for _, condition := range []string{
+		"null", "true", "false", linux, windows, `{"type": "const", "value": false}`, `{"type": "not", "condition": ` + linux + `}`,
+		`{"type": "notEquals", "lhs": "a", "rhs": "b"}`, `{"type": "notInList", "string": "a", "list": ["a"]}`,
+		`{"type": "matches", "string": "${presetName}", "regex": "^t$"}`, `{"type": "notMatches", "string": "abc", "regex": "b"}`,
+		`{"type": "anyOf", "conditions": [` + windows + `, true]}`, `{"type": "allOf", "conditions": [` + linux + `, false]}`,
+	} {
+		source := t.TempDir()
+		text := `{"version": 3, "configurePresets": [{"name": "c", "binaryDir": "."}], "testPresets": [{"name": "t", "inherits": "base"},
+			{"name": "base", "hidden": true, "configurePreset": "c", "condition": ` + condition + `}]}`
+		if err := os.CopyFS(source, fstest.MapFS{"CMakePresets.json": {Data: []byte(text)}, "CTestTestfile.cmake": {}}); err != nil {
+			t.Fatal(err)
+		}
+		ctest := exec.Command("ctest", "--preset", "t")
+		ctest.Dir = source
+		if _, err := Load(source, "t", os.Getenv); (err == nil) != (ctest.Run() == nil) {
+			t.Errorf("%s: got %v, unlike ctest", condition, err)
 		}
 	}
 }

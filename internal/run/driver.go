@@ -29,6 +29,10 @@ type driver struct {
 	running  []*process // by slot
 	ended    chan report
 	launched int
+
+	servers  []*server
+	relisted chan relisted
+	stopping context.Context // ends when the run is interrupted
 }
 
 // process is a job that is running.
@@ -50,12 +54,15 @@ func (d *driver) drive(ctx context.Context, early ...dispatch.Event) {
 	samples, stopSampling := d.monitor.sample()
 	defer stopSampling()
 
+	d.stopping, d.relisted, d.slotsBusy = ctx, make(chan relisted), true
 	d.showProgress()
 	d.handle(slices.Concat(d.monitor.brokenAtStart(), early, []dispatch.Event{dispatch.Begin{}})...)
 	for interrupt := ctx.Done(); !d.dispatcher.Done(); {
 		select {
 		case r := <-d.ended:
 			d.handle(d.finish(r)...)
+		case r := <-d.relisted:
+			d.handle(d.takeIn(r)...)
 		case s := <-samples:
 			d.handle(d.monitor.measure(s)...)
 		case <-ticker.C:
@@ -75,6 +82,8 @@ func (d *driver) handle(events ...dispatch.Event) {
 		switch o := order.(type) {
 		case dispatch.Start:
 			d.start(o)
+		case dispatch.Relist:
+			d.relist(d.stopping, o.Relisting)
 		case dispatch.Cancel:
 			if p := d.running[o.Slot]; p != nil { // it may have ended in these very events
 				p.cancel(o.Why)
@@ -97,6 +106,7 @@ func (d *driver) record(e journal.Event) {
 		d.journal.add(e)
 		return
 	}
+	d.endServersAfter(e.ID)
 	d.markUnguarded(e.Result)
 	warnOfFindings(e.Result)
 	offerRules(e.Result)
@@ -106,10 +116,11 @@ func (d *driver) record(e journal.Event) {
 }
 
 func (d *driver) start(o dispatch.Start) {
+	d.endServersOf(o.Tests)
 	ctx, cancel := context.WithCancelCause(context.Background())
 	d.running[o.Slot] = &process{Start: o, since: time.Now(), cancel: cancel}
 	d.launched++
-	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Enough: o.Enough, MaxFail: o.MaxFail, Log: d.logName(o)}
+	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Enough: o.Enough, MaxFail: o.MaxFail, Units: o.Units, Log: d.logName(o)}
 	for _, gpu := range o.GPUs {
 		job.GPUs = append(job.GPUs, d.machine.Devices[gpu].UUID)
 	}
@@ -123,6 +134,7 @@ func (d *driver) finish(r report) []dispatch.Event {
 	p := d.running[r.slot]
 	d.running[r.slot] = nil
 	p.cancel(nil)
+	d.keepServer(r.Server, p.Tests)
 	// A job's Xid comes before its exit, and must be told while it counts as running.
 	events := d.monitor.xids()
 	if slices.ContainsFunc(r.Attempts, result.Attempt.Red) {

@@ -23,10 +23,15 @@ type estimate struct {
 func newEstimate(tests iter.Seq[*plan.Test], h *history.History, batched bool) *estimate {
 	e := &estimate{history: h, batched: batched, began: time.Now()}
 	for t := range tests {
-		e.unjudged++
-		e.left += e.expected(t.ID)
+		e.add(t.ID)
 	}
 	return e
+}
+
+// add takes in a test that has yet to run.
+func (e *estimate) add(id string) {
+	e.unjudged++
+	e.left += e.expected(id)
 }
 
 func (e *estimate) expected(id string) time.Duration {

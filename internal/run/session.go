@@ -27,14 +27,15 @@ import (
 // the slots, and the suites that the request names.
 type session struct {
 	Request
-	machine  *gpu.Machine
-	history  *history.History
-	executor *worker.Executor
-	slots    []*worker.Slot
-	idle     chan *worker.Slot // those that are free for an adapter's commands
-	sources  []*plan.Source
-	noGuard  string // why the guard has stepped aside, if it has
-	warnings []string
+	machine   *gpu.Machine
+	history   *history.History
+	executor  *worker.Executor
+	slots     []*worker.Slot
+	idle      chan *worker.Slot // those that are free for an adapter's commands
+	slotsBusy bool              // tests have begun in them, so those commands need slots of their own
+	sources   []*plan.Source
+	noGuard   string // why the guard has stepped aside, if it has
+	warnings  []string
 }
 
 // open builds and finds the suites. The caller closes the session.
@@ -80,6 +81,8 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 		}
 		// Listing sees what a test will: one GPU, and a slot.
 		source.Env = append(s.executor.Mask(source.Env, s.firstGPUs(1), false), worker.SlotVariable(0))
+		source.List = func(again *plan.Source) error { return s.list(ctx, again) }
+		source.GPUs = len(s.machine.Devices)
 		source.ExecOn = func(l ranks.Launcher) suites.Exec { return s.exec(ctx, source, l) }
 		if w := source.LauncherWarning(); w != "" && !slices.Contains(s.warnings, w) {
 			s.warnings = append(s.warnings, w)
@@ -169,7 +172,11 @@ func tail(output string) string {
 func (s *session) exec(ctx context.Context, source *plan.Source, launcher ranks.Launcher) suites.Exec {
 	return func(c isolate.Command) (isolate.Exit, string, error) {
 		slot := <-s.idle
-		defer func() { s.idle <- slot }()
+		defer func(taken *worker.Slot) { s.idle <- taken }(slot)
+		if s.slotsBusy {
+			slot = s.executor.NewSlot(0)
+			defer slot.Close()
+		}
 		if c.Args = slices.Concat(source.RankWrap, c.Args); source.GPUNumbers {
 			c.Env = s.executor.Mask(c.Env, s.firstGPUs(1), true)
 		}

@@ -11,12 +11,13 @@ import (
 
 // Need is what a job holds while it runs.
 type Need struct {
-	Slots  int // at least 1; more than there are means all of them
-	Locks  []string
-	Shares string // a lock that many jobs may hold at once, but not beside one that has it in Locks
-	Limit  Limit
-	Claims []Claim // one for each GPU, all on different ones
-	Avoid  []int   // GPUs that it must not be given
+	Slots   int // at least 1; more than there are means all of them
+	Locks   []string
+	Shares  string // a lock that many jobs may hold at once, but not beside one that has it in Locks
+	Limit   Limit
+	Claims  []Claim  // one for each GPU, all on different ones
+	Avoid   []int    // GPUs that it must not be given
+	Demands []Demand // each of another stock
 }
 
 // Limit bounds how many of the jobs that name it run at once. The zero Limit is none.
@@ -25,13 +26,17 @@ type Limit struct {
 	Jobs int
 }
 
-// Turns names the locks and the limit at which the job takes turns with others.
-// It is empty if there are none.
+// Turns names the locks, the stocks and the limit at which the job takes turns with
+// others. It is empty if there are none.
 func (n Need) Turns() string {
-	if n.Limit.Jobs == 0 && len(n.Locks) == 0 {
+	names := slices.Clip(n.Locks)
+	for _, d := range n.Demands {
+		names = append(names, d.Name)
+	}
+	if n.Limit.Jobs == 0 && len(names) == 0 {
 		return ""
 	}
-	return n.Limit.Name + "\x00" + strings.Join(n.Locks, "\x00")
+	return n.Limit.Name + "\x00" + strings.Join(names, "\x00")
 }
 
 // Claim is a part of one GPU. The zero Claim fits anywhere that is not held alone.
@@ -50,8 +55,9 @@ type GPU struct {
 
 // Grant is what a job was given.
 type Grant struct {
-	GPUs []int // for each claim
-	need Need
+	GPUs  []int   // for each claim
+	Units [][]int // for each demand, the unit that gives each of its amounts
+	need  Need
 }
 
 type device struct {
@@ -68,14 +74,15 @@ type device struct {
 type Pool struct {
 	slots, free int
 	locks       map[string]bool
-	sharers     map[string]int // how many jobs share each lock
-	limited     map[Limit]int  // how many jobs run under each
+	sharers     map[string]int   // how many jobs share each lock
+	limited     map[Limit]int    // how many jobs run under each
+	stocks      map[string][]int // the free slots of each unit
 	devices     []device
 }
 
 // NewPool returns a pool with everything free.
 func NewPool(slots int, gpus []GPU) *Pool {
-	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}, sharers: map[string]int{}, limited: map[Limit]int{}}
+	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}, sharers: map[string]int{}, limited: map[Limit]int{}, stocks: map[string][]int{}}
 	for _, g := range gpus {
 		p.devices = append(p.devices, device{GPU: g})
 	}
@@ -118,6 +125,7 @@ type Round struct {
 	closed bool
 	gpus   []int
 	locks  []string
+	stocks []string
 }
 
 // Round begins a pass.
@@ -143,6 +151,11 @@ func (r *Round) Take(n Need) (Grant, bool) {
 		r.keep(n.Locks)
 		return Grant{}, false
 	}
+	units, ok := r.draw(n.Demands)
+	if !ok {
+		r.keep(n.Locks)
+		return Grant{}, false
+	}
 	gpus, ok := r.place(n, func(d *device, c Claim) bool { return d.could(c) && d.fits(c) })
 	if !ok {
 		awaited, _ := r.place(n, (*device).could)
@@ -150,7 +163,7 @@ func (r *Round) Take(n Need) (Grant, bool) {
 		r.keep(n.Locks)
 		return Grant{}, false
 	}
-	g := Grant{GPUs: gpus, need: n}
+	g := Grant{GPUs: gpus, Units: units, need: n}
 	p.hold(g, 1)
 	return g, true
 }
@@ -188,6 +201,11 @@ func (p *Pool) hold(g Grant, sign int) {
 	}
 	for _, l := range g.need.Locks {
 		p.locks[l] = sign > 0
+	}
+	for i, d := range g.need.Demands {
+		for k, unit := range g.Units[i] {
+			p.stocks[d.Name][unit] -= sign * d.Amounts[k]
+		}
 	}
 	for i, gpu := range g.GPUs {
 		d, c := &p.devices[gpu], g.need.Claims[i]

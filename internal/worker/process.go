@@ -117,5 +117,8 @@ func (s *Slot) starter(ctx context.Context, j Job) (starter, error) {
 	if j.launcher().Used() {
 		return launcherStarter{fresh, j}, err
 	}
+	if j.setsUp() {
+		return setUpStarter{fresh}, err
+	}
 	return fresh, err
 }

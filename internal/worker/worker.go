@@ -78,6 +78,7 @@ type Job struct {
 	result.Conditions
 	Enough  time.Duration // as in [suites.Launch]
 	MaxFail int           // likewise
+	Units   [][]int       // likewise
 	GPUs    []string      // UUIDs
 	Log     string        // a file name that no other job has
 }
@@ -113,6 +114,7 @@ type Report struct {
 	EndFailure string
 
 	Strays  []verdict.PossibleIncident // findings that belong to no attempt
+	Server  *Server                    // for the caller to end, if the job left one
 	Warning string                     // for the whole run
 	Err     error                      // the machine failed, and the run can't go on
 }
@@ -123,6 +125,7 @@ type Slot struct {
 	index    int
 	scratch  string
 	warning  string
+	server   *Server
 	strays   []verdict.PossibleIncident
 	missed   parentKey // of the last rerun that had no parent
 
@@ -185,8 +188,8 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 	if err == nil {
 		s.executor.keepTempFiles(j, p.scratch, &seen)
 	}
-	r := Report{Strays: s.takeStrays(), Warning: s.warning}
-	if s.warning = ""; err != nil {
+	r := Report{Strays: s.takeStrays(), Warning: s.warning, Server: s.server}
+	if s.warning, s.server = "", nil; err != nil {
 		seen.markNotRun(j, err)
 		if !errors.Is(err, context.Cause(ctx)) {
 			r.Err = err

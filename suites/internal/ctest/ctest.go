@@ -7,6 +7,8 @@
 package ctest
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,6 +55,10 @@ type tree struct {
 	framework.Suite
 	folder    string
 	libraries []*framework.Framework
+
+	// Set by List:
+	lister    isolate.Command // prints the entries
+	resources *resourceFile   // nil unless the user or the tree has named one
 }
 
 func open(s framework.Suite, libraries []*framework.Framework) (framework.Adapter, error) {
@@ -80,16 +86,17 @@ func (c *tree) List(exec framework.Exec) (framework.Listing, error) {
 	if err != nil {
 		return framework.Listing{}, err
 	}
-	// The JSON goes to a file: it can be huge, and the tree's scripts may warn.
-	file := filepath.Join(c.Scratch, "ctest.json")
-	command = slices.Concat([]string{"/bin/sh", "-c", `exec "$@" >"$0"`, file}, command, c.Choice)
-	exit, output, err := exec(isolate.Command{Args: command, Env: c.Env, Dir: dir})
-	var entries []*entry
-	if err == nil && exit.OK() {
-		entries, err = c.readEntries(file)
+	c.lister = isolate.Command{Args: slices.Concat(command, c.Choice), Env: c.Env, Dir: dir}
+	entries, ended, err := c.readEntries(exec)
+	if err == nil {
+		entries = c.withCustomCommands(entries)
+		err = link(entries)
 	}
-	if err != nil || !exit.OK() {
-		return framework.Choose(c.Suite, []framework.Case{framework.Unlisted(c.Name, exit, output, err)})
+	if err != nil {
+		return framework.Choose(c.Suite, []framework.Case{framework.Unlisted(c.Name, ended.Exit, ended.Output, err)})
+	}
+	if c.resources, err = c.fixedResources(entries); err != nil {
+		return framework.Listing{}, fmt.Errorf("%w: %w", framework.ErrUsage, err)
 	}
 
 	parts := c.splitAll(exec, entries)
@@ -101,17 +108,28 @@ func (c *tree) List(exec framework.Exec) (framework.Listing, error) {
 	return listing, err
 }
 
-func (c *tree) readEntries(file string) ([]*entry, error) {
+// readEntries asks ctest for the entries.
+func (c *tree) readEntries(exec framework.Exec) (entries []*entry, ended framework.ProcessResult, err error) {
+	// The JSON goes to a file: it can be huge, and the tree's scripts may warn.
+	scratch, err := os.MkdirTemp(c.Scratch, "entries")
+	if err != nil {
+		return nil, ended, err
+	}
+	defer os.RemoveAll(scratch)
+	file, command := filepath.Join(scratch, "ctest.json"), c.lister
+	command.Args = slices.Concat([]string{"/bin/sh", "-c", `exec "$@" >"$0"`, file}, command.Args)
+	if ended.Exit, ended.Output, err = exec(command); err != nil || !ended.Exit.OK() {
+		return nil, ended, cmp.Or(err, errors.New(ended.Exit.String()))
+	}
 	data, err := framework.ReadBounded("ctest's listing", file, framework.MaxListing)
 	if err != nil {
-		return nil, err
+		return nil, ended, err
 	}
-	entries, err := parseEntries(data, c.folder)
-	if err != nil {
-		return nil, err
+	entries, err = parseEntries(data, c.folder)
+	for _, e := range entries {
+		e.passedOn = c.EntryArgs
 	}
-	entries = c.withCustomCommands(entries)
-	return entries, link(entries, c.gpuSlots())
+	return entries, ended, err
 }
 
 // showOnly returns the command that lists the entries.

@@ -14,17 +14,21 @@ import (
 
 // entry is one add_test.
 type entry struct {
-	name    string   // may repeat; needs.Entry does not
-	command []string // inside any wrappers; empty if ctest can't find the program
-	wrapped bool
-	file    string
-	line    int
+	name     string   // may repeat; needs.Entry does not
+	command  []string // inside any wrappers; empty if ctest can't find the program
+	wrapped  bool
+	passedOn []string // the arguments that ctest would add to its command
+	file     string
+	line     int
 	properties
 
 	rules   rules
-	devices [][]allocation // for each resource group
 	needs   framework.Needs
 	invalid error // in its properties
+
+	supplies        map[string]supply // by type of resource
+	hasResourceFile bool
+	generator       *entry // the set-up that writes its resource file, if it requires one
 }
 
 // properties are an entry's, as far as cordon honours them.
@@ -47,11 +51,14 @@ type properties struct {
 	Serial     bool            `json:"RUN_SERIAL"`
 	Locks      []string        `json:"RESOURCE_LOCK"`
 	Groups     []resourceGroup `json:"RESOURCE_GROUPS"`
+	Generates  string          `json:"GENERATED_RESOURCE_SPEC_FILE"`
 	Depends    []string        `json:"DEPENDS"`
 	SetsUp     []string        `json:"FIXTURES_SETUP"`
 	CleansUp   []string        `json:"FIXTURES_CLEANUP"`
 	Fixtures   []string        `json:"FIXTURES_REQUIRED"`
 }
+
+func (p *properties) isFixture() bool { return len(p.SetsUp)+len(p.CleansUp) > 0 }
 
 // ctestInfo is what ctest --show-only=json-v1 prints.
 type ctestInfo struct {

@@ -10,19 +10,23 @@ import (
 )
 
 // link gives each entry a name of its own, and works out its needs.
-func link(entries []*entry, gpuSlots int) error {
+func link(entries []*entry) error {
 	// A fixture's name, or a repeatable name, to the entries that it stands for.
 	named, setups, users, cleanups := map[string][]string{}, map[string][]string{}, map[string][]string{}, map[string][]string{}
 	taken := framework.Namer{}
+	var generator *entry
 	for _, e := range entries {
 		name := taken.Unique(e.name)
 		e.needs = framework.Needs{Entry: name, Processors: e.Processors, Serial: e.Serial, Locks: e.Locks}
+		e.needs.SetsUp, e.needs.Harmless = len(e.SetsUp) > 0, e.generatesResources()
 		if e.Timeout != nil {
 			e.needs.Timeout, e.needs.Untimed = result.Seconds(*e.Timeout).Duration(), *e.Timeout == 0
 		}
-		e.devices, e.needs.GPUs = allocate(e.Groups, gpuSlots)
 		if e.Disabled {
 			continue // it holds up nothing
+		}
+		if e.generatesResources() {
+			generator = e
 		}
 		enter(named, name, e.name)
 		enter(setups, name, e.SetsUp...)
@@ -36,6 +40,9 @@ func link(entries []*entry, gpuSlots int) error {
 			n.After = slices.Concat(gather(named, e.Depends), gather(setups, e.CleansUp), gather(users, e.CleansUp))
 			slices.Sort(n.After)
 			n.After = slices.Compact(n.After)
+			if generator != nil && slices.Contains(n.Requires, generator.needs.Entry) {
+				e.generator = generator
+			}
 		}
 	}
 	return refuseCycles(entries)

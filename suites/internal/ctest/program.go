@@ -82,7 +82,7 @@ func (p *entryProgram) Command(l framework.Launch) (isolate.Command, error) {
 	if err != nil {
 		return isolate.Command{}, err
 	}
-	l.Env = slices.Concat(env, resourceEnv(e.devices, l.GPUs))
+	l.Env = slices.Concat(env, e.resourceEnv(l))
 	return p.inner.Command(p.inward(l))
 }
 
@@ -172,7 +172,7 @@ func assemble(entries []*entry, parts []part) (cases []framework.Case) {
 		libraryPath := e.libraryPath()
 		for _, listed := range part.cases {
 			c := listed
-			c.Files, c.LibraryPath, c.FormerName = files, libraryPath, ""
+			c.Files, c.LibraryPath, c.FormerName, c.Relist = files, libraryPath, "", part.relist
 			c.Name, c.Needs, c.Markers = e.needs.Entry, &e.needs, slices.Concat(e.Labels, c.Markers)
 			switch {
 			case part.split:

@@ -3,6 +3,7 @@ package ctest
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/cordon-ci/cordon/suites/internal/framework"
@@ -20,14 +21,19 @@ func FuzzResourceGroups(f *testing.F) {
 				t.Fatal(err)
 			}
 		}
-		devices, shares := allocate(groups, int(capacity))
-		var gpus []int
-		for i, share := range shares {
-			if gpus = append(gpus, i); share <= 0 || share > 1 {
+		e, file := &entry{properties: properties{Groups: groups}}, (*resourceFile)(nil)
+		if capacity > 0 {
+			file = &resourceFile{units: map[string][]unit{"gpus": slices.Repeat([]unit{{Slots: new(int(capacity))}}, 4), "cores": {{Slots: new(1000)}}}}
+		}
+		if e.provide(file, 2) != nil {
+			return
+		}
+		for _, share := range e.needs.GPUs {
+			if share <= 0 || share > 1 {
 				t.Errorf("a share is %v", share)
 			}
 		}
-		env, used := resourceEnv(devices, gpus), make([]int, len(gpus))
+		env, used := e.resourceEnv(framework.Launch{GPUs: upTo(len(e.needs.GPUs))}), make([]int, len(e.needs.GPUs))
 		for i, n := range slots {
 			var gpu, told int
 			value, _ := framework.Lookup(env, fmt.Sprintf("%s%d_GPUS", resourcePrefix, i))

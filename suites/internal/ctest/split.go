@@ -27,7 +27,8 @@ type part struct {
 	name    string             // replaces the entry's, if set
 	sharing string             // equal for entries that could share a process; "" for none
 	caveat  caveat
-	reports []string // that its program is asked for, and will not write
+	reports []string                                       // that its program is asked for, and will not write
+	relist  func(framework.Exec) ([]framework.Case, error) // as in [framework.Case]
 }
 
 // settled is the part of an entry that is not to be run.
@@ -55,15 +56,22 @@ const (
 	maxSplitting = 4096
 )
 
+func (c *tree) newSplitter(exec framework.Exec) *splitter {
+	return &splitter{tree: c, exec: exec, readers: make(chan struct{}, maxReaders)}
+}
+
 // splitAll returns each entry's part.
 func (c *tree) splitAll(exec framework.Exec, entries []*entry) []part {
-	s := &splitter{tree: c, exec: exec, readers: make(chan struct{}, maxReaders)}
+	s := c.newSplitter(exec)
 	parts, splitting := make([]part, len(entries)), make(chan struct{}, maxSplitting)
 	var wg sync.WaitGroup
 	for i, e := range entries {
 		splitting <- struct{}{}
 		wg.Go(func() {
-			parts[i] = s.split(e)
+			unsplit := *e
+			if parts[i] = s.split(e, c.resources); c.mayChange(e, parts[i]) {
+				parts[i].relist = c.relister(unsplit)
+			}
 			<-splitting
 		})
 	}
@@ -97,10 +105,10 @@ func (m *memo[V]) get(key string, compute func() V) V {
 	return once.(func() V)()
 }
 
-func (s *splitter) split(e *entry) part {
+func (s *splitter) split(e *entry, resources *resourceFile) part {
 	env, err := e.environment(s.Env)
 	e.unwrap(env)
-	switch err = cmp.Or(e.invalid, err); {
+	switch err = cmp.Or(e.invalid, err, e.provide(resources, s.GPUs)); {
 	case e.Disabled:
 		return settled(result.Skipped, "disabled")
 	case err != nil:
@@ -108,10 +116,13 @@ func (s *splitter) split(e *entry) part {
 	case len(e.command) == 0:
 		return settled(result.Error, "ctest can't find its program; build it first")
 	}
+	if !e.wrapped { // a wrapper keeps them to itself
+		e.command = slices.Concat(e.command, e.passedOn)
+	}
 	own, launched := s.ownLauncher(e)
 	e.needs.Processors, e.needs.OwnRanks = max(e.needs.Processors, own.Ranks), ranks.IsLauncher(e.command[0])
 	path, args, extra := launched[0], launched[1:], s.Args
-	if len(e.SetsUp)+len(e.CleansUp) > 0 {
+	if e.isFixture() {
 		extra = nil // a fixture is no test program, and may not take arguments
 	}
 	whole := part{cases: []framework.Case{{}}, program: command.New(framework.Suite{Paths: e.command, Args: extra, Dir: e.Dir})}

@@ -15,6 +15,7 @@ type Launch struct {
 	Env     []string // the whole environment, to which Command may add
 	Scratch string   // an empty folder, for the framework's record of the tests
 	GPUs    []int    // for each of Needs.GPUs, its index among the GPUs that the process sees
+	Units   [][]int  // for each of Needs.Demands, the unit that gives each of its amounts
 	// Enough, unless it is 0, lets a framework with [Traits.EndsEarly] stop after
 	// about this long. The outcome of the cases that it leaves is "notrun".
 	Enough time.Duration

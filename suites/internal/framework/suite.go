@@ -28,6 +28,11 @@ type Suite struct {
 	// Outcomes holds, by status, a pattern for what such a runner prints of a case.
 	Outcomes map[string]string
 
+	// These are for a BuildTree too.
+	EntryArgs    []string // for every entry, fixtures among them, before Args
+	ResourceFile string   // in place of its own; absolute, or relative to the build folder
+	GPUs         int      // how many the run has
+
 	// Launcher starts the suite's tests, if they are several processes each. Only a
 	// BuildTree need heed it: any other suite is given an Exec that does.
 	Launcher ranks.Launcher

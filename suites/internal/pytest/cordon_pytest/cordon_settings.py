@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import shutil
 import tempfile
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -74,7 +74,7 @@ class Coverage:
         data_file = plugin.cov_controller.cov.config.data_file
         plugin.cov_controller.cov.set_option("run:disable_warnings", ["no-data-collected", "module-not-imported"])
         session.items = []
-        measured = glob.glob(os.path.join(glob.escape(self.request.shared), "measured*", ".coverage*"))
+        measured = Path(self.request.shared).glob("**/measured*/.coverage*")  # a second listing's folder is in the first's
         for number, path in enumerate(measured):
             shutil.copy(path, f"{data_file}.cordon.{number}")
         return True
