@@ -82,6 +82,8 @@ typedef uintptr_t word;
   X(cuStreamBeginCaptureToCig,   13010, (CUstream stream, WORDS_1)) \
   X(cuStreamEndCaptureToCig,     13010, (CUstream stream)) \
   X(cuStreamEndCapture,          10000, (CUstream stream, void *graph)) \
+  X(cuEventRecord,                2000, (CUevent event, CUstream stream)) \
+  X(cuEventRecordWithFlags,      11010, (CUevent event, CUstream stream, unsigned flags)) \
   X(cuStreamSynchronize,          2000, (CUstream stream)) \
   X(cuStreamQuery,                2000, (CUstream stream)) \
   X(cuLaunchKernel,               4000, (WORDS_11)) \
@@ -212,14 +214,16 @@ typedef uintptr_t word;
   X(cuDeviceGetMemPool,                (CUmemoryPool *out, CUdevice device)) \
   X(cuDevicePrimaryCtxGetState,        (CUdevice device, unsigned *flags, int *active)) \
   X(cuEventCreate,                     (CUevent *out, unsigned flags)) \
-  X(cuEventRecord,                     (CUevent event, CUstream stream)) \
   X(cuFuncGetAttribute,                (int *out, int attribute, CUfunction function)) \
   X(cuFuncGetName,                     (const char **out, CUfunction function)) \
+  X(cuFuncLoad,                        (CUfunction function)) \
   X(cuFuncSetAttribute,                (CUfunction function, int attribute, int value)) \
   X(cuKernelGetAttribute,              (int *out, int attribute, CUfunction kernel, CUdevice device)) \
+  X(cuKernelGetFunction,               (CUfunction *out, CUfunction kernel)) \
   X(cuKernelGetName,                   (const char **out, CUfunction kernel)) \
   X(cuMemAddressFree,                  (CUdeviceptr start, size_t size)) \
   X(cuMemGetAllocationGranularity,     (size_t *out, const CUmemAllocationProp *kind, int option)) \
+  X(cuMemHostGetDevicePointer_v2,      (CUdeviceptr *out, void *host, unsigned flags)) \
   X(cuMemMap,                          (CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags)) \
   X(cuMemRelease,                      (CUmemGenericAllocationHandle memory)) \
   X(cuModuleGetFunction,               (CUfunction *out, void *module, const char *name)) \

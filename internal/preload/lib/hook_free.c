@@ -1,4 +1,5 @@
 // The hooks that free. Either kind of free may be given either kind of allocation.
+#include "delays.h"
 #include "hooks.h"
 #include "lock.h"
 #include "process.h"
@@ -92,9 +93,16 @@ static CUresult free_during_capture(CUdeviceptr address, struct target target, C
   return result == CUDA_SUCCESS ? finish(address, NULL, false) : result;
 }
 
+static CUresult free_unguarded(CUdeviceptr address) {
+  delays_begin_wait();
+  const CUresult result = REAL(cuMemFree_v2)(address);
+  delays_end();
+  return record_result(result);
+}
+
 CUresult cuMemFree_v2(CUdeviceptr address) {
   const struct target target = find_target(address, NULL);
-  if (target.state == NOT_OURS) return record_result(REAL(cuMemFree_v2)(address));
+  if (target.state == NOT_OURS) return free_unguarded(address);
   if (target.state == INVALID) return CUDA_ERROR_INVALID_VALUE;
   CUresult result = CUDA_SUCCESS;
   hold_off_captures();

@@ -1,4 +1,5 @@
 // The hooks that launch kernels and graphs.
+#include "delays.h"
 #include "hooks.h"
 #include "process.h"
 #include "settings.h"
@@ -29,11 +30,13 @@ static CUresult after_launch(CUfunction kernel, const char *name, CUstream strea
     const struct launch launch = description;                                                   \
     const char *name = before_launch(launch.kernel);                                            \
     CUresult result = CUDA_SUCCESS;                                                             \
+    delays_begin(#symbol, STREAM(named_stream), launch.kernel);                                 \
     do {                                                                                        \
       struct stream *busy = work_begin(STREAM(named_stream), &launch);                          \
       result = REAL(symbol) arguments;                                                          \
       work_end(busy);                                                                           \
     } while (process_gave_back(result));                                                        \
+    delays_end();                                                                               \
     return after_launch(launch.kernel, name, STREAM(named_stream), result);                     \
   }
 

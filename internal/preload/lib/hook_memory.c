@@ -1,4 +1,5 @@
 // The hooks that allocate. What the guard doesn't serve goes to the driver, which also refuses whatever is wrong.
+#include "delays.h"
 #include "hooks.h"
 #include "lock.h"
 #include "pools.h"
@@ -35,6 +36,7 @@ static bool guard(CUdeviceptr *out, struct request request, enum reason *reason)
 // Counts an allocation that the driver made. To ask for no bytes is to make none.
 static CUresult unguarded(CUresult result, size_t size, enum reason reason) {
   if (result == CUDA_SUCCESS && size > 0) record()->unguarded[reason]++;
+  if (reason == REASON_PINNED || reason == REASON_MANAGED) delays_note_host_access();
   return record_result(result);
 }
 

@@ -1,5 +1,6 @@
 // The hooks that ask about an address. The driver knows a slot's mapping, and the program must hear of its allocation.
 #include "address.h"
+#include "delays.h"
 #include "hooks.h"
 #include "lock.h"
 #include "process.h"
@@ -62,6 +63,7 @@ CUresult cuPointerSetAttribute(const void *value, int attribute, CUdeviceptr add
 // do is say that the failure is its own, and leave further allocations to the driver.
 CUresult cuIpcGetMemHandle(void *out, CUdeviceptr address) {
   struct place place;
+  delays_note_host_access();
   lock();
   process_heap()->exporting = true;
   unlock();

@@ -1,5 +1,6 @@
 // The hooks that copy, fill and wait, and those that put a copy or a fill into a graph.
 #include "address.h"
+#include "delays.h"
 #include "hooks.h"
 #include "work.h"
 
@@ -20,9 +21,11 @@
 #define DEFINE_WORK(symbol, n, handle, fits)          \
   CUresult symbol(WORDS_##n) {                        \
     if (!(fits)) return CUDA_ERROR_INVALID_VALUE;     \
+    delays_begin(#symbol, handle, NULL);              \
     struct stream *stream = work_begin(handle, NULL); \
     const CUresult result = REAL(symbol)(PASS_##n);   \
     work_end(stream);                                 \
+    delays_end();                                     \
     return record_result(result);                     \
   }
 
@@ -63,5 +66,13 @@ static CUresult wait_for_stream(cuStreamSynchronize_type *real, CUstream stream)
 DEFINE_TWINS(cuStreamSynchronize, (CUstream stream), wait_for_stream(real, STREAM(stream)))
 DEFINE_TWINS(cuStreamQuery, (CUstream stream), wait_for_stream(real, STREAM(stream)))
 
-CUresult cuEventSynchronize(CUevent event) { return wait_end((struct wait){0}, REAL(cuEventSynchronize)(event)); }
+CUresult cuEventSynchronize(CUevent event) {
+  const struct wait wait = wait_begin(NULL, NULL);
+  return wait_end(wait, REAL(cuEventSynchronize)(event));
+}
+
 CUresult cuEventQuery(CUevent event) { return wait_end((struct wait){0}, REAL(cuEventQuery)(event)); }
+
+DEFINE_TWINS(cuEventRecord, (CUevent event, CUstream stream), (delays_note_event(), real(event, STREAM(stream))))
+DEFINE_TWINS(cuEventRecordWithFlags, (CUevent event, CUstream stream, unsigned flags),
+             (delays_note_event(), real(event, STREAM(stream), flags)))

@@ -1,5 +1,6 @@
 #include "work.h"
 
+#include "delays.h"
 #include "driver.h"
 #include "lock.h"
 #include "process.h"
@@ -48,11 +49,13 @@ struct wait wait_begin(CUcontext context, CUstream stream) {
   lock();
   const struct wait wait = {context, stream, streams_now()};
   unlock();
+  delays_begin_wait();
   return wait;
 }
 
 // Once the program has waited for a stream-ordered free, a use of that memory should fault.
 CUresult wait_end(struct wait wait, CUresult result) {
+  delays_end();
   if (result != CUDA_SUCCESS) return record_result(result);
   lock();
   struct heap *heap = process_heap();
