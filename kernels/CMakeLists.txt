@@ -54,6 +54,9 @@ add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-lineinfo>)
 foreach(name cascade gather two_tasks spmv destructor sync unchecked assert endings big_memory silent)
   add_gtest(${name}_test ${name}_test.cu)
 endforeach()
+add_gtest(missing_wait_test missing_wait_test.cu)
+# -g is what lets cordon name the line of host code that queued an operation.
+target_compile_options(missing_wait_test PRIVATE -g)
 # backtrace_symbols names only exported functions.
 set_target_properties(destructor_test PROPERTIES ENABLE_EXPORTS ON)
 

@@ -17,7 +17,7 @@ func (r *record) blame() {
 	if len(r.Race) > 0 {
 		r.Device = append([]result.Frame{r.Race[0].Frame}, r.Device...)
 	}
-	stack := slices.DeleteFunc(r.Host, func(f result.Frame) bool { return cordonsFile.MatchString(f.File) })
+	stack := slices.DeleteFunc(r.Host, func(f result.Frame) bool { return finding.IsCordons(f.File) })
 	n, entry := runtimeFrames(stack)
 	var stub result.Frame
 	if r.where != onHost {

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/cordon-ci/cordon/internal/check/symbol"
+	"github.com/cordon-ci/cordon/internal/check/finding"
 	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -124,7 +124,7 @@ func (p *parser) laterLine(line []byte) {
 	case len(r.Host) > 0 && cut("in "):
 		last := &r.Host[len(r.Host)-1]
 		last.Module = string(line)
-		last.System = last.System || systemModule.MatchString(symbol.BaseName(last.Module))
+		last.System = last.System || finding.Tidy(result.Frame{Module: last.Module}).System
 	case cut("Device Frame:"), len(r.Device) == 0 && cut("at "):
 		r.Device = append(r.Device, p.frames.parse(line))
 	default:

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/finding"
 	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -16,7 +17,7 @@ import (
 const defaultPrintLimit = 100
 
 func (e element) frame() result.Frame {
-	return tidy(result.Frame{Func: e.value("func"), File: e.value("path"), Line: int(number(e.value("line"))), Module: e.value("module")})
+	return finding.Tidy(result.Frame{Func: e.value("func"), File: e.value("path"), Line: int(number(e.value("line"))), Module: e.value("module")})
 }
 
 func (e element) stack() []result.Frame {

@@ -30,8 +30,8 @@ type Checker struct {
 	Name  string // in messages, after "the"
 	Tools []Tool
 	Kinds []Kind
-	// Changes are what it imposes on a test's first attempt, if it is a screen. They are
-	// its rows in the table by which verdicts are given.
+	// Changes are its rows in the table by which verdicts are given. Those that don't provoke
+	// are what it imposes on a test's first attempt, as a screen.
 	Changes []verdict.Change
 	// BuiltinRules is a suppressions file for what it reports of correct programs.
 	BuiltinRules []byte

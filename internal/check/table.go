@@ -69,7 +69,7 @@ func (t Table) Changes() (changes []verdict.Change) {
 // Screening returns the changes that put an attempt under the checkers that screen.
 func (t Table) Screening() (names result.Set[result.Change]) {
 	for _, c := range t.Changes() {
-		names = names.With(c.Name)
+		names.Put(c.Name, c.Provokes == nil)
 	}
 	return names
 }

@@ -89,8 +89,12 @@ func joinReasons(a, b string) string {
 type SelfTest struct {
 	Command isolate.Command
 	Kernel  string // its name
-	GPU     string // the UUID of the one that it runs on
-	Scratch string
+	// MissingWait is another, which counts on a stream's work without waiting for it, and
+	// prints Late if that was not done in time.
+	MissingWait isolate.Command
+	Late        string
+	GPU         string // the UUID of the one that it runs on
+	Scratch     string
 	// Run runs a command, and returns how it ended and what it printed.
 	Run func(isolate.Command) (isolate.Exit, string, error)
 }

@@ -83,6 +83,7 @@ func (d *Dispatcher) advance(in *instance, a result.Attempt) {
 		if !d.diagnoses.spend(in) {
 			r, next = verdict.Undiagnosed(r, *next), nil
 		}
+	case next.Purpose == result.Probe && len(r.Findings) > 0: // rules and baselines need it named, whatever else fails
 	case next.Purpose == result.Probe && !d.diagnoses.spendOnProbes():
 		next = nil
 	}

@@ -160,7 +160,7 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 		if err := executor.SelfTest(ctx, prover, device.UUID); err != nil {
 			d.lack(needed, "self-test", "%v", err)
 		} else {
-			d.ok("self-test", "the %s caught a planted overrun on GPU %d", c.Name, i)
+			d.ok("self-test", "the %s caught a planted bug on GPU %d", c.Name, i)
 		}
 	}
 }

@@ -5,6 +5,7 @@ package gpu
 #include <dlfcn.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <unistd.h>
 
 // The driver is loaded at run time, so that cordon starts without one.
 static void *driver;
@@ -41,6 +42,24 @@ static int launch(const char *ptx, const char *name, size_t size) {
 	CALL("cuCtxSynchronize", (void));
 	return 0;
 }
+
+// Has a stream clear a byte of host memory, and reads that byte with no wait but a short sleep.
+// The first time round warms the driver up.
+static int clear_without_waiting(int *late) {
+	void *context, *byte;
+	CALL("cuDevicePrimaryCtxRetain", (void **, int), &context, 0);
+	CALL("cuCtxSetCurrent", (void *), context);
+	CALL("cuMemHostAlloc", (void **, size_t, unsigned), &byte, 1, 0);
+	// A busy host may oversleep any delay, so it has several tries.
+	for (int try = 0; try < 10 && !*late; try++) {
+		*(volatile char *)byte = 1;
+		CALL("cuMemsetD8Async", (void *, unsigned char, size_t, void *), byte, 0, 1, NULL);
+		usleep(20000);
+		*late = try > 0 && *(volatile char *)byte;
+		CALL("cuCtxSynchronize", (void));
+	}
+	return 0;
+}
 */
 import "C"
 
@@ -48,6 +67,7 @@ import (
 	_ "embed" // the self-test
 	"fmt"
 	"os"
+	"slices"
 	"time"
 )
 
@@ -61,6 +81,10 @@ const (
 	// Scripts that wrap the sanitizer know the self-test by these two words.
 	SelfTestArg    = "__canary"
 	SelfTestKernel = "cordon_canary"
+	// MissingWaitArg counts on a stream's work without waiting for it, and prints Late if
+	// that was not done in time.
+	MissingWaitArg = "__missing-wait"
+	Late           = "the stream was late"
 )
 
 //go:embed selftest.ptx
@@ -72,19 +96,27 @@ const selfTestBytes = 1000
 // Main turns this process into a helper if it was started as one, and then
 // never returns. Otherwise it does nothing.
 func Main() {
-	if len(os.Args) != 2 || os.Args[1] != HoldArg && os.Args[1] != SelfTestArg {
+	if len(os.Args) != 2 || !slices.Contains([]string{HoldArg, SelfTestArg, MissingWaitArg}, os.Args[1]) {
 		return
 	}
 	code := C.start_driver()
 	for code == 0 && os.Args[1] == HoldArg {
 		time.Sleep(time.Hour)
 	}
-	if code == 0 {
+	var late C.int
+	switch {
+	case code != 0:
+	case os.Args[1] == MissingWaitArg:
+		code = C.clear_without_waiting(&late)
+	default:
 		code = C.launch(C.CString(selfTestPTX), C.CString(SelfTestKernel), selfTestBytes)
 	}
 	if code != 0 {
 		fmt.Fprintln(os.Stderr, driverError(code))
 		os.Exit(1)
+	}
+	if late != 0 {
+		fmt.Println(Late)
 	}
 	os.Exit(0)
 }

@@ -23,9 +23,10 @@ type Attempt struct {
 	LauncherLog string `json:"launcher_log,omitempty"`
 	Details
 
-	Findings  []Finding  `json:"findings,omitempty"`
-	Unchecked string     `json:"unchecked,omitempty"` // why its tool's report can't clear the test
-	Screening *Screening `json:"guard_record,omitempty"`
+	Findings  []Finding   `json:"findings,omitempty"`
+	Unchecked string      `json:"unchecked,omitempty"` // why its tool's report can't clear the test
+	Screening *Screening  `json:"guard_record,omitempty"`
+	Streams   *StreamWork `json:"streams,omitempty"`
 
 	// Fault names the CUDA error that killed its context, as the driver told cordon.
 	Fault      string    `json:"fault,omitempty"`

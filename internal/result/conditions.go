@@ -23,6 +23,7 @@ type Purpose string
 const (
 	First    Purpose = "first"    // also each copy under --repeat
 	Retry    Purpose = "retry"    // after a failure, under --retries
+	Provoke  Purpose = "provoke"  // after a pass, with a change that may bring a bug to light
 	Confirm  Purpose = "confirm"  // without a change that may have decided an earlier attempt
 	Recur    Purpose = "recur"    // with that change again, to see whether the failure recurs
 	Inspect  Purpose = "judge"    // under a tool, to find a bug that a change brought to light

@@ -49,8 +49,10 @@ type Finding struct {
 	SetsExit bool `json:"sets_exit,omitempty"` // the program goes on to its end, where the tool replaces its exit code
 	Outlived bool `json:"outlived,omitempty"`  // the program went on, and the tool leaves its exit code alone
 
-	// Rule is set for a refused call in a test that passed by itself, and so may have
-	// meant it. It is a suppressions file that would excuse the call.
+	// Unless completes "this is a bug, unless", where its checker can't tell.
+	Unless string `json:"unless,omitempty"`
+	// Rule is a suppressions file that would excuse it. That is set if Unless is, and for a
+	// refused call in a test that passed by itself, and so may have meant it.
 	Rule string `json:"rule,omitempty"`
 
 	Baseline  string `json:"baseline,omitempty"`  // New or Known, under --baseline

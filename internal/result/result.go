@@ -87,14 +87,16 @@ type Result struct {
 	// at the top of the failure. It has no say in the status.
 	Diagnosis string `json:"diagnosis,omitempty"`
 	// Cause is one line that failures with the same cause share.
-	Cause    string    `json:"cause,omitempty"`
-	Guard    Guarded   `json:"guard,omitempty"`    // if it ran, in a run with the guard
-	PoolsOn  bool      `json:"pools_on,omitempty"` // it passed only with memory pools on, inside which its tool sees no overrun
-	Warnings []string  `json:"warnings,omitempty"`
-	Risks    []Risk    `json:"risks,omitempty"` // of those warnings that could hide a failure
-	Repeats  *Repeats  `json:"repeats,omitempty"`
-	Attempts []Attempt `json:"attempts,omitempty"`
-	Details            // of the attempt that decided the verdict
+	Cause   string  `json:"cause,omitempty"`
+	Guard   Guarded `json:"guard,omitempty"`    // if it ran, in a run with the guard
+	PoolsOn bool    `json:"pools_on,omitempty"` // it passed only with memory pools on, inside which its tool sees no overrun
+	// PassedOver is set if its tool found nothing in it to check, and so left it at one plain run.
+	PassedOver bool      `json:"passed_over,omitempty"`
+	Warnings   []string  `json:"warnings,omitempty"`
+	Risks      []Risk    `json:"risks,omitempty"` // of those warnings that could hide a failure
+	Repeats    *Repeats  `json:"repeats,omitempty"`
+	Attempts   []Attempt `json:"attempts,omitempty"`
+	Details              // of the attempt that decided the verdict
 }
 
 // HasChangingID reports whether the test's id may stand for another test, or for

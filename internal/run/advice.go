@@ -17,14 +17,17 @@ func warnOfFindings(r *result.Result) {
 	}
 }
 
-// offerRules gives a rule to each refused call that the test got past. The test
-// may have provoked the error, to see that it is handled.
+// offerRules gives a rule to each finding that may be no bug. A test that got past a
+// refused call may have provoked the error, to see that it is handled.
 func offerRules(r *result.Result) {
 	for i, f := range r.Findings {
-		if !f.IsRefusedCall() || f.Excused() || !passedWith(r, f) {
-			continue
+		switch {
+		case f.Excused():
+		case f.Unless != "":
+			r.Findings[i].Rule = rules.DraftOne(checkers.All, f, "No bug: "+f.Unless+".")
+		case f.IsRefusedCall() && passedWith(r, f):
+			r.Findings[i].Rule = rules.DraftOne(checkers.All, f, "The error is expected, and handled.")
 		}
-		r.Findings[i].Rule = rules.DraftOne(checkers.All, f, "The error is expected, and handled.")
 	}
 }
 

@@ -46,7 +46,7 @@ func (s *session) exempt(t *plan.Test) {
 func (s *session) guardNote() string {
 	switch {
 	case s.Config.Guard && len(s.Config.Tools) > 0:
-		return "the guard is off, since the tests run under the sanitizer"
+		return "the guard is off, since the tests run under a tool"
 	case s.noGuard != "":
 		return "the guard is off, since " + s.noGuard
 	case s.guards() && s.executor.Checkers.ToolFor(check.NamesFaults) == "":

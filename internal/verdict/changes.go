@@ -29,8 +29,14 @@ type Change struct {
 	// Parts returns what it consists of in an attempt, if probes can narrow that down.
 	Parts func(result.Attempt) []string
 	// Bug is set if only a test with a bug can fail for it. It describes that bug, given
-	// the parts that are to blame.
-	Bug func(culprits []string) result.Finding
+	// the failure with the fewest parts.
+	Bug func(narrowest result.Attempt) result.Finding
+	// Depth is set for changes that may all lead to one bug. Of those that make a test fail,
+	// only the one that got deepest describes it.
+	Depth func(narrowest result.Attempt) int
+	// Provokes is set if it is made only for a test that has passed without it, in the hope of
+	// a failure. It reports whether that is worth an attempt.
+	Provokes func(pass result.Attempt) bool
 	// Screen is the name of the checker, if the change is a screen.
 	Screen string
 	// Mark adds to a result what its attempts say of the change.
@@ -137,8 +143,8 @@ func onlyIf(holds bool, text string) string {
 func (q *inquiry) explain(p proof) string {
 	excused := q.excusedBugs()
 	switch trip, tripped := tripOf(p.with); {
-	case p.Name == result.Batch && len(q.culprits(p.Change)) > 0:
-		return "it passes alone, but fails in one process after " + someOf(q.culprits(p.Change))
+	case p.Name == result.Batch && len(q.culprits(p)) > 0:
+		return "it passes alone, but fails in one process after " + someOf(q.culprits(p))
 	case p.Reveals && len(excused) > 0:
 		return "it fails " + p.With + " because of " + excused[0].String() + ", which is suppressed or known; it passed without"
 	case p.Reveals && tripped:

@@ -40,6 +40,7 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 	countHits(run)
 	run.Guard = result.CoverageOf(run.Tests)
 	run.Hints = append(run.Hints, matrixHints(run.Tests)...)
+	run.Hints = append(run.Hints, passedOverHints(run.Tests)...)
 	if hint, found := badGPUHint(run); found {
 		run.Hints = append(run.Hints, hint)
 	}

@@ -46,6 +46,15 @@ func (q *inquiry) settle(a result.Attempt) {
 // One that fails at random gets through that at most once in 29 times.
 const turns = 2
 
+// turnsLeft counts the pass that came before a provoked failure for one of the turns. Such a
+// test stays red whether or not the change is blamed.
+func (c Change) turnsLeft() int {
+	if c.Provokes != nil {
+		return turns - 1
+	}
+	return turns
+}
+
 // clear finds the change that caused a failure, or else lets a failure stand.
 func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 	suspects, likely := q.suspects(failure)
@@ -62,7 +71,7 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 		return q.blame(proof{suspects[0], failure})
 	}
 	p := q.narrow(failure, suspects)
-	for range turns {
+	for range p.turnsLeft() {
 		if again := q.run(rerun{purpose: result.Recur}.after(p.with)); !q.fails(again) {
 			return q.stand(failure)
 		}

@@ -58,21 +58,27 @@ func Decide(p Policy, attempts []result.Attempt) (result.Result, *result.Conditi
 
 // verdict holds the inquiry, as far as the attempts go, and returns what it comes to.
 func (q *inquiry) verdict() result.Result {
-	if r, found := q.evidence(); found {
-		q.certain = true
-		return r
+	// A fault that was provoked stands like any other, but the inquiry goes on to name its cause.
+	evident, found := q.evidence()
+	if q.certain = found; found && !q.provoked() {
+		return evident
 	}
 	q.inspectTrip()
 	for a := range q.untaken() {
 		q.settle(a)
 	}
 	q.holdToTrip()
+	q.provoke()
 
 	switch bugs, in := q.bugs(); {
 	case len(result.Open(bugs)) > 0 && !q.waiting():
 		r := from(in, failureOf(in), lines(describe(result.Open(bugs)), redMessage(in)))
-		r.Findings = bugs
+		if r.Findings = bugs; found {
+			r.Findings = append(r.Findings, evident.Findings...)
+		}
 		return r
+	case found:
+		return evident
 	case q.failure != nil && q.isFlaky():
 		return q.flaky()
 	case q.failure != nil:
@@ -129,6 +135,8 @@ func (q *inquiry) failed() result.Result {
 		r.Message = lines(q.saw(trip), r.Message)
 	}
 	switch {
+	case a.Purpose == result.Provoke:
+		r.Diagnosis = q.describeFailure(a) + ", but not every time: look for a race"
 	case q.pass != nil && q.certain:
 		r.Diagnosis = "it did not recur when the test was run again: look for a race, or for data that differs between runs"
 	case q.pass != nil:

@@ -107,7 +107,7 @@ func (x *Executor) Excuse(findings []result.Finding, tests ...*plan.Test) []resu
 	return findings
 }
 
-// SelfTest proves that a checker catches a planted overrun on this GPU.
+// SelfTest proves that a checker catches a planted bug on this GPU.
 func (x *Executor) SelfTest(ctx context.Context, checker check.Prover, uuid string) error {
 	const limit = 2 * time.Minute // compiling PTX on a cold machine takes seconds
 	self, err := os.Executable()
@@ -120,11 +120,10 @@ func (x *Executor) SelfTest(ctx context.Context, checker check.Prover, uuid stri
 	}
 	slot := x.NewSlot(0)
 	defer slot.Close()
+	env := append(x.Mask(os.Environ(), []string{uuid}, false), "CUDA_DEVICE_MAX_CONNECTIONS=1")
 	return checker.Prove(check.SelfTest{
-		Command: isolate.Command{
-			Args: []string{self, gpu.SelfTestArg},
-			Env:  append(x.Mask(os.Environ(), []string{uuid}, false), "CUDA_DEVICE_MAX_CONNECTIONS=1"),
-		},
+		Command:     isolate.Command{Args: []string{self, gpu.SelfTestArg}, Env: env},
+		MissingWait: isolate.Command{Args: []string{self, gpu.MissingWaitArg}, Env: env}, Late: gpu.Late,
 		Kernel: gpu.SelfTestKernel, GPU: uuid, Scratch: scratch,
 		Run: func(c isolate.Command) (isolate.Exit, string, error) { return slot.Exec(ctx, c, limit) },
 	})

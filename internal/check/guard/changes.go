@@ -28,7 +28,7 @@ var changes = []verdict.Change{{
 }, {
 	Name: sharedFill, With: "with shared memory filled",
 	Warning: "it passes only if shared memory is not filled",
-	Parts:   filledKernels, Bug: unwrittenRead,
+	Parts:   filledKernels, Bug: func(a result.Attempt) result.Finding { return unwrittenRead(filledKernels(a)) },
 }, {
 	Name: guarded, With: "under the guard", Screen: "the guard", Reveals: true,
 	Warning: "it passes only without the guard",

@@ -1,5 +1,5 @@
 // The part of the library that serves the tool "streams". It counts the operations of each stream, and holds back
-// those that cordon chose. internal/check/streams/record.go describes its settings and its record. The caller does not
+// those that cordon chose. internal/check/streams/ledger.go writes its settings and reads its counts. The caller does not
 // hold the lock.
 #pragma once
 

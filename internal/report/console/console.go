@@ -2,7 +2,6 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -102,7 +101,7 @@ func (c *Console) Header(info result.Info, tests int) {
 			c.print(plain, strings.TrimSuffix("gpus: "+explain.GPUs(info.GPUs)+", driver "+info.Driver, ", driver "))
 		}
 		if len(info.Tools) > 0 {
-			c.print(plain, fmt.Sprintf("sanitizer: %s (%s)", cmp.Or(info.Sanitizer, "unknown version"), strings.Join(info.Tools, ", ")))
+			c.print(plain, explain.Tools(&info))
 		}
 		for _, note := range info.Notes {
 			c.print(plain, note)

@@ -48,6 +48,8 @@ func Report(f result.Finding) string {
 // Advice says what to do about a finding or how to get more out of it, or nothing.
 func Advice(f result.Finding) string {
 	switch {
+	case f.Rule != "" && f.Unless != "":
+		return "If " + Name(f.Unless) + ", save this rule in a file for --suppressions:\n" + Readable(f.Rule)
 	case f.Rule != "":
 		return "The test itself passed. If it means to cause this error, save this rule in a file for --suppressions:\n" + Readable(f.Rule)
 	case f.Kernel == "" || f.Line > 0 || len(f.Device)+len(f.Race) == 0: // or its tool knows no lines

@@ -189,3 +189,12 @@ func ByText(run *result.Run, textsOf func(*result.Result) []string) (texts []str
 	}
 	return texts, tests
 }
+
+// Tools names the tools of a run, and the version of the sanitizer if one was found.
+func Tools(info *result.Info) string {
+	s := "tools: " + strings.Join(info.Tools, ", ")
+	if info.Sanitizer != "" {
+		s += "; sanitizer " + info.Sanitizer
+	}
+	return s
+}

@@ -93,7 +93,7 @@ func machine(info *result.Info) string {
 		s += ", driver " + info.Driver
 	}
 	if len(info.Tools) > 0 {
-		s += fmt.Sprintf(" · sanitizer %s (%s)", info.Sanitizer, strings.Join(info.Tools, ", "))
+		s += " · " + explain.Tools(info)
 	}
 	if info.Shard != nil {
 		s += fmt.Sprintf(" · shard %d/%d", info.Shard.Index, info.Shard.Count)
