@@ -13,6 +13,7 @@ suites:
   sync: {kind: gtest, paths: [../build/kernels/sync_test]}
   unchecked: {kind: gtest, paths: [../build/kernels/unchecked_test]}
   silent: {kind: gtest, paths: [../build/kernels/silent_test]}
+  missing_wait: {kind: gtest, paths: [../build/kernels/missing_wait_test]}
   assert: {kind: gtest, paths: [../build/kernels/assert_test]}
   endings: {kind: gtest, paths: [../build/kernels/endings_test]}
   big_memory: {kind: gtest, paths: [../build/kernels/big_memory_test]}
@@ -23,7 +24,7 @@ profiles:
   pr:
     timeout: 60s
   weekly:
-    tool: memcheck,racecheck,initcheck,synccheck
+    tool: memcheck,racecheck,initcheck,synccheck,streams
     suppressions: suppressions.yaml
 
 overrides:

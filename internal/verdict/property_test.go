@@ -77,15 +77,18 @@ func randomBehaviour(r *rand.Rand, first result.Conditions) func(result.Conditio
 		return strings.Join(words, " ")
 	}
 	with, without, whims := ending(), pick(r, "passed", ending()), pick(r, 0, 0.1, 1)
-	change := pick(r, append(first.Changes.With(), "")...)
+	change, work := pick(r, append(first.Changes.With(), "")...), ""
+	if !first.Changes.Has("guard") && r.IntN(3) == 0 {
+		change, work = pick(r, change, "held_stream_1", "held_stream_2"), " two-streams"
+	}
 	return func(c result.Conditions) string {
 		switch {
 		case r.Float64() < whims:
-			return ending()
+			return ending() + work
 		case c.Changes.Has(change) || change == "":
-			return with
+			return with + work
 		}
-		return without
+		return without + work
 	}
 }
 

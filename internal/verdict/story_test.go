@@ -68,6 +68,8 @@ func attempt(c result.Conditions, seen string) result.Attempt {
 			screening.Loaded = false
 		case "streams":
 			screening.SeveralStreams = true
+		case "two-streams":
+			a.Streams = &result.StreamWork{Operations: []int{2, 1}}
 		case "blind":
 			a.BlindStatistics = []string{"memory_allocated"}
 		case "fault":
