@@ -44,7 +44,7 @@ func newTool(name string, slowdown float64, role check.Role) check.Tool {
 // Checker returns the sanitizer's row in cordon's table of checkers.
 func Checker() check.Checker {
 	c := check.Checker{
-		Name: checkerName, Tools: tools, BuiltinRules: builtinRules,
+		Name: checkerName, External: true, Tools: tools, BuiltinRules: builtinRules,
 		Find: findInstalled, CheckArgs: CheckArgs, ReadLog: readSavedLog, ImportRules: Import,
 	}
 	for _, s := range shapes {

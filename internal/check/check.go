@@ -33,6 +33,8 @@ type Checker struct {
 	// Changes are its rows in the table by which verdicts are given. Those that don't provoke
 	// are what it imposes on a test's first attempt, as a screen.
 	Changes []verdict.Change
+	// External is set if it is a program that the user installs.
+	External bool
 	// BuiltinRules is a suppressions file for what it reports of correct programs.
 	BuiltinRules []byte
 

@@ -153,8 +153,8 @@ func (d *doctor) checker(ctx context.Context, c check.Checker, m *gpu.Machine) {
 	if !ok {
 		return
 	}
-	// A checker that joins in by itself comes with cordon, so its being there says nothing of the user's needs.
-	needed := c.RequiredBy(settings) || len(check.Table{c}.Choices()) > 0
+	// That a checker which comes with cordon is there says nothing of the user's needs.
+	needed := c.RequiredBy(settings) || c.External
 	executor := &worker.Executor{Config: d.cfg, Machine: m, HasGPUs: true, Scratch: scratch, Hurry: ctx}
 	for i, device := range m.Devices {
 		if err := executor.SelfTest(ctx, prover, device.UUID); err != nil {

@@ -26,7 +26,7 @@ const (
 // Checker returns the row in the table of checkers.
 func Checker() check.Checker {
 	return check.Checker{
-		Name: "stream check", Changes: changes(),
+		Name: "stream tool", Changes: changes(),
 		Tools: []check.Tool{{Name: tool, Slowdown: 3}},
 		Kinds: []check.Kind{{Name: kindMissingWait, Site: check.OnHost}},
 		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {

@@ -168,8 +168,17 @@ static bool refused_in_capture(void) {
   return refused;
 }
 
+// Just enough for the self-test of missing waits: a byte that is cleared behind a wait for a value is late.
+static bool awaits_value;
+static char *late_byte;
+
+CUresult cuMemHostGetDevicePointer_v2(CUdeviceptr *out, void *host, unsigned flags) { return *out = (word)host, 0; }
+CUresult cuStreamWriteValue32_v2(WORDS_4) { return 0; }
+CUresult cuStreamWaitValue32_v2(WORDS_4) { return awaits_value = true, 0; }
+
 static CUresult wait_for_work(void) {
   NEEDS_CONTEXT;
+  if (late_byte) *late_byte = 0, late_byte = NULL;
   return CURRENT->fault = CURRENT->coming_fault;
 }
 

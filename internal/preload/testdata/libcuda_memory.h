@@ -56,6 +56,7 @@ CUresult cuMemAllocPitch_v2(CUdeviceptr *out, size_t *pitch, size_t width, size_
 }
 
 CUresult cuMemAllocManaged(CUdeviceptr *out, size_t size, unsigned flags) { return allocate(out, size, NULL); }
+CUresult cuMemHostAlloc(word out, word size, word flags) { return *(void **)out = malloc(size), 0; }
 CUresult cuMemAllocHost_v2(word out, word size) { return *(void **)out = malloc(size), 0; }
 CUresult cuMemAllocAsync(CUdeviceptr *out, size_t size, CUstream stream) {
   return allocate(out, size, &default_pools[CURRENT->device]);

@@ -11,6 +11,7 @@ int standin_sets(void) { return sets; }
 
 CUresult cuMemsetD8Async(word start, word byte, word size, word stream) {
   NEEDS_CONTEXT;
+  if (awaits_value && size == 1 && byte == 0) return late_byte = (char *)start, 0;
   uses(start, (CUstream)stream);
   sets++;
   pthread_mutex_lock(&lock);
