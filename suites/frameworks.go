@@ -9,7 +9,9 @@ import (
 	"github.com/cordon-ci/cordon/suites/internal/doctest"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 	"github.com/cordon-ci/cordon/suites/internal/gtest"
+	"github.com/cordon-ci/cordon/suites/internal/lit"
 	"github.com/cordon-ci/cordon/suites/internal/pytest"
+	"github.com/cordon-ci/cordon/suites/internal/unittest"
 )
 
 // Command is the kind of a suite that is one command, with no framework.
@@ -29,10 +31,12 @@ var libraries = []*framework.Framework{
 }
 
 // frameworks is the table of every kind of suite. A path belongs to the first
-// that recognizes it, so ctest comes before pytest, which takes any folder.
+// that recognizes it, so ctest and lit come before pytest, which takes any folder.
 var frameworks = append([]*framework.Framework{
 	ctest.Framework(libraries),
+	lit.Framework,
 	pytest.Framework,
+	unittest.Framework,
 	command.Framework,
 	custom.Framework,
 }, libraries...)

@@ -84,6 +84,28 @@ func Detect(path string) (string, error) {
 	return "", fmt.Errorf("%s is not a test program that cordon knows; to run it, give it a suite with a kind in cordon.yaml", path)
 }
 
+// Refine returns the kind that best suits some absolute paths, which were detected
+// as one kind and are to be listed together.
+func Refine(kind string, paths []string) string {
+	for _, f := range frameworks {
+		if f.Suits != nil && f.Replaces == kind && f.Suits(paths) {
+			return f.Kind
+		}
+	}
+	return kind
+}
+
+// Takes reports whether a suite of one kind can have a path that was detected as another.
+func Takes(kind, detected string) bool {
+	return detected != "" && (kind == detected || find(kind).Replaces == detected)
+}
+
+// Configured reports whether a folder has settings for the framework of a kind.
+func Configured(kind, dir string) bool {
+	configured := find(kind).Configured
+	return configured != nil && configured(dir)
+}
+
 var sharedLibrary = regexp.MustCompile(`\.so(\.\d+)*$`)
 
 // IsProgram reports whether a file is meant to be run. A compiled program is, even

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -30,7 +31,10 @@ func (a *app) initConfig(*cli.Context) error {
 	}
 	fmt.Fprintf(a.stdout, "wrote %s, with the profiles pr and weekly\n", config.FileName)
 	for _, s := range draft.Suites {
-		fmt.Fprintf(a.stdout, "  %s (%s): %s\n", s.Name, s.Kind, shell.Join(s.Paths...))
+		fmt.Fprintf(a.stdout, "  %s (%s): %s\n", s.Name, s.Kind, cmp.Or(shell.Join(s.Paths...), "what "+s.Kind+" finds in "+shell.Join(s.Dir)))
+	}
+	for _, dir := range draft.Nested {
+		a.warn("%s is a project within another, whose settings decide which of its tests run; it may need a suite of its own", dir)
 	}
 	if draft.Cut {
 		a.warn("the tree is too large or deep to look at all of it; add any suite that is missing")

@@ -101,7 +101,7 @@ func owner(file *config.File, target string) string {
 	for _, name := range file.SuiteNames() {
 		s := file.Suites[name]
 		ofPackages := slices.Contains(s.Args, suites.TraitsOf(s.Kind).PackageFlag)
-		if s.ChosenByFramework() && !ofPackages && kind == s.Kind && within(target, file.Locate(s.Dir)) {
+		if s.ChosenByFramework() && !ofPackages && suites.Takes(s.Kind, kind) && within(target, file.Locate(s.Dir)) {
 			return name
 		}
 	}
@@ -149,7 +149,7 @@ func (g *Group) wants(path string) bool {
 	kind, err := suites.Detect(path)
 	switch {
 	case suites.TraitsOf(g.Kind).SourceTree:
-		return kind == g.Kind
+		return suites.Takes(g.Kind, kind)
 	case errors.Is(err, fs.ErrNotExist):
 		return true // a link to a program that is not built, which must be an error
 	case kind == "":

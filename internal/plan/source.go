@@ -127,6 +127,12 @@ func (g *Group) partsByPath(file *config.File) ([]Source, error) {
 		}
 		parts[i].Paths, parts[i].typed = append(parts[i].Paths, absolute(path)), append(parts[i].typed, typed)
 	}
+	for i, part := range parts {
+		if g.Kind == "" && suites.TraitsOf(part.Kind).SourceTree {
+			kind := suites.Refine(part.Kind, part.Paths)
+			parts[i].Kind, parts[i].Name = kind, cmp.Or(g.Name, kind)
+		}
+	}
 	return parts, nil
 }
 

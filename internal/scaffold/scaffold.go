@@ -17,13 +17,16 @@ import (
 // Draft is a config file in the making.
 type Draft struct {
 	Suites []Suite
-	Cut    bool // the tree was too large or deep to look at all of it
+	Nested []string // projects within another, whose settings say whether their tests run
+	Cut    bool     // the tree was too large or deep to look at all of it
 }
 
-// Suite is one of a draft's suites. Its paths are relative to the tree's top.
+// Suite is one of a draft's suites. Its paths are relative to the tree's top. With
+// none, it has the tests that its framework finds in Dir.
 type Suite struct {
 	Name, Kind string
 	Paths      []string
+	Dir        string
 }
 
 // New looks for tests under root, an absolute path.
@@ -31,21 +34,50 @@ func New(root string) Draft {
 	s := look(root, maxEntries)
 	d := Draft{Cut: s.cut}
 	for _, f := range s.found {
-		d.Suites = append(d.Suites, Suite{Name: d.name(f), Kind: f.kind, Paths: shorten(root, f.kind, f.paths)})
+		var suite Suite
+		switch outer := s.projectAround(f); {
+		case !suites.TraitsOf(f.kind).NeedsNoPath:
+			suite = Suite{Kind: f.kind, Paths: shorten(root, f.paths)}
+		case outer == nil:
+			suite = project(root, f)
+		default:
+			d.Nested = append(d.Nested, f.home)
+			continue
+		}
+		suite.Name = d.name(f, suite.Kind)
+		d.Suites = append(d.Suites, suite)
 	}
 	return d
+}
+
+// project returns the suite of a project whose framework finds its own tests. Only
+// that knows all of them: its settings may add folders, patterns or doctests.
+func project(root string, f *found) Suite {
+	suite := Suite{Kind: suites.Refine(f.kind, []string{filepath.Join(root, f.home)}), Dir: f.home}
+	if suite.Kind != f.kind {
+		return suite
+	}
+	var paths []string
+	for _, path := range f.paths {
+		paths = append(paths, filepath.Join(root, path))
+	}
+	// Another framework may find them only if it is told where they are.
+	if kind := suites.Refine(f.kind, paths); kind != f.kind {
+		return Suite{Kind: kind, Paths: f.paths}
+	}
+	return suite
 }
 
 var notInName = regexp.MustCompile(`[^\pL\pN_]+`)
 
 // name returns one that is easy to type, and that no other suite has.
-func (d Draft) name(f *found) string {
+func (d Draft) name(f *found, kind string) string {
 	base := filepath.Base(f.home)
 	if len(f.paths) == 1 && suites.TraitsOf(f.kind).Compiled {
 		base = filepath.Base(f.paths[0])
 	}
 	if base = strings.Trim(notInName.ReplaceAllString(base, "-"), "-"); base == "" {
-		base = f.kind
+		base = kind
 	}
 	name := base
 	for n := 2; slices.ContainsFunc(d.Suites, func(s Suite) bool { return s.Name == name }); n++ {
@@ -57,16 +89,19 @@ func (d Draft) name(f *found) string {
 // commonNames are globs that often match all the tests in a folder.
 var commonNames = []string{"*_test", "*_tests", "*_TEST", "*Test", "test_*", "*"}
 
-// shorten returns a glob in place of several paths if one matches just those.
-// It will take in the tests that are yet to be written, too.
-func shorten(root, kind string, paths []string) []string {
+// shorten returns a glob in place of several programs, if one matches them all and
+// nothing but tests. It will take in the tests that are yet to be written, and those
+// that have no framework and are named like the others.
+func shorten(root string, paths []string) []string {
 	if len(paths) < 2 {
 		return paths
 	}
-	for _, pattern := range slices.Concat(suites.TraitsOf(kind).TestFiles, commonNames) {
+	for _, pattern := range commonNames {
 		glob := filepath.Join(filepath.Dir(paths[0]), pattern)
 		matches, _ := filepath.Glob(filepath.Join(root, glob))
-		if slices.EqualFunc(matches, paths, func(match, path string) bool { return match == filepath.Join(root, path) }) {
+		unmatched := func(path string) bool { return !slices.Contains(matches, filepath.Join(root, path)) }
+		onlyTests := len(matches) == len(paths) || pattern != "*" && !slices.ContainsFunc(matches, func(path string) bool { return !suites.IsProgram(path) })
+		if onlyTests && !slices.ContainsFunc(paths, unmatched) {
 			return []string{glob}
 		}
 	}

@@ -58,7 +58,7 @@ func TestLinksAddOnlyBuildFoldersElsewhere(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	want := Draft{Suites: []Suite{{"build", "ctest", []string{"build"}}, {"release", "ctest", []string{"out/release"}}}}
+	want := Draft{Suites: []Suite{{"build", "ctest", []string{"build"}, ""}, {"release", "ctest", []string{"out/release"}, ""}}}
 	if diff := cmp.Diff(want, New(root)); diff != "" {
 		t.Error(diff)
 	}
@@ -66,12 +66,27 @@ func TestLinksAddOnlyBuildFoldersElsewhere(t *testing.T) {
 
 func TestLimitsAreReported(t *testing.T) {
 	deep := tree(t, "tests/test_a.py", strings.Repeat("d/", maxDepth+1)+"test_b.py")
-	want := Draft{Cut: true, Suites: []Suite{{"pytest", "pytest", []string{"tests"}}}}
+	want := Draft{Cut: true, Suites: []Suite{{"pytest", "pytest", nil, "."}}}
 	if diff := cmp.Diff(want, New(deep)); diff != "" {
 		t.Error(diff)
 	}
 	wide := tree(t, "test_a.py", "test_b.py", "test_c.py")
 	if s := look(wide, 2); !s.cut || len(s.found[0].paths) != 2 {
 		t.Errorf("with a budget of 2 entries: cut is %t, and it found %q", s.cut, s.found[0].paths)
+	}
+}
+
+func TestProjectsAreLeftToTheirFrameworks(t *testing.T) {
+	top := Suite{"pytest", "pytest", nil, "."}
+	for files, want := range map[string]Draft{
+		"pytest.ini check_a.py":                                     {Suites: []Suite{top}},
+		"tests/test_a.py a/setup.py a/test_b.py":                    {Suites: []Suite{top}, Nested: []string{"a"}},
+		"pyproject.toml a/setup.py a/t/test_b.py":                   {Suites: []Suite{{"a", "pytest", nil, "a"}}},
+		"test/lit.cfg test/sub/a.c test/test_a.py":                  {Suites: []Suite{{"test", "lit", []string{"test"}, ""}}},
+		"t/lit.cfg.py t/lit.site.cfg.py.in build/t/lit.site.cfg.py": {Suites: []Suite{{"t", "lit", []string{"build/t"}, ""}}},
+	} {
+		if diff := cmp.Diff(want, New(tree(t, strings.Fields(files)...))); diff != "" {
+			t.Errorf("%s:\n%s", files, diff)
+		}
 	}
 }

@@ -18,12 +18,8 @@ const (
 	maxEntries = 200_000 // ten times a large project's sources, and seconds on a network disk
 )
 
-var (
-	// foreign folders hold other people's tests, or a compiler's probes.
-	foreign = regexp.MustCompile(`(?i)^(\..*|_deps|CMakeFiles|__pycache__|node_modules|site-packages|(third|3rd)[_-]?party|extern(al)?|vendor|googletest(-.*)?|gtest-[\d.]+)$`)
-
-	library = regexp.MustCompile(`\.so(\.\d+)*$`)
-)
+// foreign folders hold other people's tests, or a compiler's probes.
+var foreign = regexp.MustCompile(`(?i)^(\..*|_deps|CMakeFiles|__pycache__|node_modules|site-packages|(third|3rd)[_-]?party|extern(al)?|vendor|googletest(-.*)?|gtest-[\d.]+)$`)
 
 // found is the tests of one kind that make up a suite.
 type found struct {
@@ -52,6 +48,10 @@ type survey struct {
 // look reads the tree, and runs nothing in it.
 func look(root string, budget int) *survey {
 	s := &survey{root: root, budget: budget, queue: []folder{{path: ".", project: "."}}}
+	// Its tests may have names that only its framework knows.
+	if kind := s.kind("."); suites.Configured(kind, root) || suites.Refine(kind, []string{root}) != kind {
+		s.found = append(s.found, &found{kind: kind, home: "."})
+	}
 	for ; len(s.queue) > 0; s.queue = s.queue[1:] {
 		s.visit(s.queue[0])
 	}
@@ -71,7 +71,7 @@ func (s *survey) visit(f folder) {
 		}
 		f.built = f.built || has("CMakeCache.txt") || filepath.Base(f.path) == "build"
 	}
-	if kind := s.kind(f.path); suites.TraitsOf(kind).BuildTree {
+	if kind := s.kind(f.path); kind != "" && !suites.TraitsOf(kind).NeedsNoPath { // and so would not take just any folder
 		s.add(kind, f.path, f.path)
 		if f.depth > 0 {
 			return
@@ -125,9 +125,9 @@ func (s *survey) consider(f folder, e fs.DirEntry) {
 		case f.depth > 0:
 			s.add(sourceKind, f.project, f.path)
 		default:
-			s.add(sourceKind, f.project, path) // the whole top would take in the foreign folders
+			s.add(sourceKind, f.project, path)
 		}
-	case isProgram(e) && !s.inBuildTree(path):
+	case !s.inBuildTree(path) && isExecutable(e) && suites.IsProgram(filepath.Join(s.root, path)):
 		if kind := s.kind(path); suites.TraitsOf(kind).Compiled {
 			s.add(kind, f.path, path)
 		}
@@ -148,9 +148,19 @@ func kindOfTestFile(name string) string {
 	return ""
 }
 
-func isProgram(e fs.DirEntry) bool {
+func isExecutable(e fs.DirEntry) bool {
 	info, err := e.Info()
-	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 && !library.MatchString(e.Name())
+	return err == nil && info.Mode()&0o111 != 0
+}
+
+// projectAround returns another project of f's kind that holds it, or nil.
+func (s *survey) projectAround(f *found) *found {
+	for _, outer := range s.found {
+		if outer != f && outer.kind == f.kind && within(f.home, outer.home) {
+			return outer
+		}
+	}
+	return nil
 }
 
 func (s *survey) kind(path string) string {

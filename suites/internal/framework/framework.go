@@ -25,6 +25,12 @@ type Framework struct {
 	// Recognize, if set, reports whether an existing path is a suite of this
 	// kind. An error means that it was meant to be one, and can't be used.
 	Recognize func(path string) (bool, error)
+	// Configured, if set, reports whether a folder has settings for the framework.
+	Configured func(dir string) bool
+	// Replaces, if set, is a kind that recognizes this one's paths too. Suits then
+	// reports whether some absolute paths of that kind are better run as this one.
+	Replaces string
+	Suits    func(paths []string) bool
 	// Library is set for a framework that is linked into test programs.
 	Library *Library
 	// CheckInterpreter is set if Traits.Interpreter is. It describes the chosen

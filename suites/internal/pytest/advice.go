@@ -26,6 +26,15 @@ func (p *tree) adviseOnImport(o *framework.Outcome) {
 	}
 }
 
+// adviseOnHelper explains why pytest fails a function that unittest takes for no test.
+func adviseOnHelper(o *framework.Outcome) {
+	if o.Status == result.Error && helperAsTest.MatchString(o.Message) {
+		o.Message += "\n\nIf this is a helper, and the project's runner is unittest, give its suite `kind: unittest` in cordon.yaml."
+	}
+}
+
+var helperAsTest = regexp.MustCompile(`fixture '(test|self)' not found`)
+
 // adviseOnSlowSetUp explains why pytest-timeout may end a set-up that it lets be under pytest.
 func adviseOnSlowSetUp(o *framework.Outcome) {
 	if strings.HasPrefix(o.Message, "setup failed: Failed: Timeout") {

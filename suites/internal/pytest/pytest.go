@@ -45,6 +45,7 @@ var Framework = &framework.Framework{
 	},
 	Open:             open,
 	Recognize:        recognize,
+	Configured:       configured,
 	CheckInterpreter: checkPython,
 }
 
@@ -185,6 +186,7 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 		remarks[c.Name].addTo(&outcomes[i])
 		recognizeTimeout(&outcomes[i], r)
 		adviseOnSlowSetUp(&outcomes[i])
+		adviseOnHelper(&outcomes[i])
 		p.adviseOnImport(&outcomes[i])
 	}
 	return outcomes

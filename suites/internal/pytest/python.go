@@ -1,39 +1,40 @@
 package pytest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/cordon-ci/cordon/internal/clip"
+	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
 
-// interpreter finds Python in the head of a console script: on its #! line,
-// with or without env, or in the exec line that pip writes for a long path.
-var interpreter = regexp.MustCompile(`(?m)^(?:#! *(?:\S*/env +)?|'''exec' ["']?)((?:/[^\n"']*/)?(?:python|pypy)[\w.]*)`)
-
 // FindPython returns the absolute path of the chosen interpreter or, if none
-// was chosen, of the one behind pytest on PATH. Links are left unresolved,
-// since a virtual environment is known by the link's place.
-func FindPython(chosen string) (string, error) {
-	if chosen == "" {
-		chosen = "python3" // also right for a version manager's shim
-		if script, err := exec.LookPath("pytest"); err == nil {
-			head, _ := clip.File(script, 4<<10)
-			if m := interpreter.FindStringSubmatch(head); m != nil {
-				chosen = m[1]
-			}
-		}
+// was chosen, of the one behind pytest on PATH.
+func FindPython(chosen string) (string, error) { return framework.FindPython(chosen, "pytest") }
+
+// Unpack writes the plugin into a folder, and returns the folder of its modules.
+func Unpack(dir string) (string, error) {
+	return filepath.Join(dir, "cordon_pytest"), os.CopyFS(dir, plugin)
+}
+
+var section = regexp.MustCompile(`(?m)^\s*\[(tool[.:])?pytest[\].]`)
+
+// configured reports whether a folder has settings for pytest.
+func configured(dir string) bool {
+	exists := func(name string) bool { return framework.IsFile(filepath.Join(dir, name)) }
+	hasSection := func(name string) bool {
+		text, _ := framework.ReadBounded("a config", filepath.Join(dir, name), framework.MaxRecord)
+		return section.Match(bytes.TrimPrefix(text, []byte("\uFEFF")))
 	}
-	path, err := exec.LookPath(chosen)
-	if err != nil {
-		return "", fmt.Errorf("find Python: %w; name an interpreter that has pytest with --python", err)
-	}
-	return filepath.Abs(path)
+	return slices.ContainsFunc([]string{"conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml"}, exists) ||
+		slices.ContainsFunc([]string{"pyproject.toml", "setup.cfg", "tox.ini"}, hasSection)
 }
 
 // importWait is many times what importing pytest takes from a cold network disk.
