@@ -46,6 +46,9 @@ func SecondsOf(d time.Duration) Seconds {
 	return Seconds(float64(d.Milliseconds()) / 1000)
 }
 
+// Rounded takes off a sum the error that adding has left in it.
+func (s Seconds) Rounded() Seconds { return SecondsOf(s.Duration().Round(time.Millisecond)) }
+
 // Duration converts s back.
 func (s Seconds) Duration() time.Duration {
 	return time.Duration(float64(s) * float64(time.Second))
@@ -110,4 +113,18 @@ type Repeats struct {
 	Runs     int `json:"runs"`
 	Failures int `json:"failures"`
 	XFailed  int `json:"xfailed,omitempty"` // the runs that failed as expected, which are not among Failures
+	// Duration is that of all the attempts of all the runs. A result keeps the attempts of only a few.
+	Duration Seconds `json:"duration_s,omitempty"`
+}
+
+// TotalDuration returns the time that all of the test's attempts took.
+func (r Result) TotalDuration() Seconds {
+	if r.Repeats != nil && r.Repeats.Duration > 0 {
+		return r.Repeats.Duration
+	}
+	var total Seconds
+	for _, a := range r.Attempts {
+		total += a.Duration
+	}
+	return max(total.Rounded(), r.Duration)
 }

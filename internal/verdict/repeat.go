@@ -20,11 +20,13 @@ func Repeat(sum, one result.Result) result.Result {
 	if one.Status == result.NotRun {
 		return sum
 	}
+	spent := one.TotalDuration()
 	if failure, failed := failedByChance(sum, one); failed {
 		one = failure
 	}
 	count, findings := *sum.Repeats, slices.Concat(sum.Findings, one.Findings)
 	count.Runs++
+	count.Duration = (count.Duration + spent).Rounded()
 	switch failed := one.Status.Red() || one.Status == result.Flaky; {
 	case failed && count.Failures == 0:
 		count.Failures++

@@ -33,6 +33,7 @@ type overview struct {
 type cause struct {
 	Title string `json:"title"`
 	Tests []int  `json:"tests"`
+	Size  int    `json:"size"`          // of Tests, where a test under several tools is one
 	Bug   *int   `json:"bug,omitempty"` // if a finding is the cause
 }
 
@@ -101,7 +102,7 @@ func (r *report) overview() overview {
 func (r *report) causes() []cause {
 	var causes []cause
 	for _, group := range explain.ByCause(r.Run) {
-		c := cause{Title: explain.Shorten(group.Cause, maxHeadline), Tests: r.indexes(group.Tests)}
+		c := cause{Title: explain.Shorten(group.Cause, maxHeadline), Tests: r.indexes(group.Tests), Size: group.Size()}
 		if open := result.Open(group.Tests[0].Findings); len(open) > 0 {
 			c.Bug = new(r.bugIndex[explain.BugKeyOf(open[0])])
 		}

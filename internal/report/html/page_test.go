@@ -23,7 +23,12 @@ var paths = []struct {
 	{"findings, rules and tests", followLinksBothWays},
 	{"guard, ranks, known failures and warnings", beyondTheVerdict},
 	{"timeline", readTheTimeline},
+	{"timeline by touch and keys", reachBarsWithNoMouse},
+	{"a search finds what was sought", findWhatWasSought},
+	{"one test under several tools", countATestOnce},
+	{"failing lines and repeats", readFailingLinesAndRepeats},
 	{"select a name", selectAName},
+	{"open a row in a new tab", openInANewTab},
 	{"keyboard", useTheKeyboard},
 	{"copy", copyTwice},
 	{"themes", switchThemes},
@@ -107,7 +112,7 @@ func (b *browser) visit(view string) {
 
 func causesComeFirst(_ testing.TB, b *browser) {
 	b.shows(".causes", "3 tests", "invalid-write in demo::color", "graph.cu:12", "colors[row + 1]",
-		"test_model.py:16", "table[words]", "index < size", "timed out", "equality:", "sum\n  3")
+		"timed out", "test_model.py:16", "table[words]", "index < size", "equality:", "sum\n  3")
 	b.onScreen(".kernel", "ring::produce")
 	b.sees(`document.body.innerText.match(/3\sfailed/g).length`, "1")
 
@@ -117,7 +122,7 @@ func causesComeFirst(_ testing.TB, b *browser) {
 	b.sees(element(".access", "")+`.offsetLeft > `+element(".allocation", "")+`.offsetWidth - 2`, "true")
 	b.click("summary", "All 3 frames")
 	b.shows("#view", "cudaLaunchKernel")
-	b.visit("#cause?id=2")
+	b.visit("#cause?id=3")
 	b.shows(".finding", "Called at", "test_model.py:16", "table[words]", "Assertion `index < size` failed")
 }
 
@@ -253,11 +258,14 @@ func readTheTimeline(t testing.TB, b *browser) {
 		return moveTo(point{corner.X + int(second/12*width), corner.Y + firstRow})
 	}
 	b.perform("pointer", at(10.5))
-	b.shows(".tip", "Graph.Case8", "3.00s", "One of 2 attempts", "1.00s")
+	b.shows(".tip", "Graph.Case8", "3.00s", "took 4.00s in 2 attempts")
 	b.perform("pointer", at(2), buttonDown, at(4), buttonUp)
 	b.shows("#view", "Show the whole run")
 	b.perform("pointer", at(9), buttonDown, buttonUp)
 	b.shows(".head", "Graph.Case3", "1.00s")
+
+	b.visit("#tests?order=slowest")
+	b.shows(".row", "Graph.Case8", "2 attempts", "4.00s")
 }
 
 func selectAName(_ testing.TB, b *browser) {

@@ -23,6 +23,9 @@ const (
 	enter     = "\ue007"
 	control   = "\ue009"
 	escape    = "\ue00c"
+	end       = "\ue010"
+	left      = "\ue012"
+	right     = "\ue014"
 )
 
 // Windows, in CSS pixels.
@@ -121,6 +124,13 @@ func moveTo(p point) object { return object{"type": "pointerMove", "x": p.X, "y"
 func (b *browser) click(selector, text string) {
 	b.t.Helper()
 	b.perform("pointer", moveTo(b.locate(selector, text)), buttonDown, buttonUp)
+}
+
+func (b *browser) tap(p point) {
+	b.t.Helper()
+	b.call("input.performActions", object{"context": b.tab, "actions": []object{{
+		"type": "pointer", "id": "finger", "parameters": object{"pointerType": "touch"}, "actions": []object{moveTo(p), buttonDown, buttonUp},
+	}}})
 }
 
 // press types each key in turn.

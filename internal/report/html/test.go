@@ -21,8 +21,9 @@ const (
 type test struct {
 	ID        string         `json:"id"`
 	Status    result.Status  `json:"s"`
-	Duration  result.Seconds `json:"d"`
-	Attempts  int            `json:"n,omitempty"` // if there were several
+	Duration  result.Seconds `json:"d"`              // of all its attempts
+	Attempts  int            `json:"n,omitempty"`    // if there were several
+	Runs      int            `json:"runs,omitempty"` // if it was repeated; only some of them have their attempts kept
 	Headline  string         `json:"h,omitempty"`
 	Repro     string         `json:"r,omitempty"`
 	Unguarded result.Guarded `json:"g,omitempty"` // its mark, if the guard did not check it
@@ -51,11 +52,14 @@ type attempt struct {
 
 func testOf(r *result.Result) test {
 	t := test{
-		ID: explain.Name(r.ID), Status: r.Status, Duration: r.Duration, Warned: len(r.Warnings) > 0,
+		ID: explain.Name(r.ID), Status: r.Status, Duration: r.TotalDuration(), Warned: len(r.Warnings) > 0,
 		Headline: explain.Shorten(explain.Headline(r), maxHeadline), Repro: explain.Name(r.Repro),
 	}
 	if len(r.Attempts) > 1 {
 		t.Attempts = len(r.Attempts)
+	}
+	if r.Repeats != nil {
+		t.Runs = r.Repeats.Runs
 	}
 	if r.Guard != result.GuardOn {
 		t.Unguarded = r.Guard
@@ -67,7 +71,7 @@ func testOf(r *result.Result) test {
 func (r *report) detail(t *result.Result, limit int) *detail {
 	d := &detail{
 		Diagnosis: explain.Readable(t.Diagnosis),
-		Place:     r.place(t.File, t.Line),
+		Place:     r.place(explain.FailingLine(t)),
 		Findings:  r.unexcused(t.Findings),
 		Remarks:   remarksOf(*t),
 	}

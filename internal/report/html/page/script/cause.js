@@ -37,19 +37,21 @@ function restOfTitle({ title }, { message }) {
 export function causeRow(cause) {
   const [first] = cause.tests;
   const { id, more = {} } = tests[first];
-  const others = cause.tests.length - 1;
+  const others = cause.size - 1;
   const bug = bugs[cause.bug];
   // Tests may reach one bug from different lines, and then only the test's own finding has a caller.
   const finding = bug && (more.findings?.[0] ?? bug);
+  const placed = mainLine(finding ?? {}).place || hungKernel(cause);
+  const needsPlace = more.place && !placed && !cause.title.startsWith(`${more.place.split("/").at(-1)}: `);
   const who = [
     id,
-    !mainLine(finding ?? {}).place && !hungKernel(cause) && more.place && ` (${more.place})`,
+    needsPlace && ` (${more.place})`,
     others > 0 && ` and ${number(others)} more`,
     bug?.ranks && `, on ${bug.ranks}`,
   ];
   return row({
-    href: others > 0 ? addressOf("cause", causes.indexOf(cause) + 1) : testAddress(first),
-    lead: badge("failed", count(cause.tests.length, "test")),
+    href: cause.tests.length > 1 ? addressOf("cause", causes.indexOf(cause) + 1) : testAddress(first),
+    lead: badge("failed", count(cause.size, "test")),
     name: el("span.title", causeTitle(cause)),
     below: [finding ? sourceLines(cause.title, finding) : restOfTitle(cause, more), el("p.why", who)],
     end: bug?.overrun && overrunThumbnail(bug.overrun),
@@ -59,13 +61,13 @@ export function causeRow(cause) {
 // The first test stands for the rest.
 function causeEvidence(cause) {
   const [first] = cause.tests;
-  return [testEvidence(first, cause.title), cause.tests.length > 1 && section("Tests", testsInCommon(cause.tests))];
+  const title = cause.size > 1 ? "Tests" : "Under each tool";
+  return [testEvidence(first, cause.title), cause.tests.length > 1 && section(title, testsInCommon(cause.tests))];
 }
 
-function causeFacts({ tests: indexes }) {
-  const [first] = indexes;
+function causeFacts({ tests: [first], size }) {
   const example = link(testAddress(first), markedName(tests[first].id));
-  return details(badge("failed", count(indexes.length, "test")), el("span", indexes.length > 1 && "such as ", example));
+  return details(badge("failed", count(size, "test")), el("span", size > 1 && "such as ", example));
 }
 
 /** A run's only cause, which needs no list. */

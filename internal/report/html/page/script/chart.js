@@ -114,5 +114,19 @@ export function chart(canvas, { from, to, isLit }) {
     return { lane: row < 0 && lanes[i], bar: bars.sort((a, b) => layerOf(b[4]) - layerOf(a[4]))[0] };
   }
 
-  return { paint, at, timeAt: (x) => from + (Math.min(Math.max(x, 0), width) / width) * (to - from) };
+  /** Returns the bars that are in the picture and lit, lane by lane and in order of time, each with its place. */
+  function reachable() {
+    return lanes.flatMap((lane, i) =>
+      lane.bars
+        .filter(([test, , start, length]) => isLit(test) && start <= to && start + length >= from)
+        .map((bar) => ({ bar, top: tops[i] + bar[1] * rowHeight })),
+    );
+  }
+
+  function boxOf({ bar: [, , start, length], top }) {
+    const left = Math.max(xOf(start), 0);
+    return { left, top, width: Math.max(Math.min(xOf(start + length), width) - left, 3), height: rowHeight };
+  }
+
+  return { paint, at, reachable, boxOf, timeAt: (x) => from + (Math.min(Math.max(x, 0), width) / width) * (to - from) };
 }

@@ -30,10 +30,11 @@ function drawTabs() {
 }
 
 // A search is one step of the history however many keys it took, and emptying the box undoes that step.
+// It drops the filter, which could hide what is sought.
 function searchFor(q) {
   const { view, parameters } = here();
-  const { show, order } = ["tests", "search"].includes(view) ? parameters : {};
-  if (q !== "") go(address("search", { q, show, order }), { replace: view === "search" });
+  const { order } = ["tests", "search"].includes(view) ? parameters : {};
+  if (q !== "") go(address("search", { q, order }), { replace: view === "search" });
   else if (view === "search") goBack("#summary");
 }
 

@@ -3,6 +3,7 @@
 import { here } from "./address.js";
 import { byId } from "./dom.js";
 import { currentPlace, returnTo } from "./place.js";
+import { matches, parseQuery } from "./query.js";
 
 // Browsers refuse to change their history many times a second.
 const SAVE_AFTER_MS = 150;
@@ -20,7 +21,9 @@ function arrive() {
   const view = byId("view");
   scrollTo(0, 0);
   if (document.activeElement === document.body) view.querySelector("h2")?.focus({ preventScroll: true });
-  const match = view.querySelector("pre mark");
+  const query = parseQuery(here().parameters.q);
+  const foundByName = query && matches(query, view.querySelector(".head h2")?.textContent ?? "");
+  const match = foundByName ? null : view.querySelector("pre mark");
   if (match?.getBoundingClientRect().bottom > innerHeight || match?.closest(".log")) {
     match.scrollIntoView({ block: "center" });
   }

@@ -5,16 +5,24 @@ import { isPlainClick } from "./router.js";
 
 // How long a click on a name waits to see whether it is half of a double click.
 const DOUBLE_CLICK_MS = 300;
+const MIDDLE_BUTTON = 1;
 
 let opening;
 
 // Text inside a link can't be selected, so the name lies over the row's link and hands clicks on to it.
 function makeSelectable(name, anchor) {
-  name.onmousedown = () => clearTimeout(opening);
+  const openInNewTab = () => open(anchor.href, "_blank", "noopener");
+  name.onmousedown = (event) => {
+    clearTimeout(opening);
+    if (event.button === MIDDLE_BUTTON) event.preventDefault(); // or the browser starts to scroll
+  };
+  name.onauxclick = (event) => {
+    if (event.button === MIDDLE_BUTTON) openInNewTab();
+  };
   name.ondblclick = () => getSelection().selectAllChildren(name);
   name.onclick = (event) => {
     if (event.detail > 1 || !getSelection().isCollapsed) return;
-    if (!isPlainClick(event)) open(anchor.href, "_blank", "noopener");
+    if (!isPlainClick(event)) openInNewTab();
     else if (event.pointerType === "touch") anchor.click();
     else opening = setTimeout(() => anchor.isConnected && anchor.click(), DOUBLE_CLICK_MS);
   };

@@ -2,7 +2,7 @@
 
 import { address } from "./address.js";
 import { incidentRow } from "./cause.js";
-import { bugs, incidents, known, lanes, notices, problems, rules, tests } from "./data.js";
+import { bugs, incidents, known, lanes, notices, problems, rules, run, tests } from "./data.js";
 import { el, link, withAttributes } from "./dom.js";
 import { findingRow, findingTexts } from "./finding.js";
 import { knownRow } from "./known.js";
@@ -35,17 +35,26 @@ function wholeText(index) {
   return wholeTexts[index];
 }
 
-/** Returns the tests that match, best first: by the whole id, by the id, by the phrase as typed, by its words. */
+/** Returns the status that one of a search's words is, if any, and the rest of the search. */
+function splitStatus(text) {
+  const words = text.trim().split(/\s+/);
+  const status = run.statuses.find((each) => words.some((word) => word.toLowerCase() === each));
+  return { status, rest: parseQuery(words.filter((word) => word.toLowerCase() !== status).join(" ")) };
+}
+
+/** Returns the tests that match, best first: by the whole id, the status, the id, the phrase as typed, its words. */
 export function findTests(text) {
   const query = parseQuery(text);
-  const [exact, byName, byPhrase, byWords] = [[], [], [], []];
-  tests.forEach(({ id }, index) => {
+  const { status, rest } = splitStatus(text);
+  const [exact, byStatus, byName, byPhrase, byWords] = [[], [], [], [], []];
+  tests.forEach(({ id, s }, index) => {
     const whole = wholeText(index);
-    if (!matches(query, whole)) return;
-    if (whole === id || matches(query, id)) (id === query.text ? exact : byName).push(index);
+    if (s === status && (!rest || matches(rest, whole))) byStatus.push(index);
+    else if (!matches(query, whole)) return;
+    else if (whole === id || matches(query, id)) (id === query.text ? exact : byName).push(index);
     else (query.phrase.test(whole) ? byPhrase : byWords).push(index);
   });
-  return [].concat(...[exact, byName, byPhrase, byWords].map(worstFirst));
+  return [].concat(...[exact, byStatus, byName, byPhrase, byWords].map(worstFirst));
 }
 
 // Shows where the words were found that a row's name lacks.
@@ -85,8 +94,9 @@ export function searchView({ q }) {
   const found = findTests(q);
   const foundRow = (index) => testRow(index, foundIn(query, tests[index].id, searchedParts(index)));
   const ofTests = { noun: "test", size: found.length, list: () => filteredTests(found, 50, foundRow) };
-  // Whoever types a test's name wants that test, and whoever types a kernel's wants its finding.
-  if (found.length > 0 && matches(query, tests[found[0]].id)) groups.unshift(ofTests);
+  // Whoever types a test's name or status wants that test, and whoever types a kernel's wants its finding.
+  const best = tests[found[0]];
+  if (best && matches(query, `${best.id} ${best.s}`)) groups.unshift(ofTests);
   else groups.push(ofTests);
 
   const shown = groups.filter(({ size }) => size > 0);

@@ -6,7 +6,7 @@ import { el } from "./dom.js";
 import { paged } from "./paged.js";
 import { markedName } from "./query.js";
 import { row } from "./row.js";
-import { count, seconds } from "./text.js";
+import { seconds, timesRun } from "./text.js";
 import { badge, card, chip, chosenKinds, empty, filters, noneShown } from "./widgets.js";
 
 export const testAddress = (index) => addressOf("test", tests[index].id);
@@ -19,7 +19,7 @@ export function testRow(index, below = tests[index].h && el("p.why", tests[index
     lead: badge(test.s),
     name: el("code", markedName(test.id)),
     below,
-    end: [test.n && el("span.wide", count(test.n, "attempt")), el("span.time", seconds(test.d))],
+    end: [timesRun(test) && el("span.wide", timesRun(test)), el("span.time", seconds(test.d))],
   });
 }
 

@@ -8,7 +8,7 @@ import { knownRow } from "./known.js";
 import { paged } from "./paged.js";
 import { marked, markedName } from "./query.js";
 import { repro } from "./repro.js";
-import { beyond, capitalized, count, seconds } from "./text.js";
+import { beyond, capitalized, count, seconds, timesRun } from "./text.js";
 import { badge, card, details, logFold, notice, pageHead } from "./widgets.js";
 
 /** Returns [where, text] for each part of a test, other than its id, that a search looks through. */
@@ -61,6 +61,8 @@ function attemptLine({ how, status, duration, note }) {
   return el("div.line", badge(status), about, el("span.time", seconds(duration)));
 }
 
+const attemptsTitle = (kept, runs) => count(kept, "attempt") + (runs ? ` kept, of ${count(runs, "run")}` : "");
+
 /** Returns all that is known of a test, less a line that was just said. */
 export function testEvidence(index, said) {
   const test = tests[index];
@@ -75,7 +77,7 @@ export function testEvidence(index, said) {
     test.g && notice(["note", run.guard?.why[test.g] ?? "The guard did not check this test."]),
     ranks && part(count(ranks.length, "rank"), card(paged(ranks, 64, rankLine))),
     logs.map((log, i) => logFold(log.title, log.text, i === 0)),
-    attempts && part(count(attempts.length, "attempt"), card(attempts.map(attemptLine))),
+    attempts && part(attemptsTitle(attempts.length, test.runs), card(attempts.map(attemptLine))),
     test.cut &&
       notice(["note", "To stay quick, this page leaves out this test's details. They are in the run's folder."]),
   ];
@@ -86,12 +88,13 @@ export function testView({ id }) {
   if (index < 0) return undefined;
   const test = tests[index];
   const [cause] = having(causes, index);
-  const others = cause?.tests.length - 1;
+  const others = cause?.size - 1;
+  const alike = others > 0 ? `Same cause as ${count(others, "other test")}` : "Also failed under another tool";
   const about = details(
     badge(test.s),
-    seconds(test.d) + (test.n ? ` in the main one of ${test.n} attempts` : ""),
+    [seconds(test.d), timesRun(test)].filter(Boolean).join(" in "),
     test.more?.place && markedName(test.more.place),
-    others > 0 && link(addressOf("cause", causes.indexOf(cause) + 1), `Same cause as ${count(others, "other test")}`),
+    cause?.tests.length > 1 && link(addressOf("cause", causes.indexOf(cause) + 1), alike),
     lanes.length > 0 && test.s !== "notrun" && link(address("timeline", { test: id }), "Show in the timeline"),
   );
   return [pageHead("#tests", el("code", markedName(id)), about), testEvidence(index)];

@@ -7,6 +7,8 @@ const numberFormat = new Intl.NumberFormat("en-US");
 export const number = (n) => numberFormat.format(n);
 export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 export const seconds = (s) => `${s.toFixed(2)}s`;
+/** Says how often a test ran, if more than once. */
+export const timesRun = ({ runs, n }) => (runs > 1 ? count(runs, "run") : n && count(n, "attempt"));
 export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 const LONG_WORD = /(\S{25,})/; // A shorter one fits on a phone's line.
