@@ -233,6 +233,11 @@ func (s *Settings) SelectsFromFiles() bool {
 	return len(s.TestsFrom)+len(s.ExcludeFrom)+len(s.FailedIn) > 0
 }
 
+// Narrows reports whether anything chooses among the tests once they are listed.
+func (s *Settings) Narrows() bool {
+	return len(s.Filter) > 0 || s.TestsRegex+s.ExcludeRegex != "" || s.LastFailed || s.SelectsFromFiles()
+}
+
 // SelectOnly replaces the selection by the test with this name or id, which may
 // end in a tool.
 func (s *Settings) SelectOnly(id string) {

@@ -48,7 +48,7 @@ func (r *Record) withTasks() *Record {
 	run.Problems = append(run.Problems, mismatches(tasks)...)
 
 	for _, t := range tasks {
-		r.possible = append(r.possible, t.possible...)
+		r.possible, r.coverage = append(r.possible, t.possible...), append(r.coverage, t.coverage...)
 	}
 	r.Info, r.Rules, r.Results, r.run = run.Info, run.Rules, run.Tests, *run
 	return r

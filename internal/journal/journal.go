@@ -46,6 +46,7 @@ type Event struct {
 	Warning          string                    `json:"warning,omitempty"`
 	Risk             result.Risk               `json:"risk,omitempty"` // beside Warning, if that could hide a failure
 	Hint             string                    `json:"hint,omitempty"`
+	Coverage         *result.CodeCoverage      `json:"coverage,omitempty"`
 	Problem          *result.Problem           `json:"problem,omitempty"`
 	// Resumed begins another try at what has no verdict. The problems that
 	// stopped the last one no longer count.

@@ -27,6 +27,7 @@ type Record struct {
 	index      map[string]int
 	run        result.Run // its lists and duration
 	possible   []verdict.PossibleIncident
+	coverage   []result.CodeCoverage
 	settled    bool
 	superseded bool  // see [Supersede]
 	damage     int64 // the offset of the first line that made no sense, or 0
@@ -184,6 +185,8 @@ func (r *Record) Apply(e Event) {
 		r.run.Hints = appendNew(r.run.Hints, e.Hint)
 	case e.Problem != nil:
 		r.run.Problems = appendNew(r.run.Problems, *e.Problem)
+	case e.Coverage != nil:
+		r.coverage = append(r.coverage, *e.Coverage)
 	case e.Resumed != nil:
 		r.resume(e.Resumed)
 	case e.Ended != nil:

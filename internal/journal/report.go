@@ -63,6 +63,13 @@ func Merge(records ...*Record) *result.Run {
 	}
 	run := merge(records)
 	run.Shard, run.Problems = nil, appendNew(run.Problems, problems...)
+	if whole := len(problems) == 0 && run.Counts()[result.NotRun] == 0; whole {
+		var coverage []result.CodeCoverage
+		for _, r := range records {
+			coverage = append(coverage, r.coverage...)
+		}
+		verdict.JudgeCoverage(run, coverage)
+	}
 	return conclude(run, records)
 }
 

@@ -60,6 +60,7 @@ func (g *Group) Sources(cfg *config.Resolved, args, env []string) ([]*Source, er
 			s.Python, s.Marker = cmp.Or(cfg.LocateProgram(g.Python), cfg.Python), both(g.Marker, cfg.Marker)
 			s.Keyword, s.Whole, s.Repeating = cfg.Keyword, g.Whole, cfg.Repeating()
 			s.NoTarget = s.NoTarget || g.noTarget
+			s.Narrowed, s.Sharded = cfg.Narrows(), cfg.Shard.Count > 1
 			s.setLauncher()
 			sources = append(sources, &s)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
+	"github.com/cordon-ci/cordon/internal/secret"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -46,12 +47,16 @@ func (d *driver) finishSuite(source *plan.Source, exec suites.Exec) {
 	if !ok {
 		return
 	}
-	report, passed, err := finisher.Finish(exec)
-	if report != "" {
-		fmt.Fprintln(d.Console.Output(), report)
+	total, err := finisher.Finish(exec)
+	if total.Report != "" {
+		fmt.Fprintln(d.Console.Output(), total.Report)
 	}
-	if err == nil && !passed {
-		err = result.Problemf(result.ExitFailed, "suite %s failed as a whole: %s", source.Name, report[strings.LastIndexByte(report, '\n')+1:])
+	for _, why := range total.Failures {
+		d.journal.add(journal.Event{Problem: &result.Problem{Code: result.ExitFailed, Message: fmt.Sprintf("suite %s failed as a whole: %s", source.Name, why)}})
+	}
+	if total.Coverage != nil {
+		total.Coverage.Suite = strings.Join(append([]string{source.Name}, plan.Pairs(secret.Masked(d.Config.Secrets, source.Matrix))...), "@")
+		d.journal.add(journal.Event{Coverage: total.Coverage})
 	}
 	if err != nil {
 		d.journal.add(journal.Event{Problem: new(result.ProblemOf(err))})

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cordon-ci/cordon/internal/ranks"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/isolate"
 )
 
@@ -43,6 +44,9 @@ type Suite struct {
 	// NoTarget is set if Paths is the working folder only because the user named
 	// nothing, so that a framework which has a default of its own may use that.
 	NoTarget bool
+	// Narrowed is set if the caller will choose among the listed tests, and Sharded if
+	// it will run only one shard of those that it has chosen.
+	Narrowed, Sharded bool
 	// Repeating is set if tests run many times over, and so should not share a random seed.
 	Repeating bool
 }
@@ -83,6 +87,13 @@ type Listing struct {
 
 // Finisher is an Adapter that has something to add up after the last test.
 type Finisher interface {
-	// Finish returns a report to show, if any, and whether the suite passed.
-	Finish(Exec) (report string, ok bool, err error)
+	Finish(Exec) (Total, error)
+}
+
+// Total is what a suite's tests come to together.
+type Total struct {
+	Report   string   // to show, if any
+	Failures []string // a line for each reason why the suite fails as a whole
+	// Coverage is set in a shard of a suite that has a limit on it, which is for the merge to apply.
+	Coverage *result.CodeCoverage
 }

@@ -7,7 +7,6 @@ package pytest
 import (
 	"cmp"
 	"embed"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -75,12 +74,13 @@ var plugin embed.FS
 // tree is a tree of Python tests.
 type tree struct {
 	framework.Suite
-	tests    map[string]address // by name
-	coverage bool               // pytest-cov is measuring
-	unsafe   string             // why a parent can't fork once it has collected
-	preload  []string           // the modules that it can import instead, in order
-	largest  []string           // the same, by size
-	writers  sync.Map           // by path, the test after which a file was first written
+	tests     map[string]address // by name
+	coverage  bool               // pytest-cov is measuring
+	snapshots bool               // syrupy would fail the session for one that is unused
+	unsafe    string             // why a parent can't fork once it has collected
+	preload   []string           // the modules that it can import instead, in order
+	largest   []string           // the same, by size
+	writers   sync.Map           // by path, the test after which a file was first written
 }
 
 func open(s framework.Suite) (framework.Adapter, error) {
@@ -119,6 +119,8 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 			l.Cases = append(l.Cases, c)
 		case "warning":
 			l.Warnings = append(l.Warnings, r.Message)
+		case "snapshots":
+			p.snapshots = true
 		case "unwritten":
 			l.Unwritten = append(l.Unwritten, r.Message)
 		case "raised":
@@ -201,16 +203,4 @@ func (p *tree) Progress(line string) (name string, failed, ok bool) {
 	}
 	_, name, ok = strings.Cut(line, "[cordon] started ")
 	return name, false, ok
-}
-
-// Finish has pytest-cov add up and report what all the processes measured.
-func (p *tree) Finish(exec framework.Exec) (report string, ok bool, err error) {
-	if !p.coverage {
-		return "", true, nil
-	}
-	records, ended, err := p.ask(exec, request{Mode: "coverage"})
-	if len(records) == 0 {
-		return "", false, fmt.Errorf("combine coverage: %w\n%s", cmp.Or(err, errors.New(ended.Exit.String())), ended.Output)
-	}
-	return strings.TrimSpace(ended.Output), records[0].Status == result.Passed, err
 }

@@ -39,6 +39,7 @@ type request struct {
 	Slowdown float64   `json:"slowdown,omitempty"`
 	Tests    []address `json:"tests,omitempty"`
 	Preload  []string  `json:"preload,omitempty"`
+	Sharded  bool      `json:"sharded,omitempty"`
 	Seed     uint32    `json:"seed"`
 	Fatal    []int     `json:"fatal_errors"`
 }
@@ -62,6 +63,8 @@ type record struct {
 
 	Key, Value string      // of a property
 	Risk       result.Risk // of a caveat
+
+	Measured *result.CodeCoverage // by a shard
 
 	Deselected int
 	Coverage   bool

@@ -19,6 +19,7 @@ from cordon_request import Request
 
 def run_pytest(request: Request) -> int:
     import cordon_input
+    import cordon_snapshots
     import pytest
     from cordon_blind import Blind
     from cordon_collect import Collector, Lister, Runner
@@ -28,7 +29,11 @@ def run_pytest(request: Request) -> int:
     from cordon_terminal import QuietTerminal
     from cordon_timeout import Timeout
 
-    role = {"list": Lister, "run": Runner, "serve": Runner, "coverage": Coverage}[request.mode](request)
+    if request.mode == "snapshots" and not cordon_snapshots.unused(request):
+        request.record("checked")  # with no need to collect
+        return 0
+    totals = {"coverage": Coverage, "snapshots": cordon_snapshots.Unused}
+    role = {"list": Lister, "run": Runner, "serve": Runner, **totals}[request.mode](request)
     sys.argv = ["pytest", *request.args]
     settings = Settings(request)
     plugins = [settings, Plugins(request), role]  # pytest calls the later ones first

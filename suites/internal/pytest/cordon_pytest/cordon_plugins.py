@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
+import cordon_snapshots
 import pytest
 from cordon_request import Request
 
@@ -67,9 +68,9 @@ class Plugins:
                     self.tell("unwritten", os.path.abspath(os.path.expanduser(os.path.expandvars(path))))
                 setattr(options, option, None)
                 self.tell("warning", f"pytest's {flag} is ignored, as each process would write its own; {instead}")
-        # To syrupy, the snapshots of every other process's tests look unused.
         if not getattr(options, "warn_unused_snapshots", True):
             self.checks_unused_snapshots = options.warn_unused_snapshots = True
+            config.pluginmanager.register(cordon_snapshots.Usage(self.request))
         if getattr(options, "randomly_seed", None) == "default":
             options.no_header = False  # pytest-randomly seeds the imports as it prints its line there
             if self.request.seed:
@@ -80,12 +81,8 @@ class Plugins:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if self.request.mode != "list":
             return
-        if self.checks_unused_snapshots and any("snapshot" in getattr(i, "fixturenames", ()) for i in session.items):
-            self.tell(
-                "warning",
-                "an unused snapshot does not fail this run, as syrupy sees one process's tests; "
-                "look for those with plain pytest, and pass --snapshot-warn-unused after -- to accept this",
-            )
+        if self.checks_unused_snapshots and any(map(cordon_snapshots.takes_snapshots, session.items)):
+            self.request.record("snapshots")
         log = getattr(session.config.pluginmanager.getplugin("logging-plugin"), "log_file_handler", None)
         if log and log.mode == "w" and os.path.isfile(log.baseFilename):
             self.tell(

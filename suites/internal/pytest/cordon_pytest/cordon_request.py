@@ -29,6 +29,7 @@ class Request:
     # preload   import the preload modules, then fork likewise
     # probe     record whether importing those modules leaves it safe to fork
     # coverage  report what pytest-cov measured in the other processes
+    # snapshots record the snapshots that none of them used
     mode: str
     args: list[str]  # pytest's
     shared: str  # a folder that lasts for the whole run
@@ -40,6 +41,7 @@ class Request:
     preload: list[str]
     seed: int  # for a plugin that seeds a whole run, or 0 if each process is to draw its own
     fatal_errors: list[int]  # the CUDA errors after which the process can no longer use the GPU
+    sharded: bool  # the run is one shard of several
     collect_all: bool = False  # and not only the tests' files
 
     @staticmethod
@@ -58,6 +60,7 @@ class Request:
             preload=data.get("preload", []),
             seed=data["seed"],
             fatal_errors=data["fatal_errors"],
+            sharded=data.get("sharded", False),
         )
 
     def record(self, event: str, **fields: object) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import tempfile
@@ -67,6 +68,7 @@ class Coverage:
 
     def __init__(self, request: Request) -> None:
         self.request = request
+        self.limit = 0.0  # in a shard, the one that is left for the merge to apply
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self, session: pytest.Session) -> bool:
@@ -74,14 +76,30 @@ class Coverage:
         data_file = plugin.cov_controller.cov.config.data_file
         plugin.cov_controller.cov.set_option("run:disable_warnings", ["no-data-collected", "module-not-imported"])
         session.items = []
+        if self.request.sharded:
+            self.limit, plugin.options.cov_fail_under = plugin.options.cov_fail_under or 0, 0
         measured = Path(self.request.shared).glob("**/measured*/.coverage*")  # a second listing's folder is in the first's
         for number, path in enumerate(measured):
             shutil.copy(path, f"{data_file}.cordon.{number}")
         return True
 
-    def pytest_sessionfinish(self, exitstatus: int) -> None:
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         passed = exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED
-        self.request.record("coverage", status="passed" if passed else "failed")
+        measured = self.measured(session.config.pluginmanager.getplugin("_cov")) if self.limit else None
+        self.request.record("coverage", status="passed" if passed else "failed", measured=measured)
+
+    def measured(self, plugin: Any) -> dict[str, object]:
+        """Returns the limit, and what this shard left uncovered of each file."""
+        cov, files = plugin.cov_controller.cov, {}
+        if cov.get_data().measured_files():
+            report = Path(self.request.scratch, "coverage.json")
+            cov.json_report(outfile=str(report), ignore_errors=True)
+            for name, file in json.loads(report.read_text())["files"].items():
+                total = file["summary"]["num_statements"] + file["summary"].get("num_branches", 0)
+                missing = [[line, 0] for line in file["missing_lines"]] + file.get("missing_branches", [])
+                files[name] = {"total": total, "missing": missing}
+        precision = getattr(plugin.options, "cov_precision", cov.config.precision)
+        return {"limit": self.limit, "precision": precision, "files": files}
 
     @pytest.hookimpl(trylast=True)
     def pytest_configure(self, config: pytest.Config) -> None:
