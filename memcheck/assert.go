@@ -55,6 +55,16 @@ func describeFirstAssert(findings []result.Finding, output string) {
 	}
 }
 
+// nameAssertsByLauncher gives the host function that made the launch for the kernel of an
+// assert whose text was lost. The finding keeps its signature.
+func nameAssertsByLauncher(findings []result.Finding) {
+	for i, f := range findings {
+		if _, launcher := finding.FirstNamed(f.Host); f.Kind == kindAssert && f.Kernel == "" && !launcher.System {
+			findings[i].Signature, findings[i].Kernel = cmp.Or(f.Signature, finding.Signature(&f)), symbol.Bare(launcher.Func)
+		}
+	}
+}
+
 // describe completes f, if it is of an assert and has no text yet.
 // The finding keeps its signature, since another log of it may lack the output.
 func (a *assertion) describe(f *result.Finding) {

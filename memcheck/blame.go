@@ -17,7 +17,9 @@ func (r *record) blame() {
 	if len(r.Race) > 0 {
 		r.Device = append([]result.Frame{r.Race[0].Frame}, r.Device...)
 	}
-	stack := slices.DeleteFunc(r.Host, func(f result.Frame) bool { return finding.IsCordons(f.File) })
+	stack := slices.DeleteFunc(r.Host, func(f result.Frame) bool {
+		return finding.IsCordons(f.File) || strings.HasPrefix(symbol.BaseName(f.Module), "libcordon-")
+	})
 	n, entry := runtimeFrames(stack)
 	var stub result.Frame
 	if r.where != onHost {

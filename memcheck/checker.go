@@ -28,15 +28,15 @@ const (
 var builtinRules []byte
 
 var tools = check.Tools{
-	newTool("memcheck", 10, check.NamesFaults),
-	newTool("racecheck", 30, 0),
-	newTool("initcheck", 10, check.FindsUninitialized),
-	newTool("synccheck", 10, 0),
+	newTool("memcheck", 10, check.NamesFaults, 0),
+	newTool("racecheck", 30, 0, check.SharedMemory),
+	newTool("initcheck", 10, check.FindsUninitialized, 0),
+	newTool("synccheck", 10, 0, 0),
 }
 
-func newTool(name string, slowdown float64, role check.Role) check.Tool {
+func newTool(name string, slowdown float64, role check.Role, onlyWith check.Trait) check.Tool {
 	return check.Tool{
-		Name: name, Role: role, Env: []string{"CORDON_SANITIZER_TOOL=" + name},
+		Name: name, Role: role, OnlyWith: onlyWith, Env: []string{"CORDON_SANITIZER_TOOL=" + name},
 		PoolsOff: true, Slowdown: slowdown, JobsPerGPU: jobsPerGPU,
 	}
 }
@@ -55,6 +55,7 @@ func Checker() check.Checker {
 
 func readSavedLog(log io.Reader, tool string) (check.Report, error) {
 	r, err := Read(log, tool)
+	nameAssertsByLauncher(r.Findings)
 	unchecked := r.Unchecked()
 	if unchecked == "" && r.Crashed {
 		unchecked = "the program crashed, so the rest of it went unchecked"

@@ -21,6 +21,7 @@ var notes = map[string]map[string]node{
 		"profiles":  about("Named sets of flags, for --profile. The one named default applies to every run."),
 		"overrides": about("Changes to how the tests that they match are run."),
 		"tools":     about("Settings for each of the sanitizer's tools.").with(node{"propertyNames": node{"enum": checkers.All.Choices()}}),
+		"kernels":   about("Globs of the programs and libraries whose kernels are the project's own."),
 		"slurm":     about("How --slurm submits its job array."),
 	},
 	"Suite": {

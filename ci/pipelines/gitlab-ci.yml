@@ -25,10 +25,18 @@ gpu-tests:
   extends: [.gpu, .report]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH # its report tells which kernels a merge request changes
+  variables:
+    MAIN_URL: $CI_API_V4_URL/projects/$CI_PROJECT_ID/packages/generic/cordon-main/latest/report.json
   interruptible: true
   timeout: 90m # more than the build and the profile's run-timeout together
   script:
-    - cordon run --profile pr --guard --require-gpu --out report/run --junit report/junit.xml --html report/index.html
+    - |
+      rm -rf baseline
+      curl -sSfL --create-dirs -H "JOB-TOKEN: $CI_JOB_TOKEN" -o baseline/report.json "$MAIN_URL" || rm -rf baseline
+      if [ -f baseline/report.json ]; then set -- --baseline baseline/report.json; fi
+      cordon run --profile pr --guard --require-gpu --out report/run --junit report/junit.xml --html report/index.html --json report/report.json "$@"
+      if [ "$CI_PIPELINE_SOURCE" = push ]; then curl -sSf -H "JOB-TOKEN: $CI_JOB_TOKEN" --upload-file report/report.json "$MAIN_URL"; fi
 
 # One job fetches the file, since shards with different timings would divide the tests differently.
 memcheck-baseline:

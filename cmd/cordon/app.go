@@ -29,7 +29,7 @@ type app struct {
 }
 
 func (a *app) commands() []*cli.Command {
-	selecting := []string{config.Select, config.Config, "python", "memcheck", "tool", "gpus", "no-build", "jobs", "timeout", "overrides", "mask"}
+	selecting := []string{config.Select, config.Config, "python", "memcheck", "tool", "baseline", "gpus", "no-build", "jobs", "timeout", "overrides", "mask"}
 	return []*cli.Command{
 		{
 			Name: "run", Usage: "run tests, each in a process of its own", ArgsUsage: "[TARGET...] [-- ARGS]", Action: a.run,
@@ -48,6 +48,10 @@ func (a *app) commands() []*cli.Command {
 		{
 			Name: "report", Usage: "show the last run's results again, or merge the results of several runs", ArgsUsage: "[RUN_DIR...]", Action: a.report,
 			Flags: flags("junit", "junit-strict", "junit-native", "json", "html", "verbose", "quiet", "durations", "color"),
+		},
+		{
+			Name: "kernels", Usage: "list the kernels of the last run, with their tests and checks, and those that no test launched", ArgsUsage: "[JSON|RUN_DIR...]", Action: a.kernels,
+			Flags: flags("kernel", "verbose", "color"),
 		},
 		{
 			Name: "findings", Usage: "list the bugs in a saved sanitizer log, text or XML", ArgsUsage: "LOG...", Action: a.findings,

@@ -61,12 +61,24 @@ type Tool struct {
 	// conditions. It is nil for a tool that is chosen by name, with --tool.
 	Joins func(result.Conditions) bool
 
+	// OnlyWith is what a kernel's launch must have, for --sanitize to check it with the tool.
+	OnlyWith Trait
+
 	Env        []string // for the test to see
 	PoolsOff   bool     // it can't see an overrun inside a memory pool
 	PoolsEnv   []string // what it needs otherwise than [PoolsOff] has it
 	Slowdown   float64  // how many times its usual timeout a test gets; 0 for no more
 	JobsPerGPU int      // how many of its processes keep a GPU busy; 0 for the usual number
 }
+
+// Trait is something without which a tool can find nothing.
+type Trait int
+
+// The traits. Most tools need none.
+const (
+	SharedMemory     Trait = iota + 1 // the kernel has some
+	AsynchronousWork                  // its test has some
+)
 
 // Role is a question that cordon may run a test again to answer.
 type Role int
@@ -103,7 +115,9 @@ type Settings struct {
 	Jobs       int                 // how many processes run at a time
 	MaxReports int                 // the most to read of one process
 	LeakCheck  bool
-	Scratch    string // a folder that lasts as long as the run
+	Root       string   // the project's folder
+	OwnKernels []string // globs of the files whose kernels are the project's, if the user said
+	Scratch    string   // a folder that lasts as long as the run
 }
 
 // Report is what a checker read in some stretch of output.

@@ -31,6 +31,7 @@ func (f *File) Slowdown(tool string) float64 {
 func (r *Resolved) CheckSettings() check.Settings {
 	s := check.Settings{
 		Tools: r.Tools, MaxReports: r.MaxReports, LeakCheck: r.LeakCheck, Jobs: 1,
+		Root: r.Locate("."), OwnKernels: r.ownKernels(),
 		Paths: map[string]string{"sanitizer": r.Sanitizer}, // each flag has its checker's name
 		Args:  map[string][]string{},
 	}

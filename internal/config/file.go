@@ -30,6 +30,7 @@ type File struct {
 	Profiles  map[string]map[string]yamlfile.Value `yaml:"profiles"`
 	Overrides []Override                           `yaml:"overrides"`
 	ToolSetup map[string]Tool                      `yaml:"tools"`
+	Kernels   []string                             `yaml:"kernels"`
 	Cluster   Cluster                              `yaml:"slurm"`
 }
 
@@ -127,7 +128,7 @@ func (f *File) check() error {
 		}
 		errs = append(errs, err)
 	}
-	errs = append(errs, checkOverrides(f.Overrides))
+	errs = append(errs, checkOverrides(f.Overrides), f.checkKernels())
 	for _, name := range slices.Sorted(maps.Keys(f.ToolSetup)) {
 		tool := f.ToolSetup[name]
 		if err := errors.Join(checkTools(name), checkers.All.CheckArgs(name, tool.Args)); err != nil {

@@ -17,6 +17,7 @@ type Settings struct {
 	TestsFrom, ExcludeFrom   []string
 	LastFailed, FailedFirst  bool
 	FailedIn                 []string // reports
+	Kernel                   []string // globs
 	Shard                    Shard
 	Timings                  string
 	MinTests                 int
@@ -39,6 +40,9 @@ type Settings struct {
 	Guard, NoGuard       bool // with neither, the guard is on wherever it can work
 	Memcheck             bool
 	Tools                []string // with memcheck among them if Memcheck is set
+	Sanitize             Sanitize
+	SanitizeTools        []string // what --tool names beside --sanitize, in place of Tools
+	SanitizeBudget       Duration
 	Suppressions         []string
 	Sanitizer, Baseline  string
 	OnlyNew              bool
@@ -113,6 +117,7 @@ func (s *Settings) options() []Option {
 		{Group: Select, Name: "build-config", Aliases: []string{"C"}, target: &s.BuildConfig, Usage: "test the configuration `NAME` of a CMake build folder, such as Release"},
 		{Group: Select, Name: "tests-from", target: &s.TestsFrom, Path: true, rerun: cleared, Usage: "run only the tests listed in `FILE`, with one id, name or glob on each line; repeatable"},
 		{Group: Select, Name: "exclude-from", target: &s.ExcludeFrom, Path: true, rerun: cleared, Usage: "leave out the tests listed in `FILE`; repeatable"},
+		{Group: Select, Name: "kernel", target: &s.Kernel, rerun: cleared, Usage: "run the tests that launched a kernel whose name matches `GLOB`, in --baseline or the last run; repeatable"},
 		{Group: Select, Name: "lf", Aliases: []string{"last-failed"}, target: &s.LastFailed, rerun: cleared, Usage: "run only what failed last time"},
 		{Group: Select, Name: "lf-from", target: &s.FailedIn, Path: true, rerun: cleared, Usage: "run only what failed in this `REPORT`: JSON, JUnit or a run's folder; repeatable"},
 		{Group: Select, Name: "ff", Aliases: []string{"failed-first"}, target: &s.FailedFirst, rerun: cleared, Usage: "start with what failed last time"},
@@ -147,8 +152,10 @@ func (s *Settings) options() []Option {
 
 		{Group: Check, Name: "guard", target: &s.Guard, Usage: "insist on the guard: exit 3 where it can't work (default: it is on wherever it can)"},
 		{Group: Check, Name: "no-guard", target: &s.NoGuard, Usage: "run without the guard, which catches overruns of GPU memory that would not fault by themselves"},
+		{Group: Check, Name: "sanitize", target: &s.Sanitize, Choices: sanitizeChoices, rerun: cleared, Usage: "then check kernels under all the tools, in a few tests each: `changed|each|off`; changed is since --baseline"},
+		{Group: Check, Name: "sanitize-budget", target: &s.SanitizeBudget, rerun: noBearing, Usage: "stop --sanitize after `TIME` (default: as long as the tests took, and at least 1m)"},
 		{Group: Check, Name: "memcheck", target: &s.Memcheck, rerun: spelledOut, Usage: "run each test under compute-sanitizer's memcheck"},
-		{Group: Check, Name: "tool", target: &s.Tools, Commas: true, Choices: tools, rerun: spelledOut, Usage: "run each test under these `TOOLS`: " + strings.Join(tools, ",")},
+		{Group: Check, Name: "tool", target: &s.Tools, Commas: true, Choices: tools, rerun: spelledOut, Usage: "run each test, or just those of --sanitize, under these `TOOLS`: " + strings.Join(tools, ",")},
 		{Group: Check, Name: "suppressions", target: &s.Suppressions, Path: true, Usage: "ignore the findings that match a rule in this YAML `FILE`, or with \"builtin\" the known noise of NVIDIA's libraries; repeatable"},
 		{Group: Check, Name: "sanitizer", target: &s.Sanitizer, Usage: "use the compute-sanitizer at `PATH`"},
 		{Group: Check, Name: "baseline", target: &s.Baseline, Path: true, rerun: cleared, Usage: "compare findings and tests with this earlier `JSON` report"},

@@ -79,7 +79,7 @@ func (r *Resolved) toolFlags(tools string) []string {
 		return []string{"--memcheck"}
 	case tools != "":
 		return []string{"--tool", tools}
-	case slices.ContainsFunc(r.usual, func(usual Settings) bool { return len(usual.Tools) > 0 }):
+	case slices.ContainsFunc(r.usual, func(usual Settings) bool { return len(usual.Tools)+len(usual.SanitizeTools) > 0 }):
 		return []string{"--memcheck=false"}
 	}
 	return nil

@@ -93,8 +93,10 @@ func (o Option) set(values []string) error {
 type Resolved struct {
 	Settings
 	File
-	Preset  preset.Preset // the zero one without --preset
-	Secrets *secret.Set   // nil until FindSecrets
+	Preset preset.Preset // the zero one without --preset
+	// Launchers has the base ids of the tests that --kernel selects, once the run has looked them up.
+	Launchers map[string]bool
+	Secrets   *secret.Set // nil until FindSecrets
 
 	asked Settings   // as resolved, whatever the program has changed since
 	usual []Settings // what a line with no flags gets: in a clean shell, and in this one
@@ -201,6 +203,9 @@ func apply(sources ...source) (*Settings, error) {
 		}
 	}
 	s.Tools, s.Mask = tools, slices.Compact(slices.Sorted(slices.Values(s.Mask)))
+	if s.Sanitize != "" {
+		s.SanitizeTools, s.Tools = s.Tools, nil
+	}
 	if s.ExitFirst {
 		s.MaxFail = 1
 	}
@@ -230,7 +235,7 @@ func (s *Settings) Repeating() bool { return s.Repeat > 1 || s.UntilFail }
 
 // SelectsFromFiles reports whether files or reports narrow the selection.
 func (s *Settings) SelectsFromFiles() bool {
-	return len(s.TestsFrom)+len(s.ExcludeFrom)+len(s.FailedIn) > 0
+	return len(s.TestsFrom)+len(s.ExcludeFrom)+len(s.FailedIn)+len(s.Kernel) > 0
 }
 
 // Narrows reports whether anything chooses among the tests once they are listed.
@@ -245,5 +250,6 @@ func (s *Settings) SelectOnly(id string) {
 		id = strings.TrimSuffix(id, "@"+tool)
 	}
 	s.Filter, s.Keyword, s.LastFailed, s.Shard, s.Tools = []string{id}, "", false, Shard{}, nil
+	s.Kernel, s.Sanitize = nil, ""
 	s.TestsFrom, s.ExcludeFrom, s.FailedIn, s.TestsRegex, s.ExcludeRegex = nil, nil, nil, "", ""
 }

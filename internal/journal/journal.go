@@ -43,6 +43,7 @@ type Event struct {
 	Repro            string                    `json:"repro,omitempty"`   // beside Result, a line to paste in place of the plan's
 	PossibleIncident *verdict.PossibleIncident `json:"sighting,omitempty"`
 	Unattributed     []result.Finding          `json:"unattributed,omitempty"`
+	Kernels          []result.Kernel           `json:"kernels,omitempty"` // before any result names them; one may come again, with its Wanted
 	Warning          string                    `json:"warning,omitempty"`
 	Risk             result.Risk               `json:"risk,omitempty"` // beside Warning, if that could hide a failure
 	Hint             string                    `json:"hint,omitempty"`

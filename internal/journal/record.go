@@ -25,6 +25,7 @@ type Record struct {
 	Resumes int
 
 	index      map[string]int
+	hasKernel  map[string]bool
 	run        result.Run // its lists and duration
 	possible   []verdict.PossibleIncident
 	coverage   []result.CodeCoverage
@@ -176,6 +177,8 @@ func (r *Record) Apply(e Event) {
 		r.possible = append(r.possible, *e.PossibleIncident)
 	case e.Unattributed != nil:
 		r.run.Unattributed = append(r.run.Unattributed, e.Unattributed...)
+	case e.Kernels != nil:
+		r.addKernels(e.Kernels)
 	case e.Warning != "":
 		r.run.Warnings = appendNew(r.run.Warnings, e.Warning)
 		if e.Risk != "" {

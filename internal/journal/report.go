@@ -86,6 +86,7 @@ func conclude(run *result.Run, records []*Record) *result.Run {
 		gates.Strict = gates.Strict || r.Gates.Strict
 		possible = append(possible, r.possible...)
 	}
+	run.Kernels = result.KernelsOf(run.Kernels, run.Tests)
 	verdict.Conclude(run, gates, possible)
 	run.Gone = baseline.New(gates.Known).Gone(run)
 	return run
@@ -111,6 +112,7 @@ func merge(records []*Record) *result.Run {
 			end = ended
 		}
 		run.Driver, run.Sanitizer = cmp.Or(run.Driver, r.Info.Driver), cmp.Or(run.Sanitizer, r.Info.Sanitizer)
+		run.Sanitize, run.Kernels = cmp.Or(run.Sanitize, r.Info.Sanitize), append(run.Kernels, r.run.Kernels...)
 		run.FlakyFails = run.FlakyFails || r.Info.FlakyFails
 		run.GPUs = appendNew(run.GPUs, r.Info.GPUs...)
 		run.Tools = appendNew(run.Tools, r.Info.Tools...)

@@ -30,22 +30,36 @@ func (p *Plan) applyOverrides(cfg *config.Resolved, gpuNames []string, l *listin
 		matched, idle := p.matching(o, l, named)
 		tests := slices.DeleteFunc(matched, func(t *Test) bool { return !marked.Words(t.Case.Markers...) })
 		p.warnIfUnused(o, tests, idle, l)
-		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !selected[t] || !o.SuitsTool(t.Tool) })
-		if len(tests) == 0 || !o.SuitsGPUs(gpuNames) {
+		tests = slices.DeleteFunc(tests, func(t *Test) bool { return !selected[t] })
+		if !o.SuitsGPUs(gpuNames) {
 			continue
 		}
-		expired := o.Expired(today)
-		if o.XFail != nil && !cfg.NoXFail {
-			markKnown(tests, &result.KnownFailure{
-				Reason: strings.TrimSpace(*o.XFail), Link: o.Link, Expires: o.Expires, Expired: expired, Where: o.Pos.String(),
-			})
-		}
-		if expired {
+		m := match{o, slices.Clone(tests), o.Expired(today)}
+		if p.matches = append(p.matches, m); m.applyTo(tests, cfg) && m.expired {
 			p.Warnings = append(p.Warnings, fmt.Sprintf("%s: the override expired on %s, and no longer applies; remove or renew it", o.Pos, o.Expires))
-		} else {
-			apply(o, tests)
 		}
 	}
+}
+
+// match is an override, with the tests that it is for under the right tool.
+type match struct {
+	config.Override
+	tests   []*Test
+	expired bool
+}
+
+// applyTo changes those of the tests whose tool suits it, and reports whether there were any.
+func (m match) applyTo(tests []*Test, cfg *config.Resolved) bool {
+	tests = slices.DeleteFunc(tests, func(t *Test) bool { return !m.SuitsTool(t.Tool) })
+	if m.XFail != nil && !cfg.NoXFail {
+		markKnown(tests, &result.KnownFailure{
+			Reason: strings.TrimSpace(*m.XFail), Link: m.Link, Expires: m.Expires, Expired: m.expired, Where: m.Pos.String(),
+		})
+	}
+	if !m.expired {
+		apply(m.Override, tests)
+	}
+	return len(tests) > 0
 }
 
 // matching returns the tests that an override's filter selects, in any order, and

@@ -94,6 +94,7 @@ type Plan struct {
 	repro    *repro
 	cfg      *config.Resolved
 	gpuNames []string
+	matches  []match // in the config's order
 
 	renames map[string][]string // by former base id, the present ones
 	scope   digestScope         // see [Plan.Resume]
@@ -135,16 +136,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	}
 	markRelistings(p.Tests, inAllShards)
 	p.repro = newRepro(cfg, sources, args, p.Tests)
-	for _, t := range p.Tests {
-		switch file := t.SharedFile; {
-		case file == nil:
-			t.Repro = p.repro.line(t, stable(t))
-		case t == file.Tests[0] || t.XFail.Holds() != file.Tests[0].XFail.Holds():
-			t.Repro = p.repro.line(t, filePattern(t))
-		default:
-			t.Repro = file.Tests[0].Repro
-		}
-	}
+	p.repro.give(p.Tests)
 	return p, nil
 }
 
@@ -153,7 +145,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 func (p *Plan) Empty() error { return p.empty }
 
 // Repro returns a line to paste that runs the tests with these ids together.
-func (p *Plan) Repro(ids []string) string { return p.repro.together(ids) }
+func (p *Plan) Repro(ids []string) string { return p.repro.together(ids, p.repro.cfg.Tools...) }
 
 // ReproAnyParameters returns a line to paste for a test whose id has turned out
 // to differ between processes. It runs the test's function with all its parameters.

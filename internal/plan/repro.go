@@ -43,6 +43,20 @@ func newRepro(cfg *config.Resolved, sources []*Source, args []string, tests []*T
 	return r
 }
 
+// give gives each test its line to paste.
+func (r *repro) give(tests []*Test) {
+	for _, t := range tests {
+		switch file := t.SharedFile; {
+		case file == nil:
+			t.Repro = r.line(t, stable(t))
+		case t == file.Tests[0] || t.XFail.Holds() != file.Tests[0].XFail.Holds():
+			t.Repro = r.line(t, filePattern(t))
+		default:
+			t.Repro = file.Tests[0].Repro
+		}
+	}
+}
+
 // line returns the line that runs t, after the tests that it is meant to follow.
 // It calls t by name, which is t's own or a pattern for it.
 func (r *repro) line(t *Test, name string) string {
@@ -81,7 +95,7 @@ func (r *repro) addedBy(s *Source) string {
 
 // together returns the line that runs the tests with these ids as this run did:
 // in one process if it has batches.
-func (r *repro) together(ids []string) string {
+func (r *repro) together(ids []string, tools ...string) string {
 	targets, added := r.targets, ""
 	// Another suite's programs might refuse what a listing added.
 	if s := r.soleSource(ids); s != nil {
@@ -90,7 +104,7 @@ func (r *repro) together(ids []string) string {
 	if len(ids) == 0 || len(ids) > maxFilters {
 		ids = r.cfg.Filter
 	}
-	line := config.Rerun{Tools: strings.Join(r.cfg.Tools, ","), Several: true, OneJob: r.cfg.Isolate != config.PerTest}
+	line := config.Rerun{Tools: strings.Join(tools, ","), Several: true, OneJob: r.cfg.Isolate != config.PerTest}
 	return r.join(targets, ids, line) + added
 }
 

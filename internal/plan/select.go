@@ -39,6 +39,9 @@ func (p *Plan) choose(cfg *config.Resolved, l *listing) ([]*Test, error) {
 	case len(s.Idle) > 0 && !slices.ContainsFunc(tests, func(t *Test) bool { return t.Case.Unlisted() }):
 		p.empty = matchesNothing(s.Idle, l.tests)
 	}
+	if len(cfg.Kernel) > 0 {
+		tests = p.narrow(tests, "--kernel: none of these %d tests launched such a kernel", func(t *Test) bool { return cfg.Launchers[t.BaseID()] || t.broken() })
+	}
 	tests, err := p.applyLists(cfg, l, p.applyRegexps(cfg, tests))
 	return withFixtures(tests, l.tests), err
 }

@@ -27,6 +27,7 @@ type Attempt struct {
 	Unchecked string      `json:"unchecked,omitempty"` // why its tool's report can't clear the test
 	Screening *Screening  `json:"guard_record,omitempty"`
 	Streams   *StreamWork `json:"streams,omitempty"`
+	Recording *Recording  `json:"-"` // its result keeps the sum of these
 
 	// Fault names the CUDA error that killed its context, as the driver told cordon.
 	Fault      string    `json:"fault,omitempty"`
@@ -120,7 +121,7 @@ func (a Attempt) KilledContext() bool {
 // Counts reports whether the attempt is a try at passing its test, and not made
 // to find out about another.
 func (a Attempt) Counts() bool {
-	return a.Void == "" && !slices.Contains([]Purpose{Recur, Inspect, Probe, Diagnose}, a.Purpose)
+	return a.Void == "" && !slices.Contains([]Purpose{Recur, Inspect, Probe, Diagnose, Sanitize}, a.Purpose)
 }
 
 // A device assert, which tests provoke on purpose, is the one fault that does

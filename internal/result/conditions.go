@@ -29,6 +29,7 @@ const (
 	Inspect  Purpose = "judge"    // under a tool, to find a bug that a change brought to light
 	Probe    Purpose = "probe"    // with a part of that change, to find which is to blame
 	Diagnose Purpose = "diagnose" // to name the kernel behind a fault
+	Sanitize Purpose = "sanitize" // under a tool, to check the kernels that it launches
 )
 
 // Need is something that a test is known to require.
@@ -56,6 +57,7 @@ const (
 	FastStart    Change = "fast_start" // it has one connection to the GPU, as the user asked
 	OneStream    Change = "one_stream" // the same, on the guess that it uses one stream
 	PoolsOff     Change = "pools_off"  // its memory pools are switched off
+	Recorded     Change = "recorded"   // cordon's library is preloaded just to record its launches
 )
 
 // Tool says what watches an attempt. The zero Tool is the test's own, if it has one.

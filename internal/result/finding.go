@@ -171,4 +171,6 @@ func Open(findings []Finding) []Finding {
 type KnownFinding struct {
 	Finding
 	Tests []string `json:"tests"` // the ids of those that had it
+	// Sanitized is set if it came of --sanitize, so that a test may run without being looked at for it.
+	Sanitized bool `json:"sanitized,omitempty"`
 }

@@ -48,6 +48,7 @@ type Earlier struct {
 	Tests     []EarlierTest `json:"tests"`
 	Incidents []Incident    `json:"incidents"`
 	Findings  []Finding     `json:"findings"`
+	Kernels   []Kernel      `json:"kernels"`
 }
 
 // EarlierTest is one test of an [Earlier] report.
@@ -59,6 +60,8 @@ type EarlierTest struct {
 	Status   Status    `json:"status"`
 	Duration Seconds   `json:"duration_s"`
 	Findings []Finding `json:"findings"`
+	Launched *Launched `json:"launched"`
+	Checks   []Check   `json:"checks"`
 }
 
 // maxReport is the size of a report of two million tests.

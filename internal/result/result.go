@@ -98,6 +98,8 @@ type Result struct {
 	Warnings   []string  `json:"warnings,omitempty"`
 	Risks      []Risk    `json:"risks,omitempty"` // of those warnings that could hide a failure
 	Repeats    *Repeats  `json:"repeats,omitempty"`
+	Launched   *Launched `json:"launched,omitempty"` // if it ran, in a run that records kernels
+	Checks     []Check   `json:"checks,omitempty"`   // by --sanitize
 	Attempts   []Attempt `json:"attempts,omitempty"`
 	Details              // of the attempt that decided the verdict
 }

@@ -17,6 +17,7 @@ const (
 	UnexpectedPass  Risk = "unexpected-pass"  // a test that is expected to fail has passed
 	UnmetDependency Risk = "unmet-dependency" // a test was skipped, since one that it needs ran in another process
 	AdvisoryFinding Risk = "advisory-finding" // a test passed, though a tool that is part of it reported a bug
+	UncheckedKernel Risk = "unchecked-kernel" // --sanitize was to check a kernel, and did not
 )
 
 // Warning is the text of a warning, with its risk.

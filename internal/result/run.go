@@ -25,6 +25,7 @@ type Run struct {
 	Rules     []Rule         `json:"rules,omitempty"`
 	Gone      []Finding      `json:"gone,omitempty"` // in the baseline, and not seen when their tests ran again
 	Guard     *GuardCoverage `json:"guard,omitempty"`
+	Kernels   []Kernel       `json:"kernels,omitempty"`
 	// Unattributed is the excused findings of batches, which no one test owns.
 	Unattributed []Finding `json:"unattributed,omitempty"`
 	Tests        []Result  `json:"tests"`
@@ -46,7 +47,8 @@ type Info struct {
 	GPUs       []GPU     `json:"gpus"`
 	Sanitizer  string    `json:"sanitizer,omitempty"` // its version
 	Tools      []string  `json:"tools,omitempty"`
-	Notes      []string  `json:"notes,omitempty"` // for the header: why there is no GPU, that pools are off, how pytest starts
+	Sanitize   string    `json:"sanitize,omitempty"` // which kernels it was to check: changed or each
+	Notes      []string  `json:"notes,omitempty"`    // for the header: why there is no GPU, that pools are off, how pytest starts
 	FlakyFails bool      `json:"flaky_fails,omitempty"`
 	Shard      *Shard    `json:"shard,omitempty"`
 }

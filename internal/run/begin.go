@@ -61,12 +61,17 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 	if err := p.Empty(); err != nil {
 		r.add(journal.Event{Problem: new(result.ProblemOf(err))})
 	}
-	dispatcher := dispatch.New(s.options(), p.Tests, r.record.Result)
-	return &driver{
+	return s.newDriver(dispatch.New(s.options(), p.Tests, r.record.Result), r, len(p.Tests)), nil
+}
+
+func (s *session) newDriver(dispatcher *dispatch.Dispatcher, r *recorder, tests int) *driver {
+	d := &driver{
 		session: s, dispatcher: dispatcher, journal: r, monitor: newMonitor(s.machine, len(s.slots)),
-		estimate: newEstimate(dispatcher.Unjudged(), s.history, s.sharesProcesses()),
-		running:  make([]*process, len(s.slots)), ended: make(chan report),
-	}, nil
+		estimate: newEstimate(dispatcher.Unjudged(), s.history, s.sharesProcesses()), tests: tests,
+		running: make([]*process, len(s.slots)), ended: make(chan report),
+	}
+	d.keep = d.record
+	return d
 }
 
 // listingWarnings returns each once, though a matrix lists its suite many times.
@@ -102,7 +107,7 @@ func coreDumpRisks(tests []*plan.Test) (risks []result.Warning) {
 func (r *Request) Info(p *plan.Plan) result.Info {
 	info := result.Info{
 		Cordon: r.Version, Started: r.Started, Profile: r.Config.Profile, Deselected: p.Deselected,
-		Tools: r.Config.Tools, FlakyFails: r.Config.FailFlaky, Shard: p.Shard,
+		Tools: r.Config.Tools, Sanitize: string(r.Config.Sanitize), FlakyFails: r.Config.FailFlaky, Shard: p.Shard,
 	}
 	info.Host, _ = os.Hostname()
 	info.Root, _ = os.Getwd()

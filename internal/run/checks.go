@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/check/rules"
 	"github.com/cordon-ci/cordon/internal/config"
+	"github.com/cordon-ci/cordon/internal/kernel"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -42,12 +44,16 @@ func (s *session) equip(ctx context.Context, c *Checks) error {
 	s.executor.Rules = c.Rules
 	if c.Baseline != nil {
 		s.executor.Baseline = baseline.New(baseline.List(c.Baseline))
+		s.earlierKernels = kernel.NewBaseline(c.Baseline)
 	}
 	if cfg.ShowOutput {
 		s.executor.Echo = s.Console.Output()
 	}
 	if who := s.needsGPU(); who != "" && !s.executor.HasGPUs {
 		return fmt.Errorf("%s requires a GPU, and %s; `cordon doctor` says more", who, s.machine.Absent)
+	}
+	if err := s.findSanitizers(ctx); err != nil {
+		return err
 	}
 	err := s.findCheckers(ctx)
 	if err == nil {
@@ -78,6 +84,7 @@ func (s *session) usualConditions() result.Conditions {
 	if s.guards() {
 		c.Changes = checkers.All.Screening()
 	}
+	c.Changes.Put(result.Recorded, s.sanitizes())
 	return c
 }
 
@@ -88,8 +95,11 @@ func (s *session) tools() check.Tools {
 
 // describeChecks adds to a run's header what its checkers are, and what they change.
 func (s *session) describeChecks(info *result.Info) {
-	for _, c := range s.executor.Checkers {
+	for _, c := range slices.Concat(s.executor.Checkers, s.sanitizers) {
 		c.Describe(info)
+	}
+	if note := s.kernelsNote(); note != "" {
+		info.Notes = append(info.Notes, note)
 	}
 	if note := s.guardNote(); note != "" {
 		info.Notes = append(info.Notes, note)

@@ -25,6 +25,8 @@ type driver struct {
 	journal    *recorder
 	monitor    *monitor
 	estimate   *estimate
+	tests      int                 // in its plan
+	keep       func(journal.Event) // what the dispatcher wants recorded
 
 	running  []*process // by slot
 	ended    chan report
@@ -89,7 +91,7 @@ func (d *driver) handle(events ...dispatch.Event) {
 				p.cancel(o.Why)
 			}
 		case dispatch.Record:
-			d.record(o.Event)
+			d.keep(o.Event)
 		case dispatch.Notice:
 			d.Console.Notice(o.Text)
 		case dispatch.DeleteLog:
@@ -108,6 +110,7 @@ func (d *driver) record(e journal.Event) {
 	}
 	d.endServersAfter(e.ID)
 	d.markUnguarded(e.Result)
+	d.noteLaunches(e.ID, e.Result)
 	warnOfFindings(e.Result)
 	offerRules(e.Result)
 	d.journal.add(e)

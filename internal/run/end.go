@@ -20,12 +20,17 @@ import (
 func (d *driver) end(ctx context.Context, p *plan.Plan) {
 	whole, record := !d.dispatcher.Stopped(), d.journal.record
 	if whole {
+		d.surveyKernels(p)
 		for _, source := range d.sources {
 			d.finishSuite(source, d.exec(ctx, source, ranks.Launcher{}))
 		}
 	}
 	for _, stray := range d.closeSlots() {
 		d.journal.add(journal.Event{PossibleIncident: &stray})
+	}
+	firstPass := time.Since(d.estimate.began)
+	if whole {
+		d.sanitize(ctx, p)
 	}
 	if p.Digest() != record.Digest {
 		d.journal.add(journal.Event{Warning: "test files changed during the run, so its results may mix the old and the new version", Risk: result.ChangedFiles})
@@ -34,7 +39,7 @@ func (d *driver) end(ctx context.Context, p *plan.Plan) {
 		if w := d.history.Collapse(d.selection(nil), history.SizeOf(record.Results)); w != "" {
 			d.journal.add(journal.Event{Warning: w})
 		}
-		d.journal.add(journal.Event{Hint: d.startupHint(record.Results, time.Since(d.estimate.began))})
+		d.journal.add(journal.Event{Hint: d.startupHint(record.Results, firstPass)})
 	}
 	for _, hint := range builtinHints(record.Results) {
 		d.journal.add(journal.Event{Hint: hint})

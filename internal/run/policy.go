@@ -35,6 +35,7 @@ func (s *session) first(t *plan.Test) result.Conditions {
 	if t.Guarded {
 		c.Changes = c.Changes.With(checkers.All.Screening()...)
 	}
+	c.Changes.Put(result.Recorded, s.sanitizes() && !t.Guarded && !t.GPU.None)
 	c.Changes.Put(result.SharedGPU, s.executor.HasGPUs)
 	c.Changes.Put(result.SharedFolder, t.Entry() != "" && !s.Config.RepeatsInTurn())
 	c.Changes.Put(result.PoolsOff, checkers.All.Watching(c, t.Tool).PoolsOff() && !t.KeepPools)

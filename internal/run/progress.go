@@ -58,8 +58,7 @@ func (e *estimate) timeLeft() time.Duration {
 }
 
 func (d *driver) showProgress() {
-	total := len(d.journal.record.Results)
-	progress := console.Progress{Done: total - d.estimate.unjudged, Total: total, Left: d.estimate.timeLeft()}
+	progress := console.Progress{Done: d.tests - d.estimate.unjudged, Total: d.tests, Left: d.estimate.timeLeft()}
 	for _, p := range d.running {
 		if p == nil {
 			continue

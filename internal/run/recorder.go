@@ -57,7 +57,7 @@ func reopenJournal(dir string, h journal.Header, p *plan.Plan) (*recorder, error
 
 // add is the only way in which anything becomes part of the run's record.
 func (r *recorder) add(e journal.Event) {
-	if in := e.PossibleIncident; in != nil {
+	if in := e.PossibleIncident; in != nil && in.Repro == "" {
 		in.Repro = r.plan.Repro(in.Suspects)
 	}
 	if e.Result != nil && e.Result.Status != result.Passed && e.Result.HasChangingID() {

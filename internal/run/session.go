@@ -10,10 +10,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/check/checkers"
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/history"
 	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/kernel"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/ranks"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -36,6 +38,9 @@ type session struct {
 	sources   []*plan.Source
 	noGuard   string // why the guard has stepped aside, if it has
 	warnings  []string
+
+	sanitizers     check.Set        // the checkers of --sanitize
+	earlierKernels *kernel.Baseline // or nil
 }
 
 // open builds and finds the suites. The caller closes the session.
@@ -204,6 +209,9 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	}
 	failed, shard, err := s.earlierSelection()
 	if err != nil {
+		return nil, result.Usage(err)
+	}
+	if s.Config.Launchers, err = launchers(s.Config); err != nil {
 		return nil, result.Usage(err)
 	}
 	p, err := plan.Build(s.Config, s.sources, s.Args, failed, shard, s.gpuNames())

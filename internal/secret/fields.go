@@ -12,6 +12,7 @@ var identifiers = []string{
 	"ID", "Suite", "Name", "Tests", "Only", "Suspects", "Plain", "Repro", "Command", "Secrets", "Digest", "Plan", "Commit",
 	"Dir", "Root", "File", "Log", "LauncherLog", "UUID", "GPUs", "Tool", "ToolName", "Tools",
 	"Kind", "Kernel", "SkipKernels", "Signature", "SuppressedBy", "Baseline", "Fault", "PrintedFault", "Action",
+	"Template", "Fingerprint", "Kernels", "Grid", "Block", "Sizes", "Sanitize",
 }
 
 // Masked returns v with the secrets masked in all its text but for identifiers. A

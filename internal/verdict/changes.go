@@ -77,7 +77,7 @@ func LikelyIf(sign func(result.Attempt) bool) func(result.Attempt) Suspicion {
 // so that a test keeps it if it can. A stored attempt may have a change whose checker is not
 // at hand, and that gets a plain row.
 func (p Policy) table(attempts []result.Attempt) []Change {
-	rows := slices.Concat([]Change{gpusByUUID, sharedGPU, sharedFolder, apart, batch, oneStream, fastStart}, p.Changes, []Change{poolsOff})
+	rows := slices.Concat([]Change{gpusByUUID, sharedGPU, sharedFolder, apart, batch, oneStream, fastStart, recorded}, p.Changes, []Change{poolsOff})
 	for _, a := range attempts {
 		for _, name := range a.Changes {
 			if !slices.ContainsFunc(rows, func(c Change) bool { return c.Name == name }) {

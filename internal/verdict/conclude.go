@@ -39,6 +39,9 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 	}
 	countHits(run)
 	run.Guard = result.CoverageOf(run.Tests)
+	if warnings := sanitizeRisks(run); len(warnings) > 0 {
+		run.Warnings, run.Risks = append(run.Warnings, warnings...), append(run.Risks, result.UncheckedKernel)
+	}
 	run.Hints = append(run.Hints, matrixHints(run.Tests)...)
 	run.Hints = append(run.Hints, passedOverHints(run.Tests)...)
 	if hint, found := badGPUHint(run); found {

@@ -29,6 +29,7 @@ func (p *process) readWatches(a *result.Attempt) {
 		}
 		a.Findings, a.Screening = append(a.Findings, seen.Findings...), a.Screening.Join(seen.Screening)
 		a.Streams = a.Streams.Join(seen.Streams)
+		a.Recording = a.Recording.Join(seen.Recording)
 		a.Unchecked, a.Signs, a.Fault = cmp.Or(a.Unchecked, seen.Unchecked), a.Signs.With(seen.Signs...), cmp.Or(a.Fault, seen.Fault)
 	}
 	if len(p.ranks) > 1 {

@@ -196,5 +196,6 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 		}
 	}
 	r.Attempts, r.Suspect, r.Orderly, r.EndFailure = seen.attempts(), seen.suspect, seen.orderly, seen.endFailure
+	shareLaunches(j, r.Attempts)
 	return r
 }

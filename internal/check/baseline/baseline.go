@@ -24,7 +24,7 @@ import (
 // List returns the findings in a report that no rule suppressed, each once.
 func List(report *result.Earlier) (all []result.KnownFinding) {
 	index := map[result.FindingKey]int{}
-	add := func(findings []result.Finding, tests ...string) {
+	add := func(findings []result.Finding, checks []result.Check, tests ...string) {
 		for _, f := range findings {
 			if f.SuppressedBy != "" {
 				continue
@@ -37,16 +37,17 @@ func List(report *result.Earlier) (all []result.KnownFinding) {
 				i, all = len(all), append(all, result.KnownFinding{Finding: f})
 				index[key] = i
 			}
+			all[i].Sanitized = all[i].Sanitized || slices.ContainsFunc(checks, func(c result.Check) bool { return c.Tool == f.Tool })
 			all[i].Tests = append(all[i].Tests, tests...)
 		}
 	}
 	for _, t := range report.Tests {
-		add(t.Findings, t.ID)
+		add(t.Findings, t.Checks, t.ID)
 	}
 	for _, incident := range report.Incidents {
-		add(incident.Findings, incident.Suspects...)
+		add(incident.Findings, nil, incident.Suspects...)
 	}
-	add(report.Findings)
+	add(report.Findings, nil)
 	return all
 }
 
@@ -162,7 +163,7 @@ func (b *Baseline) Mark(findings []result.Finding, tolerate bool, tests ...strin
 
 // Gone returns the known findings that a run does not have, though all their tests ran.
 func (b *Baseline) Gone(run *result.Run) (gone []result.Finding) {
-	seen, ran := map[*result.KnownFinding]bool{}, map[string]bool{}
+	seen, results := map[*result.KnownFinding]bool{}, map[string]*result.Result{}
 	see := func(findings []result.Finding, tests ...string) {
 		_, taken := b.match(findings, func(k *result.KnownFinding, f *result.Finding) bool {
 			return hadBy(k, tests) || f.Baseline == result.Known
@@ -171,13 +172,17 @@ func (b *Baseline) Gone(run *result.Run) (gone []result.Finding) {
 			seen[k] = true
 		}
 	}
-	for _, r := range run.Tests {
-		ran[r.ID] = r.Status.Ran()
+	for i, r := range run.Tests {
+		results[r.ID] = &run.Tests[i]
 		see(r.Findings, r.ID)
 	}
 	see(run.Unattributed)
 	for i, k := range b.all {
-		if !seen[&b.all[i]] && !slices.ContainsFunc(k.Tests, func(id string) bool { return !ran[id] }) {
+		unlookedFor := func(id string) bool {
+			r := results[id]
+			return r == nil || !r.Status.Ran() || k.Sanitized && !r.HasCheck(k.Tool)
+		}
+		if !seen[&b.all[i]] && !slices.ContainsFunc(k.Tests, unlookedFor) {
 			gone = append(gone, k.Finding)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/check/guard"
 	"github.com/cordon-ci/cordon/internal/check/host"
 	"github.com/cordon-ci/cordon/internal/check/streams"
+	"github.com/cordon-ci/cordon/internal/kernel"
 	"github.com/cordon-ci/cordon/memcheck"
 )
 
@@ -15,6 +16,7 @@ import (
 var All = check.Table{
 	host.Checker(),
 	guard.Checker(),
+	kernel.Checker(guard.Checker()),
 	memcheck.Checker(),
 	streams.Checker(),
 }

@@ -50,7 +50,7 @@ func LastingLoop(f *result.Finding, name string) string {
 	if strings.HasPrefix(filepath.Ext(f.File), ".cu") {
 		return ""
 	}
-	return symbol.LastingLoop(name)
+	return cmp.Or(symbol.LastingLoop(name), symbol.LastingNumba(f.Kernel, name))
 }
 
 func lastingName(f *result.Finding, name string) string {

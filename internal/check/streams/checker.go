@@ -27,7 +27,7 @@ const (
 func Checker() check.Checker {
 	return check.Checker{
 		Name: "stream tool", Changes: changes(),
-		Tools: []check.Tool{{Name: tool, Slowdown: 3}},
+		Tools: []check.Tool{{Name: tool, Slowdown: 3, OnlyWith: check.AsynchronousWork}},
 		Kinds: []check.Kind{{Name: kindMissingWait, Site: check.OnHost}},
 		Find: func(_ context.Context, s check.Settings) (check.Installed, error) {
 			library, err := preload.Library(s.Scratch)

@@ -40,7 +40,7 @@ func LastingModule(name string) string {
 func IsLibrary(module string) bool { return moduleVersion.MatchString(module) }
 
 // numbered lists the names that OpenACC and OpenMP compilers make up for a loop,
-// from its function, its line and even its file's inode.
+// from its function, its line and even its file's inode. TorchInductor counts its own.
 var numbered = []struct {
 	name    *regexp.Regexp
 	lasting string
@@ -48,6 +48,7 @@ var numbered = []struct {
 	{regexp.MustCompile(`^([\w:]+)_\d+_gpu(__red|_\d+)?$`), `${1}_\d+_gpu${2}`},
 	{regexp.MustCompile(`^nvkernel_(\w+)_F\d+L\d+_\d+(_?)$`), `nvkernel_${1}_F\d+L\d+_\d+${2}`},
 	{regexp.MustCompile(`^__omp_offloading_[0-9a-f]+_[0-9a-f]+_(\w+)_l\d+(_\w+)?$`), `__omp_offloading_[0-9a-f]+_[0-9a-f]+_${1}_l\d+${2}`},
+	{regexp.MustCompile(`^(triton_[a-z]+_fused\w*)_\d+$`), `${1}_\d+`},
 }
 
 // LastingLoop returns a regular expression for a loop's kernel in any build, or
@@ -60,4 +61,16 @@ func LastingLoop(name string) string {
 		}
 	}
 	return ""
+}
+
+// numbaSerial ends the name of a function that Numba has compiled: a dollar sign, spelled in hexadecimal, and a count.
+var numbaSerial = regexp.MustCompile(`[$_]24\d+$`)
+
+// LastingNumba is like [LastingLoop], for a function in a kernel that may be Numba's.
+func LastingNumba(kernel, name string) string {
+	serial := numbaSerial.FindString(name)
+	if serial == "" || !strings.HasPrefix(kernel, "cudapy::") {
+		return ""
+	}
+	return regexp.QuoteMeta(strings.TrimSuffix(name, serial)) + `[$_]24\d+`
 }

@@ -27,6 +27,14 @@ var (
 	operator    = regexp.MustCompile(`^operator ?(?:\(\)|\[\]|<=>|<<=?|>>=?|->|[<>]=?|[-+*/%^&|~!=,]+)`)
 )
 
+// Demangle returns a kernel's whole name as its source has it, with nothing that its build made up.
+func Demangle(name string) string {
+	if m := staticPrefix.FindStringSubmatch(name); m != nil {
+		name = m[1]
+	}
+	return demangle.Filter(name, demangle.MaxLength(maxDemangled))
+}
+
 // WithoutParameters returns a function's demangled name up to its parameters:
 // "void ns::f<int>".
 func WithoutParameters(name string) string {

@@ -70,6 +70,12 @@ typedef uintptr_t word;
   X(cuDevicePrimaryCtxRelease_v2, 11000, (CUdevice device)) \
   X(cuDevicePrimaryCtxReset,       7000, (CUdevice device)) \
   X(cuDevicePrimaryCtxReset_v2,   11000, (CUdevice device)) \
+  X(cuLibraryGetModule,           12000, (void **out, void *library)) \
+  X(cuModuleGetFunction,           2000, (CUfunction *out, void *module, const char *name)) \
+  X(cuLibraryGetKernel,           12000, (CUfunction *out, void *library, const char *name)) \
+  X(cuKernelGetFunction,          12000, (CUfunction *out, CUfunction kernel)) \
+  X(cuModuleEnumerateFunctions,   12040, (CUfunction *out, unsigned places, void *module)) \
+  X(cuLibraryEnumerateKernels,    12040, (CUfunction *out, unsigned places, void *library)) \
   X(cuStreamDestroy_v2,            4000, (CUstream stream))
 
 // Hooks that are written out, and have a twin in _ptsz.
@@ -171,6 +177,12 @@ typedef uintptr_t word;
   X(cuGraphAddMemsetNode,           10000, 6, SET_NODE(a5)) \
   X(cuGraphMemsetNodeSetParams,     10000, 2, SET_NODE(a2)) \
   X(cuGraphExecMemsetNodeSetParams, 10020, 4, SET_NODE(a3)) \
+  X(cuGraphAddKernelNode,           10000, 5, KERNEL_NODE(a5)) \
+  X(cuGraphAddKernelNode_v2,        12000, 5, KERNEL_NODE(a5)) \
+  X(cuGraphKernelNodeSetParams,     10000, 2, KERNEL_NODE(a2)) \
+  X(cuGraphKernelNodeSetParams_v2,  12000, 2, KERNEL_NODE(a2)) \
+  X(cuGraphExecKernelNodeSetParams, 10010, 3, KERNEL_NODE(a3)) \
+  X(cuGraphExecKernelNodeSetParams_v2, 12000, 3, KERNEL_NODE(a3)) \
   X(cuGraphAddNode,                 12020, 5, NODE(a5)) \
   X(cuGraphAddNode_v2,              12030, 6, NODE(a6)) \
   X(cuGraphNodeSetParams,           12020, 2, NODE(a2)) \
@@ -196,11 +208,16 @@ typedef uintptr_t word;
   X(cuArrayCreate_v2,        3020, 2) \
   X(cuArray3DCreate_v2,      3020, 2) \
   X(cuMipmappedArrayCreate,  5000, 3) \
-  X(cuCtxSetLimit,           3010, 2) \
-  X(cuModuleLoad,            2000, 2) \
-  X(cuModuleLoadData,        2000, 2) \
-  X(cuModuleLoadDataEx,      2010, 5) \
-  X(cuModuleLoadFatBinary,   2000, 2)
+  X(cuCtxSetLimit,           3010, 2)
+
+// Calls that load code, which takes device memory too. The first parameter gets its handle, and the second is its source.
+#define LOADS(X) \
+  X(cuModuleLoad,           2000, 2, FROM_FILE) \
+  X(cuModuleLoadData,       2000, 2, FROM_MEMORY) \
+  X(cuModuleLoadDataEx,     2010, 5, FROM_MEMORY) \
+  X(cuModuleLoadFatBinary,  2000, 2, FROM_MEMORY) \
+  X(cuLibraryLoadData,     12000, 8, FROM_MEMORY) \
+  X(cuLibraryLoadFromFile, 12000, 8, FROM_FILE)
 
 // What the guard uses without hooking it: X(symbol, parameters).
 #define UNHOOKED(X) \
@@ -217,16 +234,18 @@ typedef uintptr_t word;
   X(cuFuncGetAttribute,                (int *out, int attribute, CUfunction function)) \
   X(cuFuncGetName,                     (const char **out, CUfunction function)) \
   X(cuFuncLoad,                        (CUfunction function)) \
+  X(cuFuncGetParamInfo,                (CUfunction function, size_t index, size_t *offset, size_t *size)) \
   X(cuFuncSetAttribute,                (CUfunction function, int attribute, int value)) \
   X(cuKernelGetAttribute,              (int *out, int attribute, CUfunction kernel, CUdevice device)) \
-  X(cuKernelGetFunction,               (CUfunction *out, CUfunction kernel)) \
   X(cuKernelGetName,                   (const char **out, CUfunction kernel)) \
+  X(cuKernelGetParamInfo,              (CUfunction kernel, size_t index, size_t *offset, size_t *size)) \
+  X(cuLibraryGetKernelCount,           (unsigned *out, void *library)) \
   X(cuMemAddressFree,                  (CUdeviceptr start, size_t size)) \
   X(cuMemGetAllocationGranularity,     (size_t *out, const CUmemAllocationProp *kind, int option)) \
   X(cuMemHostGetDevicePointer_v2,      (CUdeviceptr *out, void *host, unsigned flags)) \
   X(cuMemMap,                          (CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocationHandle memory, unsigned long long flags)) \
   X(cuMemRelease,                      (CUmemGenericAllocationHandle memory)) \
-  X(cuModuleGetFunction,               (CUfunction *out, void *module, const char *name)) \
+  X(cuModuleGetFunctionCount,          (unsigned *out, void *module)) \
   X(cuStreamCreate,                    (CUstream *out, unsigned flags)) \
   X(cuStreamGetCtx,                    (CUstream stream, CUcontext *out)) \
   X(cuStreamIsCapturing,               (CUstream stream, int *status)) \
@@ -236,7 +255,8 @@ typedef uintptr_t word;
 // EVERY_HOOK expands to HOOK(symbol, since, parameters) for each hook and each twin. Whoever uses it defines HOOK.
 #define EVERY_HOOK \
   HOOKS(HOOK) STREAM_HOOKS(WITH_PTSZ) DEFAULT_STREAM_WORK(WORDS_WITH_PTDS) STREAM_WORK(WORDS_WITH_PTSZ) \
-  GRAPH_NODES(WORDS_AND_MORE) FOR_OWN_MAPPINGS(WORDS_AND_MORE) UNGUARDED_MEMORY(WORDS_AND_MORE) OTHER_MEMORY(WORDS_ALONE)
+  GRAPH_NODES(WORDS_AND_MORE) FOR_OWN_MAPPINGS(WORDS_AND_MORE) UNGUARDED_MEMORY(WORDS_AND_MORE) OTHER_MEMORY(WORDS_ALONE) \
+  LOADS(WORDS_AND_MORE)
 #define WITH_PTSZ(symbol, since, parameters) HOOK(symbol, since, parameters) HOOK(symbol##_ptsz, since, parameters)
 #define WORDS_ALONE(symbol, since, n) HOOK(symbol, since, (WORDS_##n))
 #define WORDS_AND_MORE(symbol, since, n, more) WORDS_ALONE(symbol, since, n)

@@ -34,6 +34,7 @@ enum {
   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
   CU_GET_PROC_ADDRESS_LEGACY_STREAM = 1,
   CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM = 2,
+  CU_GRAPH_NODE_TYPE_KERNEL = 0,
   CU_GRAPH_NODE_TYPE_MEMCPY = 1,
   CU_GRAPH_NODE_TYPE_MEMSET = 2,
   CU_GRAPH_NODE_TYPE_MEM_ALLOC = 10,
@@ -136,6 +137,11 @@ typedef struct {
   } value;
 } CUlaunchAttribute;
 
+// The driver spells these out too, in a launch's configuration and in a graph's node.
+struct dimensions {
+  unsigned grid[3], block[3], shared_bytes;
+};
+
 // The guard only reads the rest, and leaves out the fields after the last that it needs.
 
 typedef struct {
@@ -146,6 +152,13 @@ typedef struct {
 } CUDA_MEMSET_NODE_PARAMS;
 
 typedef struct {
+  CUfunction func;
+  struct dimensions dimensions;
+  void **kernelParams, **extra;
+  CUfunction kern;  // only later versions have it, and only if func is NULL does it count
+} CUDA_KERNEL_NODE_PARAMS;
+
+typedef struct {
   int type, reserved[3];
   union {
     struct {
@@ -154,6 +167,7 @@ typedef struct {
       CUDA_MEMCPY3D params;
     } copy;
     CUDA_MEMSET_NODE_PARAMS set;
+    CUDA_KERNEL_NODE_PARAMS kernel;
   };
 } CUgraphNodeParams;
 
@@ -167,9 +181,7 @@ typedef struct {
 } CUmemPoolProps;
 
 typedef struct {
-  unsigned gridDim[3];
-  unsigned blockDim[3];
-  unsigned sharedMemBytes;
+  struct dimensions dimensions;
   CUstream hStream;
   const CUlaunchAttribute *attrs;
   unsigned numAttrs;

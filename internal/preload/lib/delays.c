@@ -13,6 +13,7 @@
 #include "call_stack.h"
 #include "driver.h"
 #include "hold.h"
+#include "launches.h"
 #include "lock.h"
 #include "shared_memory.h"
 #include "streams.h"
@@ -158,5 +159,6 @@ void delays_end(void) { hold_call_ends(); }
 void delays_note_event(void) { state.behind_hold = NULL; }
 
 void delays_note_host_access(void) {
+  launches_add_asynchronous();
   if (is_on()) state.ledger->host_access = true;
 }

@@ -1,6 +1,8 @@
 // The hooks that launch kernels and graphs.
 #include "delays.h"
 #include "hooks.h"
+#include "launches.h"
+#include "lock.h"
 #include "process.h"
 #include "settings.h"
 #include "shared_memory.h"
@@ -14,7 +16,9 @@ static const char *before_launch(CUfunction kernel) {
 }
 
 // Whether the program then looks at a failure can't be seen from here: the CUDA runtime keeps it for cudaGetLastError.
-static CUresult after_launch(CUfunction kernel, const char *name, CUstream stream, CUresult result) {
+static CUresult after_launch(const struct launch *launch, const char *name, CUstream stream, CUresult result) {
+  CUfunction kernel = launch->kernel;
+  if (result == CUDA_SUCCESS && kernel) launches_add(kernel, &launch->dimensions, launch->arguments, capturing());
   if (is_fatal_error(result)) return record_launch_result(result, name);
   if (result != CUDA_SUCCESS) {
     if (context_handle_of(stream)) record_failed_launch(result, kernel_name(kernel));
@@ -37,19 +41,20 @@ static CUresult after_launch(CUfunction kernel, const char *name, CUstream strea
       work_end(busy);                                                                           \
     } while (process_gave_back(result));                                                        \
     delays_end();                                                                               \
-    return after_launch(launch.kernel, name, STREAM(named_stream), result);                     \
+    return after_launch(&launch, name, STREAM(named_stream), result);                           \
   }
 
 #define DEFINE_LAUNCHES(symbol, ...)                   \
   DEFINE_LAUNCH(symbol, CU_STREAM_LEGACY, __VA_ARGS__) \
   DEFINE_LAUNCH(symbol##_ptsz, CU_STREAM_PER_THREAD, __VA_ARGS__)
 
-static struct launch of_kernel(word kernel, word shared_bytes) {
-  return (struct launch){.kernel = (CUfunction)kernel, .shared_bytes = (unsigned)shared_bytes};
+static struct launch of_kernel(WORDS_8, word arguments) {
+  return (struct launch){(CUfunction)a1, {{a2, a3, a4}, {a5, a6, a7}, a8}, .arguments = (void **)arguments};
 }
 
-static struct launch of_config(word kernel, const CUlaunchConfig *config) {
-  struct launch launch = of_kernel(kernel, config ? config->sharedMemBytes : 0);
+static struct launch of_config(word kernel, const CUlaunchConfig *config, word arguments) {
+  struct launch launch = {.kernel = (CUfunction)kernel, .arguments = (void **)arguments};
+  if (config) launch.dimensions = config->dimensions;
   for (unsigned i = 0; config && config->attrs && i < config->numAttrs; i++) {
     const CUlaunchAttribute *attribute = &config->attrs[i];
     if (attribute->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION) launch.overlaps = attribute->value.flag;
@@ -60,11 +65,12 @@ static struct launch of_config(word kernel, const CUlaunchConfig *config) {
 // A graph counts as several streams, since the driver runs its branches side by side.
 static struct launch of_graph(void) {
   record()->several_streams = true;
+  launches_add_graph();
   return (struct launch){0};
 }
 
-DEFINE_LAUNCHES(cuLaunchKernel, (WORDS_11), (PASS_11), of_kernel(a1, a8), a9)
-DEFINE_LAUNCHES(cuLaunchCooperativeKernel, (WORDS_10), (PASS_10), of_kernel(a1, a8), a9)
-DEFINE_LAUNCHES(cuLaunchKernelEx, (const CUlaunchConfig *config, WORDS_3), (config, PASS_3), of_config(a1, config),
+DEFINE_LAUNCHES(cuLaunchKernel, (WORDS_11), (PASS_11), of_kernel(PASS_8, a10), a9)
+DEFINE_LAUNCHES(cuLaunchCooperativeKernel, (WORDS_10), (PASS_10), of_kernel(PASS_8, a10), a9)
+DEFINE_LAUNCHES(cuLaunchKernelEx, (const CUlaunchConfig *config, WORDS_3), (config, PASS_3), of_config(a1, config, a2),
                 config ? config->hStream : NULL)
 DEFINE_LAUNCHES(cuGraphLaunch, (void *graph, CUstream stream), (graph, stream), of_graph(), stream)

@@ -1,7 +1,8 @@
-// The hooks that copy, fill and wait, and those that put a copy or a fill into a graph.
+// The hooks that copy, fill and wait, and those that put work into a graph.
 #include "address.h"
 #include "delays.h"
 #include "hooks.h"
+#include "launches.h"
 #include "work.h"
 
 // The last column of the tables in calls.h.
@@ -16,6 +17,7 @@
 #define SET(element) range_fits(a1, (element) * a3)
 #define SET_2D(element) rows_fit(a1, a2, (element) * a4, a5)
 #define SET_NODE(set) set_node_fits((void *)(set))
+#define KERNEL_NODE(node) accept_kernel_node((void *)(node))
 #define NODE(node) accept_node((void *)(node))
 
 #define DEFINE_WORK(symbol, n, handle, fits)          \
@@ -39,7 +41,13 @@ DEFAULT_STREAM_WORK(DEFINE_DEFAULT_STREAM_WORK)
   DEFINE_WORK(symbol##_ptsz, n, (handle) ? (CUstream)(handle) : CU_STREAM_PER_THREAD, fits)
 STREAM_WORK(DEFINE_STREAM_WORK)
 
+static bool accept_kernel_node(const CUDA_KERNEL_NODE_PARAMS *node) {
+  if (node) launches_add(node->func ? node->func : node->kern, &node->dimensions, NULL, true);
+  return true;
+}
+
 static bool accept_node(const CUgraphNodeParams *node) {
+  if (node && node->type == CU_GRAPH_NODE_TYPE_KERNEL) return accept_kernel_node(&node->kernel);
   if (node && node->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC) record()->unguarded[REASON_GRAPH]++;
   return node_fits(node);
 }

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "driver.h"
+#include "launch_log.h"
 #include "libc.h"
 #include "lock.h"
 #include "settings.h"
@@ -98,7 +99,9 @@ void process_binds_deeply(void) { binds_deeply = true; }
 static void count_deep_binding(void) {
   CUcontext current = NULL;
   if (!atomic_exchange(&binds_deeply, false) || !driver_find(CALL_cuCtxGetCurrent)) return;
-  if (REAL(cuCtxGetCurrent)(&current) != CUDA_ERROR_NOT_INITIALIZED) record()->unguarded[REASON_DEEP_BINDING]++;
+  if (REAL(cuCtxGetCurrent)(&current) == CUDA_ERROR_NOT_INITIALIZED) return;
+  record()->unguarded[REASON_DEEP_BINDING]++;
+  launch_log_add("incomplete\tit loaded a library with RTLD_DEEPBIND, whose calls go round cordon\n");
 }
 
 static void *check(void *unused) {
@@ -162,14 +165,19 @@ struct context *process_context(CUstream stream) {
   return context;
 }
 
+static void mark_loaded(void) {
+  record_loaded();
+  launch_log_loaded();
+}
+
 __attribute__((constructor)) static void on_load(void) {
   next_exit = (void (*)(int))libc_dlsym()(RTLD_NEXT, "_exit");
-  record_loaded();
+  mark_loaded();
 }
 
 // A forked child that was given a folder of its own may never touch the GPU.
 __attribute__((destructor)) static void on_unload(void) {
-  record_loaded();
+  mark_loaded();
   count_deep_binding();
 }
 
@@ -187,7 +195,7 @@ static bool in_signal_handler(void) {
 
 // Forked children, such as those of Python's multiprocessing, end here and run no exit handlers.
 __attribute__((visibility("default"))) void _exit(int status) {
-  record_loaded();
+  mark_loaded();
   if (user == getpid() && !in_signal_handler()) check_at_exit();
   if (next_exit) next_exit(status);
   for (;;) syscall(SYS_exit_group, status);

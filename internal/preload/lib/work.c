@@ -2,6 +2,7 @@
 
 #include "delays.h"
 #include "driver.h"
+#include "launches.h"
 #include "lock.h"
 #include "process.h"
 #include "shared_memory.h"
@@ -24,11 +25,12 @@ static bool is_captured(CUstream handle) {
 static void prepare(const struct stream *stream, const struct launch *launch) {
   if (launch->overlaps || !context_enter(stream->context->handle)) return;
   heap_blank_freed(process_heap(), stream);
-  shared_memory_fill(stream, launch->kernel, launch->shared_bytes);
+  shared_memory_fill(stream, launch->kernel, launch->dimensions.shared_bytes);
   context_leave();
 }
 
 struct stream *work_begin(CUstream handle, const struct launch *launch) {
+  if (handle != CU_STREAM_LEGACY) launches_add_asynchronous();
   lock();
   struct context *context = process_context(handle);
   if (context) count_streams(handle);

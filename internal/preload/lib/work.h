@@ -6,8 +6,9 @@
 // A launch of a kernel, or with none of a graph.
 struct launch {
   CUfunction kernel;
-  unsigned shared_bytes;  // of the dynamic kind
-  bool overlaps;          // it may begin before the kernel ahead of it ends, so nothing may come between them
+  struct dimensions dimensions;
+  void **arguments;  // or NULL
+  bool overlaps;     // it may begin before the kernel ahead of it ends, so nothing may come between them
 };
 
 // Comes before the driver gets the work, since that call may hang. The launch is NULL for other work. Its result, which

@@ -90,6 +90,18 @@ CUresult cuModuleGetFunction(CUfunction *out, void *module, const char *name) {
   return CUDA_ERROR_NOT_FOUND;
 }
 
+CUresult cuLibraryLoadData(WORDS_8) { return *(void **)a1 = damage, 0; }
+CUresult cuLibraryGetKernel(CUfunction *out, void *library, const char *name) {
+  const CUresult result = cuModuleGetFunction(out, library, name);
+  return *out = (CUfunction)((char *)*out + 1), result;  // a handle of another kind
+}
+CUresult cuKernelGetFunction(CUfunction *out, CUfunction kernel) { return *out = (CUfunction)((char *)kernel - 1), 0; }
+CUresult cuGraphAddKernelNode_v2(WORDS_5) { return 0; }
+
+CUresult cuFuncGetParamInfo(CUfunction kernel, size_t index, size_t *offset, size_t *size) {
+  return *offset = 0, *size = sizeof(CUdeviceptr), index == 0 ? 0 : CUDA_ERROR_INVALID_VALUE;
+}
+
 CUresult cuFuncGetAttribute(int *out, int attribute, CUfunction kernel) { return *out = kernel->shared_bytes, 0; }
 CUresult cuFuncSetAttribute(CUfunction kernel, int attribute, int value) { return 0; }
 

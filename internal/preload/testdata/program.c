@@ -23,12 +23,13 @@ static CUcontext context;
 static CUdeviceptr buffer;
 static CUstream stream, held;
 static unsigned shared_bytes;
+static void *module;
 
 static CUresult launch_with(__typeof__(&cuLaunchKernel) launch, const char *name, CUdeviceptr address,
                             unsigned threads) {
   CUfunction kernel = NULL;
   void *parameters[] = {&address};
-  OK(cuModuleGetFunction(&kernel, NULL, name));
+  OK(cuModuleGetFunction(&kernel, module, name));
   return launch((word)kernel, 1, 1, 1, threads, 1, 1, shared_bytes, (word)stream, (word)parameters, 0);
 }
 
@@ -210,6 +211,7 @@ STEP(pool_peer) {
 }
 
 #include "program_faithful.h"
+#include "program_kernels.h"
 
 // Other ways to the driver
 

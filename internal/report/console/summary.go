@@ -61,6 +61,7 @@ func (c *Console) Summary(run *result.Run) {
 		} else if line != "" {
 			c.print(plain, line)
 		}
+		c.sanitizeLines(run)
 		for _, hint := range run.Hints {
 			c.print(cyan, "hint: "+hint)
 		}

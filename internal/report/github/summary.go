@@ -37,6 +37,12 @@ func Summary(w io.Writer, run *result.Run) error {
 		fmt.Fprintf(&out, "<p>%s</p>\n\n", line(guard))
 	}
 
+	if run.Sanitize != "" {
+		for _, text := range explain.KernelTally(run) {
+			fmt.Fprintf(&out, "<p>%s</p>\n\n", line(text))
+		}
+	}
+
 	notices := notices(run)
 	section(&out, "Notices", len(notices), func(i int) string { return notices[i] })
 	groups := explain.ByCause(run)

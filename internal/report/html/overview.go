@@ -13,21 +13,23 @@ import (
 // overview is all that the page shows other than single tests, which it names
 // by their index in the run.
 type overview struct {
-	OK        bool            `json:"ok"`
-	Tally     string          `json:"tally"`
-	Statuses  []result.Status `json:"statuses"`
-	Facts     [][2]string     `json:"facts,omitempty"`
-	Problems  []string        `json:"problems,omitempty"`
-	Notices   [][2]string     `json:"notices,omitempty"` // level and text
-	Warnings  []warning       `json:"warnings,omitempty"`
-	Causes    []cause         `json:"causes,omitempty"`
-	Incidents []incident      `json:"incidents,omitempty"`
-	Flaky     []int           `json:"flaky,omitempty"` // those that have no cause, as they don't fail the run
-	Known     []knownFailure  `json:"known,omitempty"`
-	Guard     *coverage       `json:"guard,omitempty"`
-	Bugs      []finding       `json:"bugs,omitempty"`
-	Rules     []rule          `json:"rules,omitempty"`
-	Lanes     []*lane         `json:"lanes,omitempty"`
+	OK          bool            `json:"ok"`
+	Tally       string          `json:"tally"`
+	Statuses    []result.Status `json:"statuses"`
+	Facts       [][2]string     `json:"facts,omitempty"`
+	Problems    []string        `json:"problems,omitempty"`
+	Notices     [][2]string     `json:"notices,omitempty"` // level and text
+	Warnings    []warning       `json:"warnings,omitempty"`
+	Causes      []cause         `json:"causes,omitempty"`
+	Incidents   []incident      `json:"incidents,omitempty"`
+	Flaky       []int           `json:"flaky,omitempty"` // those that have no cause, as they don't fail the run
+	Known       []knownFailure  `json:"known,omitempty"`
+	Guard       *coverage       `json:"guard,omitempty"`
+	Bugs        []finding       `json:"bugs,omitempty"`
+	Rules       []rule          `json:"rules,omitempty"`
+	Templates   []template      `json:"templates,omitempty"`
+	KernelTally []string        `json:"kernelTally,omitempty"`
+	Lanes       []*lane         `json:"lanes,omitempty"`
 }
 
 type cause struct {
@@ -81,6 +83,9 @@ func (r *report) overview() overview {
 		OK: r.ExitCode == result.ExitOK, Tally: explain.Tally(r.Run), Statuses: result.Statuses,
 		Facts: factsOf(r.Run), Notices: noticesOf(r.Run), Causes: r.causes(), Flaky: r.indexes(explain.Flaky(r.Run)),
 		Known: r.knownFailures(), Guard: coverageOf(r.Guard), Bugs: r.allFindings(), Lanes: lanesOf(r.Run),
+	}
+	if o.Templates = r.templates(); len(o.Templates) > 0 {
+		o.KernelTally = explain.KernelTally(r.Run)
 	}
 	for _, p := range explain.Problems(r.Run) {
 		o.Problems = append(o.Problems, explain.Plain(p.Message))

@@ -115,6 +115,7 @@ var purposes = map[result.Purpose]string{
 	result.Probe:    "rerun to narrow the cause down",
 	result.Diagnose: "rerun to name the kernel",
 	result.Inspect:  "rerun to look for a bug",
+	result.Sanitize: "rerun to check its kernels",
 	result.Recur:    "rerun to see whether it fails again",
 }
 

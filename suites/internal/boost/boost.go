@@ -78,7 +78,11 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 	for _, c := range l.Cases {
 		flags = append(flags, "--run_test="+c.Name)
 	}
-	return p.command(l.Env, flags...), nil
+	env := l.Env
+	if len(l.Cases) > 1 {
+		env = append(slices.Clone(env), framework.Boundaries(`): Entering test case "`, `): Entering test suite "`))
+	}
+	return p.command(env, flags...), nil
 }
 
 // Group returns the case's test suite, with its slash. A case outside any suite

@@ -76,6 +76,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 	if len(l.Cases) > 1 {
 		// A batch is followed by the line that starts each test, in the listed order.
 		env, flags = framework.Without(env, "GTEST_BRIEF"), append(flags, "--gtest_shuffle=0")
+		env = append(env, framework.Boundaries("[ RUN      ] ", "[----------] "))
 		if _, given := flagValue(p.Suite, "brief"); given { // which releases before 1.11 would refuse
 			flags = append(flags, "--gtest_brief=0")
 		}

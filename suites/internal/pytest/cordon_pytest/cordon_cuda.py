@@ -17,6 +17,12 @@ def _driver() -> ctypes.CDLL | None:
         return None
 
 
+def begin_test(line: str) -> None:
+    """Tells cordon's library, if it is preloaded, that the launches from here on are another test's."""
+    if begins := getattr(_load(None), "cordon_test_begins", None):
+        begins(line.encode(errors="replace"))
+
+
 def initialized() -> bool:
     """Reports whether cuInit was called, after which a forked child has no GPU."""
     cuda = _driver()

@@ -117,6 +117,8 @@ class Recorder:
         if test := self.running(nodeid):
             self.request.record("started", name=test.name, doubt=test.doubt)
             self.announce("started", test.name)
+            if self.shared:
+                cordon_cuda.begin_test(f"[cordon] started {test.name}")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if is_rerun(report):  # the subtests of that try were reported as they ended, before the plugin could tell

@@ -2,7 +2,7 @@
 
 export const { run, tests } = JSON.parse(document.getElementById("data").textContent);
 export const { facts = [], problems = [], notices = [], causes = [], incidents = [], flaky = [] } = run;
-export const { warnings = [], known = [], bugs = [], rules = [], lanes = [] } = run;
+export const { warnings = [], known = [], bugs = [], rules = [], lanes = [], templates = [], kernelTally = [] } = run;
 
 export const testIndex = (id) => tests.findIndex((test) => test.id === id);
 

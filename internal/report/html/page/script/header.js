@@ -1,7 +1,7 @@
 // What stays above every view: the verdict, the tabs and the search box.
 
 import { address, here } from "./address.js";
-import { bugs, facts, lanes, rules, run, tally, tests } from "./data.js";
+import { bugs, facts, lanes, rules, run, tally, templates, tests } from "./data.js";
 import { byId, el, link, withAttributes } from "./dom.js";
 import { go, goBack } from "./router.js";
 import { capitalized, number } from "./text.js";
@@ -23,6 +23,7 @@ function drawTabs() {
     tab("summary"),
     tab("tests", tests.length),
     bugs.length > 0 && tab("findings", bugs.length),
+    templates.length > 0 && tab("kernels", templates.flatMap(({ kernels }) => kernels).length),
     rules.length > 0 && tab("rules", rules.length),
     lanes.length > 0 && tab("timeline"),
   ];

@@ -6,6 +6,7 @@ import { run } from "./data.js";
 import { byId, el, link } from "./dom.js";
 import { findingsView, findingView } from "./findings.js";
 import { startHeader, updateHeader } from "./header.js";
+import { kernelsView, kernelView } from "./kernels.js";
 import { knownView } from "./known.js";
 import { startRouter } from "./router.js";
 import { rulesView, ruleView } from "./rules.js";
@@ -27,6 +28,8 @@ const views = new Map([
   ["test", { tab: "tests", make: testView }],
   ["findings", { tab: "findings", make: findingsView }],
   ["finding", { tab: "findings", make: findingView }],
+  ["kernels", { tab: "kernels", make: kernelsView }],
+  ["kernel", { tab: "kernels", make: kernelView }],
   ["rules", { tab: "rules", make: rulesView }],
   ["rule", { tab: "rules", make: ruleView }],
   ["timeline", { tab: "timeline", make: timelineView }],
