@@ -138,7 +138,7 @@ func (t *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	for _, test := range record.Tests {
 		o := framework.Outcome{Status: cmp.Or(statuses[test.Code], result.Failed)}
 		if o.Status != result.Passed { // its output is in the log
-			o = framework.NewOutcome(o.Status, "%s %s", test.Code, reason.FindString(test.Output))
+			o = framework.NewOutcome(o.Status, "%s", cmp.Or(reason.FindString(test.Output), "lit's verdict is "+test.Code))
 		}
 		o.Duration = test.Elapsed.Duration()
 		records.Add(test.Name, o)
@@ -147,4 +147,4 @@ func (t *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 }
 
 // reason matches the line of a test's output that says most of why it did not pass.
-var reason = regexp.MustCompile(`(?m)^Test (requires|does not support|is unsupported|has no).*|\b\S+: error: .*`)
+var reason = regexp.MustCompile(`(?m)^Test (requires|does not support|is unsupported|has no).*|\S+: error: .*`)

@@ -69,6 +69,8 @@ var (
 	// loose matches what only pytest takes for a test: a function, with its first
 	// parameter, or a class that derives from nothing.
 	loose = regexp.MustCompile(`(?m)^(?:async +)?def (test\w*)\(\s*(\w*)|^class (Test\w*)(?:\((?:object)?\))?:`)
+	// kernel matches the head of a function that is compiled for a GPU, and so is no test.
+	kernel = regexp.MustCompile(`(?m)^@[\w.]*(kernel|func|jit)\b.*\s+def `)
 	// notCode matches comments and strings, in which a name is not used.
 	notCode = regexp.MustCompile(`(?s)""".*?"""|'''.*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#[^\n]*`)
 	name    = regexp.MustCompile(`\b[Tt]est\w*`)
@@ -94,7 +96,7 @@ func read(path, top string) (needsUnittest, needsPytest bool) {
 	for _, word := range name.FindAllString(source, -1) {
 		uses[word]++
 	}
-	for _, m := range loose.FindAllStringSubmatch(source, -1) {
+	for _, m := range loose.FindAllStringSubmatch(kernel.ReplaceAllString(source, ""), -1) {
 		function, parameter, class := m[1], m[2], m[3]
 		// A helper takes the test case, or is used by other code.
 		if isHelper := slices.Contains([]string{"test", "self"}, parameter) || uses[function+class] > 1; !isHelper {
