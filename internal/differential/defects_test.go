@@ -21,6 +21,8 @@ var defects = []defect{
 	{name: "tests that can't be listed", fits: always, plant: func(tr *trial) { tr.start = pick(tr, "fail", "crash") }},
 	{name: "a failed subtest", fits: inPytest, plant: like(test{body: "fail", inSubtest: true})},
 	{name: "a strict xfail that passes", fits: inPytest, plant: like(test{marker: "xfail(strict=True)"})},
+	{name: "a failed doctest", fits: inPytest, plant: foundBySetting("addopts = --doctest-modules", "ops.py", "def op(): '>>> %s'")},
+	{name: "a failure in a file with an unusual name", fits: inPytest, plant: foundBySetting("python_files = test_* check_*", "check_ops.py", "def test_op(): %s")},
 
 	{name: "a test's set-up fails", fits: always, plant: like(test{hooks: badSetup})},
 	{name: "a test's teardown fails", fits: always, plant: like(test{hooks: badTeardown})},

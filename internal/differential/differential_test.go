@@ -61,6 +61,9 @@ func (tr *trial) runCordon(f folder, want int) (runs []run, agrees bool) {
 	line := append([]string{
 		"cordon", "run", target, "--isolate=" + tr.isolate, fmt.Sprint("--jobs=", tr.jobs), fmt.Sprint("--retries=", tr.retries),
 	}, guardFlags[tr.guard]...)
+	if tr.initFirst {
+		line = slices.Replace(line, 2, 3, tr.initialize(f)...)
+	}
 
 	if tr.shards > 0 {
 		worst := 0
@@ -86,7 +89,7 @@ func (tr *trial) runCordon(f folder, want int) (runs []run, agrees bool) {
 // describe returns all that it takes to understand a failure.
 func (tr *trial) describe(seed uint64, runs ...run) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "seed %d: %s; defect: %s; oddities: %q\n", seed, tr.framework, tr.defect.name, tr.oddities)
+	fmt.Fprintf(&text, "seed %d: %s; defect: %s; oddities: %q; after init: %t\n", seed, tr.framework, tr.defect.name, tr.oddities, tr.initFirst)
 	files := tr.files()
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		fmt.Fprintf(&text, "\n-- %s --\n%s", name, files[name])

@@ -2,6 +2,7 @@ package differential
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 )
 
@@ -14,6 +15,7 @@ func (p project) files() map[string]string {
 		for _, g := range p.groups {
 			files["test_"+g.name+".py"] = g.python()
 		}
+		maps.Copy(files, p.others)
 		if p.start != "" {
 			files["test_start.py"] = fmt.Sprintf("from steps import act\nact(%q)\n", p.start)
 		}

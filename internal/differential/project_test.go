@@ -22,10 +22,11 @@ type project struct {
 	framework framework
 	groups    []*group
 	session   hooks
-	start     string // steps that run before the tests can be listed
-	conftest  string // more Python for conftest.py
-	entries   string // more CMake for CTestTestfile.cmake
-	property  string // of each ctest entry that runs a group's tests
+	start     string            // steps that run before the tests can be listed
+	others    map[string]string // more files of a pytest project, by name
+	conftest  string            // more Python for conftest.py
+	entries   string            // more CMake for CTestTestfile.cmake
+	property  string            // of each ctest entry that runs a group's tests
 }
 
 // A group is a pytest file or a gtest suite.
@@ -58,6 +59,7 @@ type options struct {
 	guard         bool
 	jobs, retries int
 	shards        int  // or 0
+	initFirst     bool // cordon init writes the config, and the runs name no target
 	lastFailed    bool // a second run follows, with --lf
 }
 
@@ -106,6 +108,7 @@ func generate(seed uint64) *trial {
 func (tr *trial) drawOptions() {
 	tr.framework = pick(tr, pytest, pytest, gtest, gtest, ctestBySuite, ctestByCase)
 	tr.options = options{isolate: pick(tr, "test", "file", "batch"), guard: tr.oneIn(2), jobs: pick(tr, 1, 2), retries: pick(tr, 0, 0, 1, 2)}
+	tr.initFirst = tr.oneIn(3)
 	if tr.oneIn(4) {
 		tr.shards = pick(tr, 2, 3)
 	} else {

@@ -113,9 +113,13 @@ func (s *survey) consider(f folder, e fs.DirEntry) {
 		f.path, f.depth = path, f.depth+1
 		s.queue = append(s.queue, f)
 	case e.Type() == fs.ModeSymlink:
-		// A link is not followed, but build is often one, to a faster disk.
-		if kind := s.kind(path); suites.TraitsOf(kind).BuildTree && s.leavesTree(path) {
+		// A link is not followed, but build is often one, to a faster disk. So may a program be.
+		switch kind := s.kind(path); {
+		case !s.leavesTree(path):
+		case suites.TraitsOf(kind).BuildTree:
 			s.add(kind, path, path)
+		case suites.TraitsOf(kind).Compiled && !s.inBuildTree(path) && suites.IsProgram(filepath.Join(s.root, path)):
+			s.add(kind, f.path, path)
 		}
 	case sourceKind != "":
 		switch {
