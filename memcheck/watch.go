@@ -1,13 +1,16 @@
 package memcheck
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -21,8 +24,9 @@ type watch struct {
 	options    Options
 	statusFile string
 
-	offset  int64 // of the first report that has not been handed out
-	printed int   // reports before that
+	mu      sync.Mutex // guards these from Peek
+	offset  int64      // of the first report that has not been handed out
+	printed int        // reports before that
 }
 
 var _ check.SharedWatch = (*watch)(nil)
@@ -79,8 +83,21 @@ func (w *watch) ReadStrays(exited bool) check.Report {
 
 func (w *watch) Full() bool { return w.printed > w.options.PrintLimit/2 }
 
+// endOfReport is the empty line that follows each.
+var endOfReport = regexp.MustCompile(`(?s)^.*\n========= *\n`)
+
+func (w *watch) Peek() (findings []result.Finding, full bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	log, _ := os.ReadFile(w.options.LogFile) // there is none before the first CUDA call
+	report, _ := Read(bytes.NewReader(endOfReport.Find(log[min(w.offset, int64(len(log))):])), w.options.Tool)
+	return report.Findings, w.printed+report.Printed >= w.options.PrintLimit
+}
+
 // readMore returns the reports that have come since the last call.
 func (w *watch) readMore() check.Report {
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	report, end := w.readLog(w.offset)
 	w.offset, w.printed = end, w.printed+report.Printed
 	return check.Report{Findings: report.Findings, Unchecked: strings.Join(report.Problems, "; ")}

@@ -25,6 +25,8 @@ type (
 	Program = framework.Program
 	// Batcher is a Program that can run many cases in one process.
 	Batcher = framework.Batcher
+	// Feeder is a Batcher whose process can ask for its cases one by one.
+	Feeder = framework.Feeder
 	// Grouper is a Batcher whose cases come in groups, such as the tests of one file.
 	Grouper = framework.Grouper
 	// Forker is a Program whose tests are forked from a parent that has started already.
@@ -39,8 +41,11 @@ type (
 	Outcome = framework.Outcome
 )
 
-// Afresh is the ForkMode of tests that are not forked at all.
-const Afresh = framework.Afresh
+// The modes of a parent that does nothing ahead, and of one that does all it can.
+const (
+	Afresh          = framework.Afresh
+	AfterCollecting = framework.AfterCollecting
+)
 
 // ErrUsage marks an error that the caller's arguments or paths caused.
 var ErrUsage = framework.ErrUsage

@@ -31,6 +31,7 @@ var foreignFlags = map[string]string{
 	"Catch2":              "--reporter",
 	"GCC and Clang":       "-fsanitize -g",
 	"gtest":               "--gtest_filter --gtest_list_tests --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
+	"our own tests":       "-seed",
 	"gtest-parallel":      "-w4",
 	"mpirun and srun":     "-np --ntasks",
 	"nvcc and cmake":      "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",

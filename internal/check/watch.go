@@ -44,7 +44,7 @@ type Watch interface {
 // SharedWatch is a watch over a parent that also covers the children which it
 // forks, one at a time.
 type SharedWatch interface {
-	Watch
+	LiveWatch
 	// ReadChild adds what the tool saw of the child that has just ended.
 	ReadChild(*Evidence)
 	// ReadStrays returns what the tool has seen since the last child, or before
@@ -52,6 +52,14 @@ type SharedWatch interface {
 	ReadStrays(exited bool) Report
 	// Full reports whether the tool has too little room left for another child.
 	Full() bool
+}
+
+// LiveWatch is a watch whose findings can be seen while the process runs.
+type LiveWatch interface {
+	Watch
+	// Peek returns those that it has reported in full so far, and whether it can report
+	// no more. It may be called while the process is read.
+	Peek() (findings []result.Finding, full bool)
 }
 
 // StreamWatch is a watch that sees which streams a process gives work to.

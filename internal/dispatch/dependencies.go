@@ -157,7 +157,7 @@ func (d *Dispatcher) endRelisting(e Relisted) {
 		if d.byID[made.ID] != nil {
 			continue
 		}
-		t := &test{Test: made}
+		t := &test{Test: made, place: len(d.tests)}
 		d.tests, d.byID[t.ID], held = append(d.tests, t), t, append(held, t)
 		d.unjudged++
 		d.repeats.enter(t)

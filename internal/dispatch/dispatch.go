@@ -18,7 +18,7 @@ import (
 type Options struct {
 	Slots   int
 	GPUs    []GPU
-	History *history.History // steers the order, the batches and the room kept on a GPU
+	History *history.History // steers the order, and the room kept on a GPU
 
 	FailedFirst bool
 	FailFlaky   bool
@@ -32,8 +32,6 @@ type Options struct {
 	First func(*plan.Test) result.Conditions
 	// Policy returns the rules by which a test is judged.
 	Policy func(*plan.Test) verdict.Policy
-	// Slowdown returns how many times as long a test takes under a tool.
-	Slowdown func(tool string) float64
 }
 
 func (o *Options) repeating() bool { return o.Repeat > 1 || o.UntilFail }
@@ -71,9 +69,9 @@ func New(o Options, planned []*plan.Test, earlier func(id string) *result.Result
 		options: &o, byID: make(map[string]*test, len(planned)), running: make([]*job, o.Slots),
 		machine: newMachine(o.Slots, o.GPUs), batches: newBatcher(&o), guesses: streamGuesses{}, companies: companies{},
 	}
-	for _, p := range planned {
+	for i, p := range planned {
 		r := earlier(p.ID)
-		t := &test{Test: p, status: r.Status, earlierFailures: verdict.Failures(r.Attempts)}
+		t := &test{Test: p, place: i, status: r.Status, earlierFailures: verdict.Failures(r.Attempts)}
 		d.tests, d.byID[p.ID] = append(d.tests, t), t
 	}
 	reopenFixtures(d.tests, d.byID)
@@ -113,6 +111,8 @@ func (d *Dispatcher) Handle(events ...Event) []Order {
 			d.endJob(e)
 		case Relisted:
 			d.endRelisting(e)
+		case Wants:
+			d.feed(e)
 		case Xid:
 			if possible, ok := d.blame(e); ok {
 				d.record(journal.Event{PossibleIncident: &possible})
@@ -206,11 +206,13 @@ func (d *Dispatcher) follow(jobs ...*job) {
 
 // fill settles which tests the job's process runs.
 func (d *Dispatcher) fill(j *job) {
+	if j.backlog != nil {
+		d.takeFirst(j)
+	}
 	if j.inCompany() {
 		j.company.withdraw(j)
 		j.process = j.company.process(j)
 	} else {
-		j.holdBack()
 		for _, in := range j.instances {
 			j.process = append(j.process, in.test)
 		}
@@ -240,8 +242,8 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	if t := j.process[0]; t.Tool != "" && j.ToolFor(t.Test.Test) == t.Tool && len(t.ToolArgs) > 0 {
 		start.ToolArgs, start.Needs = t.ToolArgs, j.Needs.With(result.NeedsNewProcess) // a parent's tool has its options already
 	}
-	if j.Changes.Has(result.Batch) && j.Purpose == result.First {
-		start.Enough = enough
+	if j.fed {
+		start.Fed, start.Enough = true, enough(j.process[0].Test)
 	}
 	start.MaxFail = d.failuresLeft(j)
 	d.order(start)

@@ -68,6 +68,10 @@ func (s *story) on(e Event, want ...string) {
 			if got = append(got, fmt.Sprint(o.Purpose, " ", name)); len(o.GPUs) > 0 && !o.Changes.Has(result.SharedGPU) {
 				got[len(got)-1] += " alone"
 			}
+		case Feed:
+			got = append(got, s.feed(o))
+		case Expect:
+			got = append(got, fmt.Sprint("expect ", o.Failures))
 		case Cancel:
 			got = append(got, fmt.Sprint("cancel slot ", o.Slot))
 		case Record:

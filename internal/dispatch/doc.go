@@ -13,6 +13,9 @@
 // A job is the work of one process: the next attempt at one instance or, as a
 // batch, at several.
 //
+// A backlog is the tests that can share a batch, and have not begun. Jobs take their
+// tests from it as they become free.
+//
 // A company is the tests that a rerun of one of them runs with: those of its file,
 // or of the batch that it failed in. Reruns in one company share a process.
 //

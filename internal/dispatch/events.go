@@ -1,6 +1,8 @@
 package dispatch
 
 import (
+	"time"
+
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
@@ -33,6 +35,13 @@ type Relisted struct {
 	Made []*plan.Test // those that the plan lacked
 }
 
+// Wants asks for one more test, for a process that is fed.
+type Wants struct {
+	Slot   int
+	Took   time.Duration // by the test that it has just finished, or 0
+	Failed int           // how many of its tests have, so far
+}
+
 // Xid is the driver's report of a program's fault. It names only the GPU.
 type Xid struct{ GPU, Code int }
 
@@ -60,6 +69,7 @@ type Stop struct{ Why error }
 func (Begin) event()         {}
 func (JobEnded) event()      {}
 func (Relisted) event()      {}
+func (Wants) event()         {}
 func (Xid) event()           {}
 func (HardwareError) event() {}
 func (GPULost) event()       {}

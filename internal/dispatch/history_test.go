@@ -105,7 +105,11 @@ func TestNoHistoryChangesAVerdict(t *testing.T) {
 			c.Changes = c.Changes.With(checkers.All.Screening()...).With(result.PoolsOff)
 			return c
 		}
-		for id, status := range statusesOf(r, newStory(t, o, isolated(isolate, testsNamed(ids...))).dispatcher, natureOf) {
+		tests := isolated(isolate, testsNamed(ids...))
+		if r.IntN(2) == 0 {
+			fed(tests)
+		}
+		for id, status := range statusesOf(r, newStory(t, o, tests).dispatcher, natureOf) {
 			if want := natures[natureOf[id]]; status != want {
 				t.Fatalf("-seed %d: among %q under --isolate %s, %q is %s, want %s", seed, ids, isolate, id, status, want)
 			}
@@ -119,16 +123,28 @@ func statusesOf(r *rand.Rand, d *Dispatcher, natureOf map[string]nature) map[str
 	var running []Start
 	for event := Event(Begin{}); ; {
 		for _, order := range d.Handle(event) {
-			if start, ok := order.(Start); ok {
-				running = append(running, start)
-			} else if record, ok := order.(Record); ok && record.Result != nil {
-				statuses[record.ID] = record.Result.Status
+			switch o := order.(type) {
+			case Start:
+				running = append(running, o)
+			case Feed:
+				job := &running[slices.IndexFunc(running, func(s Start) bool { return s.Slot == o.Slot })]
+				if job.Fed = o.Test != nil; job.Fed {
+					job.Tests = append(job.Tests, o.Test)
+				}
+			case Record:
+				if o.Result != nil {
+					statuses[o.ID] = o.Result.Status
+				}
 			}
 		}
 		if d.Done() {
 			return statuses
 		}
 		i := r.IntN(len(running))
+		if running[i].Fed {
+			event = Wants{Slot: running[i].Slot}
+			continue
+		}
 		var tests []nature
 		for _, t := range running[i].Tests {
 			tests = append(tests, natureOf[t.ID])

@@ -12,6 +12,7 @@ import (
 // test is a test of the plan, on its way to a verdict.
 type test struct {
 	*plan.Test
+	place           int              // in the plan
 	status          result.Status    // empty until it has a verdict
 	counted         bool             // towards --maxfail
 	instances       []*instance      // those that have no verdict yet
@@ -25,6 +26,7 @@ type instance struct {
 	*test
 	attempts []result.Attempt
 	batch    *company // that it has an attempt from
+	returned bool     // to its backlog, by a process that was of no use
 }
 
 func (t *test) newInstance() *instance {
@@ -37,20 +39,22 @@ func (t *test) newInstance() *instance {
 type job struct {
 	instances []*instance
 	result.Conditions
-	dropped int // how many batches these tests have run in to no purpose
-	pacing
+	dropped int      // how many batches these tests have run in to no purpose
+	backlog *backlog // that it takes its tests from, if any
+	fed     bool     // it takes them one by one
 	company *company // that its tests belong to, if any
 
 	// What is learnt while it runs:
 	process      []*test // all that it runs, in order
 	partial      bool    // that is just a part of its company
+	failures     int     // that a process which is fed has told of
 	slot         int
 	grant        schedule.Grant
 	signs        result.Set[result.Sign] // of other jobs on its GPUs, or in its folder
 	xids         []int                   // raised on its GPUs, by anyone
 	void         string                  // why its result will tell nothing of its tests
 	excuse       string                  // why it will tell nothing if it is a failure
-	faultSharers []string                // the tests whose faults would have reached it
+	faultSharers []*job                  // those whose faults would have reached it
 }
 
 // shared reports whether the job's process is a batch, or has several tests of a file.
@@ -61,7 +65,7 @@ func (j *job) shared() bool {
 // meet notes that another job is on one of its GPUs.
 func (j *job) meet(neighbour *job, on GPU) {
 	if j.signs = j.signs.With(result.Crowded); on.MPS {
-		j.faultSharers = append(j.faultSharers, neighbour.testIDs()...)
+		j.faultSharers = append(j.faultSharers, neighbour)
 	}
 }
 

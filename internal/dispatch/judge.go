@@ -19,9 +19,9 @@ func (d *Dispatcher) admit(ready []*test) {
 			instances = append(instances, t.newInstance())
 		}
 	}
-	jobs := d.batches.group(instances)
+	jobs, backlogs := d.batches.group(instances)
 	prioritise(jobs, d.options)
-	d.queue.fresh = append(d.queue.fresh, jobs...)
+	d.queue.fresh, d.queue.backlogs = append(d.queue.fresh, jobs...), append(d.queue.backlogs, backlogs...)
 }
 
 func (d *Dispatcher) verdictWithoutRunning(t *test) (result.Result, bool) {
@@ -58,6 +58,9 @@ func (d *Dispatcher) endJob(e JobEnded) {
 	}
 	if e.Err != nil {
 		d.fail(e.Err)
+	}
+	if j.backlog != nil {
+		defer d.leaveBacklog(j, e)
 	}
 	if j.shared() {
 		d.review(j, e)

@@ -20,7 +20,9 @@ type Start struct {
 	// Own is the ids of those that this is an attempt at. The others run only for
 	// what they do to these.
 	Own []string
-	// Enough, unless it is 0, is how long the process need go on for.
+	// Fed is set if the process is to ask for more tests than these, with [Wants],
+	// until it has run for as long as Enough.
+	Fed    bool
 	Enough time.Duration
 	// MaxFail, unless it is 0, is how many failures the process need go on for.
 	MaxFail int
@@ -31,6 +33,21 @@ type Start struct {
 
 // Relist lists an entry again, and is answered by [Relisted].
 type Relist struct{ *plan.Relisting }
+
+// Feed answers [Wants].
+type Feed struct {
+	Slot int
+	Test *plan.Test // or nil, if there is no more for that process
+}
+
+// Expect tells how many failures there may well be among the tests of some batches, so
+// that processes can get ready for their reruns.
+type Expect struct {
+	Failures          int
+	Like              *plan.Test
+	result.Conditions // of the batches
+	GPUs              []int
+}
 
 // Cancel ends the process in a slot.
 type Cancel struct {
@@ -49,6 +66,8 @@ type DeleteLog struct{ Name string }
 
 func (Start) order()     {}
 func (Relist) order()    {}
+func (Feed) order()      {}
+func (Expect) order()    {}
 func (Cancel) order()    {}
 func (Record) order()    {}
 func (Notice) order()    {}

@@ -59,6 +59,14 @@ type batchable struct {
 	name string
 }
 
+// feedable is one whose process can also ask for them one by one. A case's file is its group.
+type feedable struct {
+	batchable
+	suites.Feeder
+}
+
+func (feedable) Group(c suites.Case) string { return c.File }
+
 func newScenario(seed uint64) scenario {
 	s := scenario{Rand: rand.New(rand.NewPCG(seed, 0))}
 	s.trouble, s.mishaps = pick(s.Rand, 0.02, 0.1, 0.5), pick(s.Rand, 0, 0, 0.02)
@@ -113,7 +121,7 @@ func (s scenario) newOptions() Options {
 func (s scenario) newEntry(name string, source *plan.Source, tool string, earlier []*plan.Set) *plan.Set {
 	like := plan.Test{Source: source, Settings: &plan.Settings{}}
 	like.Isolate = config.Isolation(pick(s.Rand, config.Isolations()...))
-	like.Tool, like.Case.Program = tool, &batchable{name: name}
+	like.Tool, like.Case.Program = tool, pick[suites.Program](s.Rand, &batchable{name: name}, &feedable{})
 	if s.chance(0.4) {
 		like.Case.Needs = &suites.Needs{Entry: name, Processors: s.IntN(4)}
 	}
@@ -136,7 +144,7 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 	set, file := &plan.Set{}, &plan.Set{}
 	size := pick(s.Rand, 1, 1, 3, 12)
 	if s.chance(0.01) {
-		size = 2 * firstPieceSize
+		size = 2 * firstPortion
 	}
 	for n := range size {
 		t := like
@@ -145,11 +153,12 @@ func (s scenario) newEntry(name string, source *plan.Source, tool string, earlie
 			t.Serial, t.Locks = s.chance(0.2), pick(s.Rand, nil, []string{"a"}, []string{"a", "b"}, []string{"b"})
 		}
 		t.ID, t.ExpectFault = fmt.Sprint(name, "/", n), s.chance(0.03)
+		t.Case.File = fmt.Sprint(n / 5)
 		if s.chance(0.03) {
 			t.Case.Settled = &suites.Outcome{Status: pick(s.Rand, result.Skipped, result.Error)}
 		}
 		if s.chance(0.3) {
-			s.options.History.Tests[t.ID] = history.Test{Duration: result.Seconds(s.IntN(20)), Memory: s.Int64N(gpuMemory)}
+			s.options.History.Tests[t.ID] = history.Test{Duration: result.Seconds(s.IntN(20)), Batched: pick(s.Rand, nil, new(result.Seconds(3))), Memory: s.Int64N(gpuMemory)}
 			s.options.History.Failed[t.ID] = s.chance(0.3)
 		}
 		set.Tests = append(set.Tests, &t)
@@ -171,8 +180,7 @@ func plainOptions(slots, gpus int, policy verdict.Policy) Options {
 			c.Changes.Put(result.SharedFolder, t.Entry() != "")
 			return c
 		},
-		Policy:   func(*plan.Test) verdict.Policy { return policy },
-		Slowdown: func(string) float64 { return 1 },
+		Policy: func(*plan.Test) verdict.Policy { return policy },
 	}
 	for i := range gpus {
 		o.GPUs = append(o.GPUs, GPU{UUID: fmt.Sprint("GPU-", i), GPU: schedule.GPU{Memory: gpuMemory}})

@@ -17,6 +17,7 @@ type queue struct {
 	gathering []*job
 	lanes     []*lane
 	fresh     []*job
+	backlogs  []*backlog // these go last, since they can fill whatever slots are left
 }
 
 // lane is the fresh jobs that have had to wait, and that take turns at the same
@@ -48,6 +49,36 @@ func (q *queue) take(round *schedule.Round, need func(*job) schedule.Need, start
 		n := need(j)
 		return try(j, n) || q.joinLane(j, n.Turns())
 	})
+	// Each backlog gets one process before any gets a second, since that costs a start.
+	for _, wants := range []func(*backlog) bool{(*backlog).isUnserved, (*backlog).needsHelp} {
+		for _, b := range q.backlogs[:min(len(q.backlogs), lookahead)] {
+			for b.waiting > 0 && wants(b) && !round.Over() {
+				if j := b.newJob(); !try(j, need(j)) {
+					break
+				}
+			}
+		}
+	}
+	q.dropEmptyBacklogs()
+}
+
+func (q *queue) dropEmptyBacklogs() {
+	q.backlogs = slices.DeleteFunc(q.backlogs, func(b *backlog) bool { return b.waiting == 0 })
+}
+
+// keepBacklog makes sure that a backlog which has tests again is in the queue.
+func (q *queue) keepBacklog(b *backlog) {
+	if !slices.Contains(q.backlogs, b) {
+		q.backlogs = append(q.backlogs, b)
+	}
+}
+
+// backlogged returns how many tests wait in backlogs.
+func (q *queue) backlogged() (tests int) {
+	for _, b := range q.backlogs {
+		tests += b.waiting
+	}
+	return tests
 }
 
 // sift offers the first jobs to leaves, and removes those for which that is true.
@@ -103,6 +134,9 @@ func (q *queue) pop() (j *job) {
 		q.dropEmptyLanes()
 	case len(q.fresh) > 0:
 		j, q.fresh = q.fresh[0], q.fresh[1:]
+	case len(q.backlogs) > 0:
+		j = q.backlogs[0].newJob()
+		j.instances, q.backlogs = j.backlog.takeAll(), q.backlogs[1:]
 	}
 	return j
 }
@@ -112,6 +146,7 @@ func (q *queue) keep(wanted func(*job) bool) {
 	unwanted := func(j *job) bool { return !wanted(j) }
 	q.followUps, q.fresh = slices.DeleteFunc(q.followUps, unwanted), slices.DeleteFunc(q.fresh, unwanted)
 	q.gathering = slices.DeleteFunc(q.gathering, unwanted)
+	q.backlogs = slices.DeleteFunc(q.backlogs, func(b *backlog) bool { return unwanted(b.newJob()) })
 	for _, l := range q.lanes {
 		l.jobs = slices.DeleteFunc(l.jobs, unwanted)
 	}

@@ -81,15 +81,30 @@ func (d *Dispatcher) runAgain(j *job, e JobEnded, r verdict.Review) {
 			d.queue.gathering = append(d.queue.gathering, &job{instances: group, Conditions: r.Next, company: j.company})
 		case j.inCompany():
 			d.follow(&job{instances: group, Conditions: r.Next, company: j.company})
-		case places[0] < e.Suspect:
+		case j.mayReturn(group, e, r):
+			for _, in := range group {
+				in.returned = true
+			}
+			j.backlog.add(group)
+			d.queue.keepBacklog(j.backlog)
+		case places[0] < e.Suspect, r.Dropped && len(places) == len(j.process):
 			d.follow(d.batches.jobsFor(group, r.Next, j.dropped+1)...)
-		case e.Orderly && len(r.Counted) > 0 && len(r.Counted) < len(group):
-			d.follow(d.batches.inHalves(group, r.Next, j.dropped)...) // there is more left than was done
 		default:
 			d.follow(d.batches.jobsFor(group, r.Next, j.dropped)...)
 		}
 	}
-	d.follow(d.batches.nextPieces(j, e)...)
+}
+
+// mayReturn reports whether some of a job's tests may go back to its backlog, and so into any
+// process. They may not if the trouble could be among them, or if they have gone back before.
+func (j *job) mayReturn(group []*instance, e JobEnded, r verdict.Review) bool {
+	if j.backlog == nil || !r.Next.SameSetUp(j.Conditions) || slices.ContainsFunc(group, func(in *instance) bool { return in.returned }) {
+		return false
+	}
+	if e.Suspect >= 0 && !e.Orderly {
+		return !slices.Contains(group, j.instances[e.Suspect])
+	}
+	return len(r.Counted) > 0
 }
 
 // maxRestarts is how many tests that end their file's process are confirmed after its

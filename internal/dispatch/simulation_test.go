@@ -101,7 +101,11 @@ func (s *simulation) nextEvents() []Event {
 		s.lost[gpu] = s.lost[gpu] || lost
 		return []Event{e}
 	}
-	return s.end(pick(s.Rand, slices.Sorted(maps.Keys(s.running))...))
+	slot := pick(s.Rand, slices.Sorted(maps.Keys(s.running))...)
+	if s.running[slot].Fed && s.chance(0.8) {
+		return []Event{Wants{Slot: slot, Took: time.Duration(s.IntN(3)) * time.Second}}
+	}
+	return s.end(slot)
 }
 
 // end makes up the end of the job in a slot.
@@ -163,7 +167,7 @@ func (s *simulation) end(slot int) (events []Event) {
 			e.Suspect = pick(s.Rand, culprit, culprit, -1)
 		}
 	}
-	if len(job.Tests) > 1 && a.Status == result.Passed && e.Suspect < 0 {
+	if (len(job.Tests) > 1 || job.Fed) && a.Status == result.Passed && e.Suspect < 0 {
 		s.goOn(job, &e)
 	}
 	return append(events, e)
@@ -179,7 +183,7 @@ func (s *simulation) goOn(job Start, e *JobEnded) {
 		e.EndFailure = "a teardown failed"
 	}
 	end, failing := len(e.Attempts), pick(s.Rand, 0, s.trouble, 2*s.trouble)
-	if (job.Enough > 0 || job.MaxFail > 0) && s.chance(0.2) {
+	if job.MaxFail > 0 && s.chance(0.2) {
 		end = 1 + s.IntN(end)
 	}
 	for i := range e.Attempts {
@@ -202,6 +206,13 @@ func (s *simulation) handle(d *Dispatcher, events ...Event) {
 			s.checkOrder(o)
 			s.checkRoom(o)
 			s.running[o.Slot] = o
+		case Feed:
+			job := s.running[o.Slot]
+			if o.Test != nil {
+				s.checkOrder(Start{Tests: []*plan.Test{o.Test}, Own: []string{o.Test.ID}})
+				job.Tests = append(job.Tests, o.Test)
+			}
+			s.running[o.Slot] = job
 		case Cancel:
 			if _, ok := s.running[o.Slot]; ok {
 				s.cancelled[o.Slot] = true

@@ -61,8 +61,12 @@ func (m *machine) excuse(e HardwareError, jobs []*job) (warning string) {
 // sharedFault returns the incident that stands if a fault under MPS, which may
 // have been a neighbour's, is then shown by no test alone.
 func sharedFault(j *job, a result.Attempt) verdict.PossibleIncident {
+	suspects := j.testIDs()
+	for _, neighbour := range j.faultSharers {
+		suspects = append(suspects, neighbour.testIDs()...)
+	}
 	return verdict.PossibleIncident{Fault: true, Assert: a.Fault == result.AssertFault, Incident: result.Incident{
 		Message:  "a test ended with " + a.Fault + " under MPS, but no test did when run alone",
-		Suspects: slices.Concat(j.testIDs(), j.faultSharers), Log: a.Log,
+		Suspects: suspects, Log: a.Log,
 	}}
 }

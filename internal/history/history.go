@@ -4,6 +4,7 @@
 package history
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -51,6 +52,14 @@ func (t Test) Length(batched bool) time.Duration {
 		return t.Batched.Duration()
 	}
 	return t.Duration.Duration()
+}
+
+// Work returns how long the test is known to take, without the start of a process.
+func (t Test) Work() time.Duration {
+	if t.Batched == nil {
+		return 0
+	}
+	return min(*t.Batched, cmp.Or(t.Duration, *t.Batched)).Duration()
 }
 
 // Size is how much a run did.

@@ -66,9 +66,9 @@ func (s *session) begin(p *plan.Plan, checks *Checks) (*driver, error) {
 
 func (s *session) newDriver(dispatcher *dispatch.Dispatcher, r *recorder, tests int) *driver {
 	d := &driver{
-		session: s, dispatcher: dispatcher, journal: r, monitor: newMonitor(s.machine, len(s.slots)),
+		session: s, dispatcher: dispatcher, journal: r,
 		estimate: newEstimate(dispatcher.Unjudged(), s.history, s.sharesProcesses()), tests: tests,
-		running: make([]*process, len(s.slots)), ended: make(chan report),
+		running: make([]*process, len(s.slots)), ended: make(chan report), wanting: make(chan dispatch.Wants),
 	}
 	d.keep = d.record
 	return d

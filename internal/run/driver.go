@@ -10,6 +10,7 @@ import (
 
 	"github.com/cordon-ci/cordon/internal/dispatch"
 	"github.com/cordon-ci/cordon/internal/journal"
+	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/worker"
 )
@@ -23,18 +24,19 @@ type driver struct {
 	*session
 	dispatcher *dispatch.Dispatcher
 	journal    *recorder
-	monitor    *monitor
 	estimate   *estimate
 	tests      int                 // in its plan
 	keep       func(journal.Event) // what the dispatcher wants recorded
 
 	running  []*process // by slot
 	ended    chan report
+	wanting  chan dispatch.Wants
 	launched int
 
 	servers  []*server
 	relisted chan relisted
 	stopping context.Context // ends when the run is interrupted
+	hinted   bool            // it is too late to say that the run will be slow
 }
 
 // process is a job that is running.
@@ -42,6 +44,7 @@ type process struct {
 	dispatch.Start
 	since  time.Time
 	cancel context.CancelCauseFunc
+	offers chan *plan.Test // answers it when it wants another test
 }
 
 type report struct {
@@ -65,11 +68,14 @@ func (d *driver) drive(ctx context.Context, early ...dispatch.Event) {
 			d.handle(d.finish(r)...)
 		case r := <-d.relisted:
 			d.handle(d.takeIn(r)...)
+		case wants := <-d.wanting:
+			d.handle(wants)
 		case s := <-samples:
 			d.handle(d.monitor.measure(s)...)
 		case <-ticker.C:
 			d.handle(d.monitor.xids()...)
 			d.showProgress()
+			d.hintEarly()
 		case <-interrupt:
 			interrupt = nil
 			d.handle(dispatch.Stop{Why: context.Cause(ctx)})
@@ -80,12 +86,16 @@ func (d *driver) drive(ctx context.Context, early ...dispatch.Event) {
 
 // handle tells the dispatcher of events, and does what it says.
 func (d *driver) handle(events ...dispatch.Event) {
-	for _, order := range d.dispatcher.Handle(append(events, d.monitor.surveyIdle()...)...) {
+	for _, order := range d.dispatcher.Handle(append(events, d.survey()...)...) {
 		switch o := order.(type) {
 		case dispatch.Start:
 			d.start(o)
 		case dispatch.Relist:
 			d.relist(d.stopping, o.Relisting)
+		case dispatch.Feed:
+			d.running[o.Slot].feed(o.Test)
+		case dispatch.Expect:
+			d.spare(worker.Job{Tests: []*plan.Test{o.Like}, Conditions: o.Conditions, GPUs: d.uuidsOf(o.GPUs)}, o.Failures)
 		case dispatch.Cancel:
 			if p := d.running[o.Slot]; p != nil { // it may have ended in these very events
 				p.cancel(o.Why)
@@ -118,18 +128,41 @@ func (d *driver) record(e journal.Event) {
 	d.Console.Result(*d.journal.record.Result(e.ID))
 }
 
+func (p *process) feed(t *plan.Test) {
+	if t != nil {
+		p.Tests = append(p.Tests, t)
+	}
+	p.offers <- t
+}
+
 func (d *driver) start(o dispatch.Start) {
 	d.endServersOf(o.Tests)
 	ctx, cancel := context.WithCancelCause(context.Background())
-	d.running[o.Slot] = &process{Start: o, since: time.Now(), cancel: cancel}
+	p := &process{Start: o, since: time.Now(), cancel: cancel, offers: make(chan *plan.Test, 1)}
+	d.running[o.Slot] = p
 	d.launched++
-	job := worker.Job{Tests: o.Tests, Conditions: o.Conditions, Enough: o.Enough, MaxFail: o.MaxFail, Units: o.Units, Log: d.logName(o)}
-	for _, gpu := range o.GPUs {
-		job.GPUs = append(job.GPUs, d.machine.Devices[gpu].UUID)
+	job := worker.Job{
+		Tests: slices.Clone(o.Tests), Conditions: o.Conditions,
+		Enough: d.inTime(o.Enough), MaxFail: o.MaxFail, GPUs: d.uuidsOf(o.GPUs), Units: o.Units, Log: d.logName(o),
 	}
+	if o.Fed {
+		job.More = func(took time.Duration, failed int) *plan.Test {
+			d.wanting <- dispatch.Wants{Slot: o.Slot, Took: took, Failed: failed}
+			return <-p.offers
+		}
+	}
+	d.makeRoom(job)
 	slot := d.slots[o.Slot]
 	d.monitor.watch(o, slot.Owns)
 	go func() { d.ended <- report{o.Slot, slot.Run(ctx, job)} }()
+}
+
+// inTime shortens a batch so that it ends, and its results count, before --run-timeout stops the run.
+func (d *driver) inTime(enough time.Duration) time.Duration {
+	if limit := d.Config.RunTimeout.Duration; limit > 0 {
+		return min(enough, time.Until(d.Started.Add(limit))*2/3)
+	}
+	return enough
 }
 
 // finish returns the events that the end of a job amounts to.
@@ -158,7 +191,7 @@ func (d *driver) finish(r report) []dispatch.Event {
 // logName is unique in the run's folder, also after a resume.
 func (d *driver) logName(o dispatch.Start) string {
 	name := journal.BatchLabel
-	if len(o.Tests) == 1 {
+	if len(o.Tests) == 1 && !o.Fed {
 		name = journal.LogLabel(o.Tests[0].Name)
 	}
 	if d.Config.Resume {

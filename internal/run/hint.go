@@ -20,9 +20,32 @@ func (s *session) sharesProcesses() bool {
 	return slices.ContainsFunc(s.sources, func(source *plan.Source) bool { return source.Settings(s.Config).Isolate != config.PerTest })
 }
 
-// startupHint says what the faster modes would save, if the run was mostly start-up.
+// startupHint says what the faster modes would have saved, if the run was mostly start-up.
 func (s *session) startupHint(results []result.Result, wall time.Duration) string {
 	const fewTests, shortRun = 20, 5 * time.Second
+	if savings := s.savings(results, fewTests, wall); savings != "" && wall >= shortRun {
+		return "most of this run was start-up: " + savings
+	}
+	return ""
+}
+
+// hintEarly says so of the rest of the run, once, while it is still worth stopping.
+func (d *driver) hintEarly() {
+	const after, fewTests, longRest = 15 * time.Second, 4, 30 * time.Second
+	done := len(d.journal.record.Results) - d.estimate.unjudged
+	if d.hinted || done < fewTests || time.Since(d.Started) < after {
+		return
+	}
+	d.hinted = true
+	left := d.estimate.timeLeft()
+	if savings := d.savings(d.journal.record.Results, fewTests, left); savings != "" && left >= longRest {
+		d.Console.Notice(fmt.Sprintf("this run needs about %.0fs more, most of it to start a process for each test: %s", left.Seconds(), savings))
+	}
+}
+
+// savings says how much of some time the faster modes would save, if the tests that have
+// run are enough to tell, and were mostly start-up.
+func (s *session) savings(results []result.Result, fewTests int, wall time.Duration) string {
 	var attempts []*result.Attempt
 	var lengths []result.Seconds
 	for _, r := range results {
@@ -30,7 +53,7 @@ func (s *session) startupHint(results []result.Result, wall time.Duration) strin
 			attempts, lengths = append(attempts, &r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
 		}
 	}
-	if s.sharesProcesses() || s.Config.Repeating() || len(attempts) < fewTests || wall < shortRun {
+	if s.sharesProcesses() || s.Config.Repeating() || len(attempts) < fewTests {
 		return ""
 	}
 	// A test makes its context in its own time, so that part is inferred: it is
@@ -47,9 +70,9 @@ func (s *session) startupHint(results []result.Result, wall time.Duration) strin
 	if 2*startup < total {
 		return ""
 	}
-	hint := fmt.Sprintf("most of this run was start-up: --isolate batch would save about %.0fs", wall.Seconds()*float64(startup/total))
+	text := fmt.Sprintf("--isolate batch would save about %.0fs", wall.Seconds()*float64(startup/total))
 	if contexts > 0 && !s.fastStart() {
-		hint += fmt.Sprintf(", --fast-start about %.0fs", wall.Seconds()*fastStartSaving*float64(contexts/total))
+		text += fmt.Sprintf(", --fast-start about %.0fs", wall.Seconds()*fastStartSaving*float64(contexts/total))
 	}
-	return hint
+	return text
 }

@@ -21,7 +21,7 @@ func (s *session) options() dispatch.Options {
 		FailedFirst: cfg.FailedFirst, FailFlaky: cfg.FailFlaky,
 		MaxFail: cfg.MaxFail, Repeat: cfg.Repeat, UntilFail: cfg.UntilFail,
 		OwnConnections: cfg.FastStart || usersOwnConnections(),
-		First:          s.first, Policy: s.policy, Slowdown: cfg.Slowdown,
+		First:          s.first, Policy: s.policy,
 	}
 	for _, d := range s.machine.Devices {
 		o.GPUs = append(o.GPUs, dispatch.GPU{UUID: d.UUID, MPS: s.machine.MPS, GPU: schedule.GPU{Memory: d.Usable, Exclusive: d.Exclusive}})

@@ -74,7 +74,9 @@ func (d *driver) showProgress() {
 		case len(p.Tests) > 1:
 			// These have run, though their verdicts wait for the process's end.
 			progress.Done += max(current, 0)
-			running.ID += fmt.Sprintf(" (%d of %d)", max(current, 0)+1, len(p.Tests))
+			if !p.Fed {
+				running.ID += fmt.Sprintf(" (%d of %d)", max(current, 0)+1, len(p.Tests))
+			}
 		}
 		progress.Running = append(progress.Running, running)
 	}

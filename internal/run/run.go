@@ -7,7 +7,6 @@ package run
 
 import (
 	"context"
-	"slices"
 	"sync"
 	"time"
 
@@ -16,8 +15,6 @@ import (
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/report/console"
 	"github.com/cordon-ci/cordon/internal/result"
-	"github.com/cordon-ci/cordon/internal/worker"
-	"github.com/cordon-ci/cordon/suites"
 )
 
 // Request is what the user asked for.
@@ -57,6 +54,7 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 	}
 
 	// The driver, the self-test and pytest's parents all start while suites are listed.
+	early := s.monitor.surveyIdle() // before any of them is on a GPU
 	defer s.holdDriver()()
 	selfTest := s.startSelfTest(ctx)
 	s.warm()
@@ -71,10 +69,9 @@ func Run(ctx context.Context, req Request) (*result.Run, error) {
 	}
 	defer d.journal.Close()
 	if selfTestErr != nil {
-		d.drive(ctx, dispatch.Stop{Why: selfTestErr})
-	} else {
-		d.drive(ctx)
+		early = append(early, dispatch.Stop{Why: selfTestErr})
 	}
+	d.drive(ctx, early...)
 	d.end(ctx, p)
 
 	report := d.journal.record.Report()
@@ -93,35 +90,6 @@ func (s *session) holdDriver() (release func()) {
 	var wg sync.WaitGroup
 	wg.Go(func() { s.executor.Hold(ctx, s.uuids()) })
 	return func() { cancel(); wg.Wait() }
-}
-
-// warm starts parents for the first suite that forks: one for each job or likely
-// batch if all of it is likely to run, and otherwise one.
-func (s *session) warm() {
-	cfg := s.Config
-	i := slices.IndexFunc(s.sources, func(s *plan.Source) bool { _, ok := s.Adapter.(suites.Forker); return ok })
-	if i < 0 {
-		return
-	}
-	source := s.sources[i]
-	t := &plan.Test{Source: source, Settings: source.Settings(cfg)}
-	t.Case.Program, _ = source.Adapter.(suites.Program)
-	if len(cfg.Tools) > 0 {
-		t.Tool = cfg.Tools[0]
-	}
-	t.Guarded = !cfg.NoGuard
-	s.exempt(t)
-	job := worker.Job{Tests: []*plan.Test{t}, Conditions: s.first(t), GPUs: s.firstGPUs(1)}
-	job.Changes.Put(result.Batch, t.Isolate == config.PerBatch)
-	slots := s.slots[:t.AtOnce(len(s.slots))]
-	if narrowed := len(cfg.Filter) > 0 || cfg.Keyword != "" || cfg.LastFailed || len(cfg.FailedIn)+len(cfg.TestsFrom) > 0 || cfg.Resume; narrowed {
-		slots = slots[:1]
-	} else if t.Isolate == config.PerBatch {
-		slots = slots[:min(len(slots), dispatch.LikelyBatches(s.history))]
-	}
-	for _, slot := range slots {
-		slot.Warm(job)
-	}
 }
 
 // List returns the tests that a request selects.

@@ -30,6 +30,7 @@ import (
 type session struct {
 	Request
 	machine   *gpu.Machine
+	monitor   *monitor
 	history   *history.History
 	executor  *worker.Executor
 	slots     []*worker.Slot
@@ -102,6 +103,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 	} else if fewer != "" {
 		s.warnings = append(s.warnings, fewer)
 	}
+	s.monitor = newMonitor(s.machine, s.executor.Jobs)
 	s.idle = make(chan *worker.Slot, s.executor.Jobs)
 	for i := range s.executor.Jobs {
 		s.slots = append(s.slots, s.executor.NewSlot(i))
@@ -123,6 +125,7 @@ func (s *session) close() {
 func (s *session) closeSlots() []verdict.PossibleIncident {
 	strays := make([][]verdict.PossibleIncident, len(s.slots))
 	var wg sync.WaitGroup
+	wg.Go(s.executor.CloseSpares)
 	for i, slot := range s.slots {
 		wg.Go(func() { strays[i] = slot.Close() })
 	}
@@ -133,6 +136,13 @@ func (s *session) closeSlots() []verdict.PossibleIncident {
 func (s *session) uuids() (uuids []string) {
 	for _, d := range s.machine.Devices {
 		uuids = append(uuids, d.UUID)
+	}
+	return uuids
+}
+
+func (s *session) uuidsOf(gpus []int) (uuids []string) {
+	for _, gpu := range gpus {
+		uuids = append(uuids, s.machine.Devices[gpu].UUID)
 	}
 	return uuids
 }

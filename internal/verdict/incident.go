@@ -54,7 +54,7 @@ func (policy Policy) troubleIn(p Process, a result.Attempt) (in PossibleIncident
 		in.Fault, in.Trip, in.Warning = true, true, !a.Tripped(result.TripFault, result.TripDamage)
 		in.Message = lines(fmt.Sprintf("%s in %s, but not when its tests ran one by one", policy.saw(a.Trips()[0]), p.kind()),
 			onlyIf(p.FollowsOthers(), "A test may reach the bug only after the earlier ones. To name the kernel, run the file under the sanitizer."))
-	case p.Suspect < 0 && a.Status.Red() && !p.Partial && len(p.Tests) > 1:
+	case p.Suspect < 0 && a.Status.Red() && !p.Partial && (len(p.Tests) > 1 || p.Purpose == result.First):
 		in.Failure = true
 		in.Message = p.kind() + " failed, but none of its tests did when run alone: " + headline(a.Message)
 	}

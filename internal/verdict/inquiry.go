@@ -194,10 +194,9 @@ func (q *inquiry) tally(a result.Attempt) {
 
 // doubtOf says why a pass or a skip may not be the test's own, and how to find out.
 func (q *inquiry) doubtOf(a result.Attempt) (_ rerun, doubt string) {
-	for _, c := range q.madeIn(a) {
-		if c.Doubt != nil && c.Doubt(a) != "" {
-			return takeAway(c), c.Doubt(a)
-		}
+	doubtful := slices.DeleteFunc(q.madeIn(a), func(c Change) bool { return c.Doubt == nil || c.Doubt(a) == "" })
+	if len(doubtful) > 0 {
+		return takeAway(doubtful...), doubtful[0].Doubt(a)
 	}
 	for _, need := range []result.Need{result.NeedsFile, result.NeedsSuite} {
 		if lacksDependency(a) && !a.Needs.Has(need) {

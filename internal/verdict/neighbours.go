@@ -11,9 +11,8 @@ import (
 
 // Shares of a GPU's memory.
 const (
-	// someMemory can be too much to do without: an inference engine asks for nine tenths.
-	someMemory = 0.1
-	// muchMemory, in other hands, is what makes a test skip itself for lack of it.
+	// muchMemory, in other hands, may make a test fail or skip itself without a word of why.
+	// The contexts of a dozen ordinary neighbours come to a tenth or two.
 	muchMemory = 0.5
 	// allMemory is short of the whole, since readings miss brief peaks.
 	allMemory = 0.8
@@ -41,8 +40,8 @@ var sharedGPU = Change{
 }
 
 func mayLackMemory(a result.Attempt) bool {
-	complained := a.Signs.Has(result.Crowded) && a.Complaints.Has(result.OutOfMemory)
-	return complained || wasRefusedMemory(a) || a.Neighbours.Share(0) >= someMemory
+	lacked := a.Complaints.Has(result.OutOfMemory) || a.Signs.Has(result.RefusedMemory)
+	return lacked && a.Signs.Has(result.Crowded) || a.Neighbours.Share(0) >= muchMemory
 }
 
 func wasRefusedMemory(a result.Attempt) bool {

@@ -16,4 +16,8 @@ func (s freshStarter) run(ctx context.Context, p *process) (err error) {
 
 func (s freshStarter) processes() []int { return s.keeper.Processes() }
 
-func (freshStarter) sharedWatches() []sharedWatch { return nil }
+func (s freshStarter) folder() (string, error) { return s.slot.emptyScratch() }
+
+func (s freshStarter) watches(j Job, scratch string) watches {
+	return s.slot.executor.newWatches(j, scratch, nil)
+}

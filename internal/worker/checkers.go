@@ -30,6 +30,7 @@ func (x *Executor) screens(j Job) bool {
 type toolWatch struct {
 	check.Watch
 	checker, tool string
+	prepared      bool // its process has started already
 }
 
 // watches are all that one process is under.
@@ -53,10 +54,14 @@ func (x *Executor) newWatches(j Job, scratch string, shared []sharedWatch) (all 
 }
 
 func (ws watches) prepare(c isolate.Command) (_ isolate.Command, err error) {
-	for _, w := range ws {
+	for i, w := range ws {
+		if w.prepared {
+			continue
+		}
 		if c, err = w.Prepare(c); err != nil {
 			return c, err
 		}
+		ws[i].prepared = true
 	}
 	return c, nil
 }
@@ -88,6 +93,8 @@ func (ws watches) shared() (shared []sharedWatch) {
 type childWatch struct{ parent check.SharedWatch }
 
 func (childWatch) Prepare(c isolate.Command) (isolate.Command, error) { return c, nil }
+
+func (w childWatch) Peek() ([]result.Finding, bool) { return w.parent.Peek() }
 
 func (w childWatch) Read(e *check.Evidence) { w.parent.ReadChild(e) }
 

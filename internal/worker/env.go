@@ -39,7 +39,10 @@ func (x *Executor) environment(j Job) []string {
 
 // launch describes a job to its program.
 func (x *Executor) launch(j Job, scratch string) suites.Launch {
-	l := suites.Launch{Args: j.Tests[0].Args, Env: x.environment(j), Scratch: scratch, Enough: j.Enough, MaxFail: j.MaxFail, Units: j.Units, Slowdown: x.slowdown(j)}
+	l := suites.Launch{
+		Args: j.Tests[0].Args, Env: x.environment(j), Scratch: scratch, Units: j.Units,
+		Fed: j.More != nil, Enough: j.Enough, MaxFail: j.MaxFail, Slowdown: x.slowdown(j),
+	}
 	for _, t := range j.Tests {
 		l.Cases = append(l.Cases, t.Case)
 	}

@@ -14,7 +14,6 @@ import (
 // parentKey is what a child can't change, having been forked.
 type parentKey struct {
 	forker     suites.Forker
-	mode       suites.ForkMode
 	env        string
 	tools      string
 	noGPU      bool
@@ -58,51 +57,84 @@ func (x *Executor) Starting(source *plan.Source) string {
 func (s *Slot) Warm(j Job) { s.parentFor(j) }
 
 // mustStartAfresh reports whether no parent could serve the job. A parent's tools have
-// their options already, and it collected with one GPU in sight.
+// their options already, and it collected with one GPU in sight. And a failure that recurs
+// must not owe that to the other files that a parent has imported.
 func (j Job) mustStartAfresh() bool {
-	ownOptions := j.Options.Has(result.AllReports) || j.SkipKernels != nil || j.Purpose == result.Diagnose || len(j.Tests[0].Args) > 0
-	return ownOptions || j.Needs.Has(result.NeedsNewProcess) || len(j.GPUs) > 1 || j.launcher().Used()
+	ownOptions := j.Options.Has(result.AllReports) || j.SkipKernels != nil || len(j.Tests[0].Args) > 0
+	explains := j.Purpose == result.Diagnose || j.Purpose == result.Recur
+	return ownOptions || explains || j.Needs.Has(result.NeedsNewProcess) || len(j.GPUs) > 1 || j.launcher().Used()
 }
 
-// parentFor returns a parent that can fork j, or nil if j must start afresh.
-func (s *Slot) parentFor(j Job) *parent {
+// parentKey returns the key of the parents that could start the job, if any could.
+func (x *Executor) parentKey(j Job) (_ parentKey, forks bool) {
 	t := j.Tests[0]
 	forker, ok := t.Case.Program.(suites.Forker)
-	if !ok || j.mustStartAfresh() || s.executor.forbidsFork(t.Source) != "" {
+	if !ok || j.mustStartAfresh() || x.forbidsFork(t.Source) != "" {
+		return parentKey{}, false
+	}
+	j = j.asParent()
+	return parentKey{
+		forker: forker, noGPU: t.GPU.None, gpuNumbers: j.numbered(),
+		env:   strings.Join(x.environment(j), "\x00"),
+		tools: strings.Join(x.tools(j).Names(), ","),
+	}, true
+}
+
+// asParent returns the job that a parent is started for. Each child gets its own number
+// of connections, and one parent serves them all.
+func (j Job) asParent() Job {
+	j.Changes, j.More = j.Changes.Without(result.OneStream), nil
+	return j
+}
+
+// parentFor returns a parent that can start j, or nil if j must start afresh.
+func (s *Slot) parentFor(j Job) *parent {
+	x := s.executor
+	key, forks := x.parentKey(j)
+	if !forks {
 		return nil
 	}
-	// Each child gets its own number of connections, and one parent serves them all.
-	j.Changes = j.Changes.Without(result.OneStream)
-	key := parentKey{
-		forker: forker, mode: forker.ForkMode(), noGPU: t.GPU.None, gpuNumbers: j.numbered(),
-		env:   strings.Join(s.executor.environment(j), "\x00"),
-		tools: strings.Join(s.executor.tools(j).Names(), ","),
-	}
-	if s.parent != nil && s.parent.key == key && !s.parent.usedUp() {
-		s.missed = parentKey{}
+	missedBefore := s.missed == key
+	s.missed = parentKey{}
+	if s.parent != nil && s.parent.serves(j, key) {
 		return s.parent
 	}
-	if j.Purpose != result.First && s.missed != key {
+	if spare := x.spares.take(1, func(p *parent) bool { return p.serves(j, key) && key.forker.Parents().AnySlot }); len(spare) > 0 {
+		s.dropParent()
+		return s.adopt(spare[0])
+	}
+	if j.Purpose != result.First && !missedBefore {
 		s.missed = key
 		return nil // one rerun is not worth a parent, but more may follow a second
 	}
-	s.missed = parentKey{}
 	s.dropParent()
-	if _, failed := s.executor.unforkable.Load(key); failed || key.mode == suites.Afresh {
+	mode := key.forker.Parents().Fork
+	if _, failed := x.unforkable.Load(key); failed || mode == suites.Afresh {
 		return nil
 	}
-	p := &parent{slot: s, key: key, replies: make(chan string, 1), gone: make(chan struct{})}
-	if p.start(j) != nil {
-		return nil // starting afresh will meet the same error, and report it
+	return s.adopt(s.startParent(j, key, mode))
+}
+
+// startParent returns nil if it can't. Starting afresh will meet the same error, and report it.
+func (s *Slot) startParent(j Job, key parentKey, mode suites.ForkMode) *parent {
+	p := &parent{slot: s, key: key, mode: mode, startedFor: j.asParent(), replies: make(chan string, 1), gone: make(chan struct{})}
+	if p.start(p.startedFor) != nil {
+		return nil
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.parent = p
 	return p
 }
 
-// readyParent is parentFor, once that parent is ready. If it never is, this job
-// and all like it start afresh.
+func (s *Slot) adopt(p *parent) *parent {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.parent = p; p != nil {
+		p.slot = s
+	}
+	return p
+}
+
+// readyParent is parentFor, once that parent is ready. If one that was to fork never is,
+// this job and all like it start afresh.
 func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 	p := s.parentFor(j)
 	if p == nil {
@@ -110,7 +142,7 @@ func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 	}
 	first := !p.ready
 	err := p.await(ctx)
-	if err == nil && first {
+	if err == nil && first && !j.shared() && !p.cannotFork() {
 		err = pause(ctx, s.executor.stagger.take(j, time.Now()))
 	}
 	if err == nil {
@@ -118,7 +150,7 @@ func (s *Slot) readyParent(ctx context.Context, j Job) *parent {
 		p.lastJob = j
 		return p
 	}
-	if s.dropParent(); ctx.Err() != nil {
+	if s.dropParent(); ctx.Err() != nil || p.cannotFork() {
 		return nil
 	}
 	if _, known := s.executor.unforkable.LoadOrStore(p.key, true); !known {

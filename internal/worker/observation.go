@@ -41,14 +41,14 @@ func (seen *observation) judge(j Job, p *process) {
 		}
 	}
 	lost := errors.Is(p.cause, isolate.ErrLost) || errors.Is(p.cause, errParentLost)
-	lost = lost && !errors.Is(p.cause, errTimeout) && !errors.Is(p.cause, errBatchFailed)
+	lost = lost && !errors.Is(p.cause, errTimeout) && !p.endedByUs()
 	if (lost || errors.Is(p.cause, errSeveralStreams)) && len(result.Open(seen.Findings)) == 0 {
 		seen.Void = p.cause.Error()
 		seen.outcomes = everyTest(len(j.Tests), result.NotRun, seen.Void)
 		return
 	}
 	seen.outcomes = p.outcomes(j)
-	if len(j.Tests) > 1 {
+	if j.shared() {
 		seen.separate(j, p)
 	} else if isRed(seen.outcomes[0]) && len(p.ranks) > 0 {
 		recorded := p.recorded()
@@ -99,10 +99,15 @@ func (p *process) outcomes(j Job) []suites.Outcome {
 		return p.combine(p.outcomesByTest((*rank).outcomes))
 	case errors.Is(p.cause, errTimeout):
 		return everyTest(len(j.Tests), result.Timeout, p.onRanks(p.unfinished(), p.timeoutMessage))
-	case errors.Is(p.cause, errBatchFailed):
+	case p.endedByUs():
 		return everyTest(len(j.Tests), result.Failed, p.cause.Error())
 	}
 	return everyTest(len(j.Tests), result.Error, p.cause.Error())
+}
+
+// endedByUs reports whether the process was ended for a failure that had been seen in it.
+func (p *process) endedByUs() bool {
+	return errors.Is(p.cause, errBatchFailed) || errors.Is(p.cause, errFoundBug)
 }
 
 // recorded returns the framework's word on each test, whatever became of the process.
@@ -130,7 +135,7 @@ func (x *Executor) outsideCause(ctx context.Context, p *process, seen *observati
 		if err := pause(ctx, signalSpread); err != nil {
 			return err
 		}
-	case p.cause != nil && !errors.Is(p.cause, errBatchFailed) && ctx.Err() != nil:
+	case p.cause != nil && !p.endedByUs() && ctx.Err() != nil:
 		return context.Cause(ctx)
 	}
 	if unexplained && seen.Void == "" {
@@ -163,14 +168,14 @@ func (seen *observation) markNotRun(j Job, why error) {
 }
 
 // attempts returns an attempt for each test.
-func (seen *observation) attempts() (attempts []result.Attempt) {
+func (seen *observation) attempts(j Job) (attempts []result.Attempt) {
 	for i, o := range seen.outcomes {
 		a := seen.Attempt
 		if seen.ranks != nil {
 			a.Ranks = seen.ranks[i]
 		}
 		a.Status, a.Message, a.Findings = o.Status, o.Message, slices.Clone(seen.Findings)
-		if len(seen.outcomes) > 1 {
+		if j.shared() {
 			a.Duration = result.SecondsOf(o.Duration)
 		} else if o.Finished {
 			a.Startup = max(0, a.Duration-result.SecondsOf(o.Duration))

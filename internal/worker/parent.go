@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"syscall"
@@ -17,6 +16,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/verdict"
 	"github.com/cordon-ci/cordon/isolate"
+	"github.com/cordon-ci/cordon/suites"
 )
 
 var errParentLost = errors.New("the process that it was forked from died")
@@ -31,6 +31,7 @@ const (
 type parent struct {
 	slot     *Slot
 	key      parentKey
+	mode     suites.ForkMode
 	keeper   *keeper
 	scratch  string
 	limit    time.Duration // on getting ready
@@ -41,9 +42,12 @@ type parent struct {
 	killed   bool
 	kill     func()
 	gone     chan struct{}
+	exit     isolate.Exit // once it is gone
+	err      error        // likewise
 
-	shared  []sharedWatch
-	lastJob Job
+	prepared            watches       // its own
+	shared              []sharedWatch // those of them that cover its children
+	startedFor, lastJob Job
 }
 
 func (p *parent) start(j Job) error {
@@ -54,34 +58,26 @@ func (p *parent) start(j Job) error {
 	}
 	l := executor.launch(j, scratch)
 	p.scratch, p.limit, l.Cases = l.Scratch, executor.ListLimit(), nil // so that it can run any
-	c, err := p.key.forker.Parent(l)
+	c, err := p.key.forker.Parent(l, p.mode)
 	if err != nil {
 		return err
 	}
-	watches := executor.newWatches(j, scratch, nil)
-	if c, err = watches.prepare(executor.place(j, c, p.slot.index, scratch)); err != nil {
+	p.prepared = executor.newWatches(j, scratch, nil)
+	if c, err = p.prepared.prepare(executor.place(j, c, p.slot.index, scratch)); err != nil {
 		return err
 	}
-	p.shared = watches.shared()
-	// Opened for both reading and writing, a FIFO waits for no other end.
-	var fifos [2]*os.File
-	for i, name := range []string{"requests", "replies"} {
-		path := filepath.Join(l.Scratch, name)
-		if err = syscall.Mkfifo(path, 0o600); err == nil {
-			fifos[i], err = os.OpenFile(path, os.O_RDWR, 0)
-		}
-		if err != nil {
-			fifos[0].Close()
-			return err
-		}
+	p.shared = p.prepared.shared()
+	requests, replies, err := makeFIFOs(scratch, "requests", "replies")
+	if err != nil {
+		return err
 	}
 	if p.keeper, err = executor.newKeeper(); err != nil {
-		return errors.Join(err, fifos[0].Close(), fifos[1].Close())
+		return errors.Join(err, requests.Close(), replies.Close())
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	p.requests, p.kill = fifos[0], cancel
+	p.requests, p.kill = requests, cancel
 	go func() {
-		for lines := bufio.NewScanner(fifos[1]); lines.Scan(); {
+		for lines := bufio.NewScanner(replies); lines.Scan(); {
 			select {
 			case p.replies <- lines.Text():
 			case <-p.gone:
@@ -89,10 +85,10 @@ func (p *parent) start(j Job) error {
 		}
 	}()
 	go func() {
-		_, _ = p.keeper.Run(ctx, c) // however it ends, it is gone
+		p.exit, p.err = p.keeper.Run(ctx, c)
 		close(p.gone)
-		fifos[0].Close()
-		fifos[1].Close()
+		requests.Close()
+		replies.Close()
 	}()
 	return nil
 }
@@ -103,6 +99,10 @@ func (p *parent) await(ctx context.Context) error {
 	}
 	select {
 	case reply := <-p.replies:
+		if p.cannotFork() && reply == "once" {
+			p.ready, p.shared = true, nil
+			return nil
+		}
 		if reply != "ready" {
 			return errors.New(reply)
 		}
@@ -133,7 +133,13 @@ func (p *parent) processes() []int {
 	return slices.DeleteFunc(p.keeper.Processes(), func(pid int) bool { return slices.Contains(p.own, pid) })
 }
 
-func (p *parent) sharedWatches() []sharedWatch { return p.shared }
+func (p *parent) folder() (string, error) { return p.slot.emptyScratch() }
+
+func (p *parent) watches(j Job, scratch string) watches {
+	return p.slot.executor.newWatches(j, scratch, p.shared)
+}
+
+func (p *parent) request(c isolate.Command) error { return json.NewEncoder(p.requests).Encode(c) }
 
 func (p *parent) run(ctx context.Context, child *process) (err error) {
 	only := child.ranks[0]
@@ -144,7 +150,7 @@ func (p *parent) run(ctx context.Context, child *process) (err error) {
 func (p *parent) fork(ctx context.Context, c isolate.Command, output io.Writer) (isolate.Exit, error) {
 	p.keeper.Capture(output)
 	defer p.keeper.Capture(io.Discard)
-	if err := json.NewEncoder(p.requests).Encode(c); err != nil {
+	if p.request(c) != nil {
 		return isolate.Exit{}, errParentLost
 	}
 	var reply string

@@ -21,8 +21,10 @@ type starter interface {
 	run(ctx context.Context, p *process) error
 	// processes lists what is running, parents first.
 	processes() []int
-	// sharedWatches returns the watches that the process inherits.
-	sharedWatches() []sharedWatch
+	// folder returns the scratch folder of the job's process.
+	folder() (string, error)
+	// watches returns those that a rank of the job is under, given its folder.
+	watches(j Job, scratch string) watches
 }
 
 // process is how a job's tests ran and ended, on all their ranks.
@@ -37,10 +39,17 @@ type process struct {
 }
 
 // execute runs the job's process, and puts in the attempt when it ran and what
-// its tools saw. An error is the machine's, or ctx's cause.
-func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process, error) {
-	x := s.executor
-	scratch, err := s.emptyScratch()
+// its tools saw. It adds to the job the tests that the process asked for. An error is the machine's, or ctx's cause.
+func (s *Slot) execute(ctx context.Context, job *Job, a *result.Attempt) (*process, error) {
+	x, j := s.executor, *job
+	starter, err := s.starter(ctx, j)
+	if err != nil {
+		return nil, err
+	}
+	if _, usedUp := starter.(parentItself); usedUp {
+		defer s.dropParent()
+	}
+	scratch, err := starter.folder()
 	if err != nil {
 		return nil, err
 	}
@@ -53,17 +62,13 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	if err != nil {
 		return nil, err
 	}
-	starter, err := s.starter(ctx, j)
-	if err != nil {
-		return nil, err
-	}
 	var all watches
 	for _, r := range p.ranks {
 		placed := x.place(j, r.command, s.index, scratch)
 		// A build system gives its tests variables and arguments of its own.
 		x.Config.Secrets.Add(placed.Env...)
 		x.Config.Secrets.Add(placed.Args...)
-		p.env, r.watches = placed.Env, x.newWatches(j, r.launch.Scratch, starter.sharedWatches())
+		p.env, r.watches = placed.Env, starter.watches(j, r.launch.Scratch)
 		if j.launcher().Used() {
 			placed.Env = append(slices.Clip(placed.Env), ranks.Variable+"="+strconv.Itoa(r.number))
 		}
@@ -80,6 +85,14 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	if j.Changes.Has(result.OneStream) && j.Purpose != result.Recur {
 		go supervisor.endAtSecondStream(all)
 	}
+	if j.Sanitized() {
+		go supervisor.endAtBug(x, all)
+	}
+	stopFeeding, err := j.feed(scratch, supervisor)
+	if err != nil {
+		supervisor.stop()
+		return nil, err
+	}
 	heldPort := func() bool { return false }
 	if j.hasFolder() {
 		heldPort = watchPorts(supervisor.ctx, starter.processes)
@@ -89,7 +102,11 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 		r.output = io.MultiWriter(supervisor.reader(r.number), r.log)
 	}
 	cause := starter.run(supervisor.ctx, p)
-	p.progress, p.cause = supervisor.stop(), cause
+	stopFeeding()
+	p.progress, p.cause, job.Tests = supervisor.stop(), cause, supervisor.job.Tests
+	for _, t := range job.Tests[len(j.Tests):] {
+		p.ranks[0].launch.Cases = append(p.ranks[0].launch.Cases, t.Case)
+	}
 	if cause == nil && p.timeoutMessage != "" {
 		p.cause = errTimeout // it ended while a debugger looked at it, and perhaps because of that
 	}
@@ -98,15 +115,19 @@ func (s *Slot) execute(ctx context.Context, j Job, a *result.Attempt) (*process,
 	for _, r := range p.ranks {
 		p.err = cmp.Or(p.err, r.log.close(&r.result))
 	}
-	p.readWatches(a)
+	if p.readWatches(a); errors.Is(p.cause, errFoundBug) {
+		p.keepSighted(a)
+	}
 	a.Signs.Put(result.HeldPort, heldPort())
-	a.Findings = x.Excuse(a.Findings, j.Tests...)
+	a.Findings = x.Excuse(a.Findings, job.Tests...)
 	return p, p.err
 }
 
 // starter forks where it can, and otherwise starts afresh.
 func (s *Slot) starter(ctx context.Context, j Job) (starter, error) {
-	if p := s.readyParent(ctx, j); p != nil {
+	if p := s.readyParent(ctx, j); p != nil && p.cannotFork() {
+		return parentItself{p}, nil
+	} else if p != nil {
 		return p, nil
 	}
 	if ctx.Err() != nil {

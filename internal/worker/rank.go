@@ -43,7 +43,7 @@ func (x *Executor) newRanks(j Job, scratch string) (all []*rank, err error) {
 		if launcher.Used() {
 			name := "rank" + strconv.Itoa(number)
 			r.launch.Scratch, r.logName = filepath.Join(scratch, name), strings.TrimSuffix(j.Log, ".log")+"."+name+".log"
-			r.launch.Enough, r.launch.MaxFail = 0, 0 // ranks must not stop at different tests
+			r.launch.MaxFail = 0 // ranks must not stop at different tests
 			if err := os.Mkdir(r.launch.Scratch, 0o700); err != nil {
 				return nil, err
 			}

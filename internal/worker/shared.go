@@ -20,11 +20,12 @@ func (j Job) goesOn() bool {
 
 // threadShare returns the variable that gives a batch's pools of threads their
 // share of the cores. OpenMP reads it, and so do OpenBLAS, MKL and PyTorch unless
-// they have a variable of their own.
+// they have a variable of their own. A batch that confirms goes without, so that any
+// spare can run it.
 func (x *Executor) threadShare(j Job) []string {
 	t := j.Tests[0]
 	atOnce := t.AtOnce(x.Jobs)
-	if !j.Changes.Has(result.Batch) || atOnce <= 1 || t.Case.Needs != nil && t.Case.Needs.Processors > 1 {
+	if !j.Changes.Has(result.Batch) || j.Purpose == result.Confirm || atOnce <= 1 || t.Case.Needs != nil && t.Case.Needs.Processors > 1 {
 		return nil
 	}
 	return []string{"OMP_NUM_THREADS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/atOnce))}

@@ -14,6 +14,7 @@ import (
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/fault"
 	"github.com/cordon-ci/cordon/internal/plan"
+	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites"
 )
 
@@ -31,14 +32,14 @@ const maxLine = 64 << 10
 type supervisor struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
-	job      Job
 	slowdown float64
 	batcher  suites.Batcher // nil for a single test
 	timer    *time.Timer
 
 	looking sync.Mutex // is held while debuggers look at a timeout, and guards its message
 
-	mu sync.Mutex
+	mu  sync.Mutex
+	job Job // whose tests may grow
 	progress
 	expired     bool      // a test's time is up
 	since       time.Time // when the current test started
@@ -52,6 +53,7 @@ type progress struct {
 	reached        []int // for each rank, the last test that it is known to have started, or -1
 	outlasted      []int // the tests that failed, and that the process went on after
 	timeoutMessage string
+	sighted        []result.Finding // for which it was ended
 }
 
 // slowdown returns by how much all the job's tools together stretch its time limits.
@@ -65,14 +67,22 @@ func (x *Executor) slowdown(j Job) float64 {
 
 func (x *Executor) supervise(ctx context.Context, j Job, l starter, scratch string) *supervisor {
 	s := &supervisor{slowdown: x.slowdown(j), job: j, progress: progress{current: -1, reached: slices.Repeat([]int{-1}, j.launcher().Processes())}}
+	s.job.Tests = slices.Clone(j.Tests)
 	s.ctx, s.cancel = context.WithCancelCause(ctx)
-	if len(j.Tests) > 1 {
+	if j.shared() {
 		s.batcher, _ = j.Tests[0].Case.Program.(suites.Batcher)
 	}
 	s.timer = time.AfterFunc(s.limit(j.Tests[0]), func() {
 		s.timeOut(ctx, hang{executor: x, job: j, tmp: filepath.Join(scratch, tmpName), pids: l.processes()})
 	})
 	return s
+}
+
+// add notes one more test that the process is to run.
+func (s *supervisor) add(t *plan.Test) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.job.Tests = append(s.job.Tests, t)
 }
 
 // timeOut has debuggers look at the processes, and then ends them.
@@ -103,6 +113,7 @@ func (s *supervisor) limit(t *plan.Test) time.Duration {
 type progressReader struct {
 	*supervisor
 	rank    int
+	ofFile  bool // the tests are meant to follow each other
 	line    []byte
 	faulted bool // the current test of a file has printed of a GPU fault
 }
@@ -112,7 +123,7 @@ func (s *supervisor) reader(rank int) io.Writer {
 	if s.batcher == nil {
 		return io.Discard
 	}
-	return &progressReader{supervisor: s, rank: rank}
+	return &progressReader{supervisor: s, rank: rank, ofFile: s.job.FollowsOthers()}
 }
 
 func (r *progressReader) Write(p []byte) (int, error) {
@@ -123,7 +134,7 @@ func (r *progressReader) Write(p []byte) (int, error) {
 		if line, whole := bytes.CutSuffix(r.line, []byte("\n")); whole {
 			if name, failed, ok := r.batcher.Progress(string(line)); ok {
 				r.advance(name, failed)
-			} else if r.job.FollowsOthers() && !r.faulted {
+			} else if r.ofFile && !r.faulted {
 				r.faulted = fault.PrintedIn(string(line)) != ""
 			}
 			r.line = r.line[:0]

@@ -7,7 +7,8 @@
 //
 // A starter gets the process going. It either starts it afresh, or has it forked
 // by a parent: a long-lived process that has already imported or collected the
-// suite. Either way the process is under a keeper, from package isolate, which
+// suite. A parent that can't fork, since collecting started CUDA or a thread, does one
+// job itself. In each case the process is under a keeper, from package isolate, which
 // ends whatever it leaves behind. It has a scratch folder of its own, for the
 // framework's record, the tools' files and its TMPDIR.
 //
@@ -58,6 +59,7 @@ type Executor struct {
 	Hurry context.Context
 
 	stagger    stagger
+	spares     spares
 	inFolders  folderUsers
 	unforkable sync.Map // the parentKeys whose parents failed to start
 }
@@ -76,6 +78,7 @@ func (x *Executor) ListLimit() time.Duration {
 type Job struct {
 	Tests []*plan.Test
 	result.Conditions
+	More    More          // gives the process more tests as it asks, unless nil
 	Enough  time.Duration // as in [suites.Launch]
 	MaxFail int           // likewise
 	Units   [][]int       // likewise
@@ -85,6 +88,9 @@ type Job struct {
 
 // tool returns the sanitizer tool that the job runs under, if any.
 func (j Job) tool() string { return j.ToolFor(j.Tests[0].Test) }
+
+// shared reports whether the job's process is one that tests share, even if it comes to run just one.
+func (j Job) shared() bool { return j.More != nil || len(j.Tests) > 1 }
 
 // launcher returns what starts the job's ranks.
 func (j Job) launcher() ranks.Launcher { return j.Tests[0].Launcher }
@@ -100,7 +106,7 @@ func (j Job) Sanitized() bool { return j.tool() != "" }
 
 // Report is what came of a job.
 type Report struct {
-	Attempts []result.Attempt // one for each test; all have the process's findings
+	Attempts []result.Attempt // one for each test, also those from More; all have the process's findings
 	// Suspect is the index of the test that a shared process went wrong at; -1 if
 	// there is none or no telling. A test before it is red only by its own failure.
 	Suspect int
@@ -179,7 +185,7 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 	seen := observation{Attempt: result.Attempt{Conditions: j.Conditions, Slot: s.index, GPUs: j.GPUs, Start: time.Now()}, suspect: -1}
 	sharedSince, leave := s.executor.inFolders.enter(s.index, j)
 	defer leave()
-	p, err := s.execute(ctx, j, &seen.Attempt)
+	p, err := s.execute(ctx, &j, &seen.Attempt)
 	if err == nil {
 		seen.judge(j, p)
 		seen.noteCollisions(s.executor, j, p, sharedSince)
@@ -195,7 +201,7 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 			r.Err = err
 		}
 	}
-	r.Attempts, r.Suspect, r.Orderly, r.EndFailure = seen.attempts(), seen.suspect, seen.orderly, seen.endFailure
+	r.Attempts, r.Suspect, r.Orderly, r.EndFailure = seen.attempts(j), seen.suspect, seen.orderly, seen.endFailure
 	shareLaunches(j, r.Attempts)
 	return r
 }

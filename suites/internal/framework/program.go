@@ -16,16 +16,20 @@ type Launch struct {
 	Scratch string   // an empty folder, for the framework's record of the tests
 	GPUs    []int    // for each of Needs.GPUs, its index among the GPUs that the process sees
 	Units   [][]int  // for each of Needs.Demands, the unit that gives each of its amounts
-	// Enough, unless it is 0, lets a framework with [Traits.EndsEarly] stop after
-	// about this long. The outcome of the cases that it leaves is "notrun".
+	// Fed is set if the process is to ask for more cases, as [Feeder] describes, until it
+	// has run for about as long as Enough. When it is judged, Cases has those too.
+	Fed    bool
 	Enough time.Duration
 	// MaxFail, unless it is 0, lets a framework stop after this many failures,
-	// and leave the other cases likewise.
+	// and leave the other cases "notrun".
 	MaxFail int
 	// Slowdown is how many times as long the cases may take, for the tools that
 	// watch them. It is for a framework that has time limits of its own.
 	Slowdown float64
 }
+
+// Shared reports whether the process may run more than one case.
+func (l Launch) Shared() bool { return l.Fed || len(l.Cases) > 1 }
 
 // ProcessResult is what a process left when it ended by itself.
 type ProcessResult struct {
@@ -80,6 +84,16 @@ type Batcher interface {
 	Progress(line string) (name string, failed, ok bool)
 }
 
+// Feeder is a Batcher whose process can ask for its cases one by one, in any order.
+//
+// It asks through the FIFO "wants" in its scratch folder, with a line that tells how many
+// of its cases have failed so far. The answer is a line in the FIFO "offers", which is empty
+// if there is no more to do. It may ask one case ahead of the one that it runs.
+type Feeder interface {
+	// Offer returns the answer that stands for a case, without a line break.
+	Offer(c Case) []byte
+}
+
 // Grouper is a Batcher whose cases come in groups that are written to run
 // together, such as the tests of one file.
 type Grouper interface {
@@ -91,22 +105,32 @@ type Grouper interface {
 // and fork a child for each Launch, one at a time.
 //
 // The parent talks through the FIFOs "requests" and "replies" in its scratch
-// folder, a line at a time. It first replies "ready", or why it can't fork.
+// folder, a line at a time. It first replies "ready", or why it is of no use.
 // Each request is then an [isolate.Command] from Command, as JSON. The parent
 // forks a child that acts as that command would have, and replies with the
 // child's exit code, or its signal negated.
+//
+// A parent that has collected, and can't fork, may reply "once". It then acts on
+// the first request itself, in its own scratch folder, and exits without a reply.
 type Forker interface {
-	// Parent returns the command of a parent that can run any of l.Cases, or
-	// any case at all if there are none.
-	Parent(l Launch) (isolate.Command, error)
-	// ForkMode returns what a parent does before it forks. Until the suite is
-	// listed this is a guess; a parent is of no use once the mode has changed.
-	ForkMode() ForkMode
+	// Parent returns the command of a parent that can run any case.
+	Parent(l Launch, mode ForkMode) (isolate.Command, error)
+	// Parents returns what parents can do. Until the suite is listed, this is a guess.
+	Parents() Parents
 	// DescribeStart says in words how the tests start, and why.
 	DescribeStart() string
 }
 
-// ForkMode is what a [Forker]'s parent does before it forks.
+// Parents says what the parents of a [Forker] can do.
+type Parents struct {
+	Fork ForkMode // the most that one can do, and still fork
+	// Wait is set if one that has collected is of use: it can fork, or else run one Launch.
+	Wait bool
+	// AnySlot is set if one may run a Launch of another slot than it was started for.
+	AnySlot bool
+}
+
+// ForkMode is what a [Forker]'s parent does before its first request.
 type ForkMode int
 
 // The ways in which a Forker's tests can start.

@@ -28,8 +28,6 @@ type Traits struct {
 	// after each. Its progress then tells only of the failures that killed the
 	// context, and it exits with 0 in spite of the others, which its record has.
 	OutlastsFailures bool
-	// EndsEarly is set if a process that tests share heeds [Launch.Enough].
-	EndsEarly bool
 
 	// Interpreter names what runs the tests, if they can't run by themselves.
 	Interpreter string

@@ -7,6 +7,7 @@ package pytest
 import (
 	"cmp"
 	"embed"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -22,7 +23,7 @@ import (
 var Framework = &framework.Framework{
 	Kind: "pytest",
 	Traits: framework.Traits{
-		SourceTree: true, NeedsNoPath: true, SlowStart: true, PrintsStack: true, VolatileNames: true, OutlastsFailures: true, EndsEarly: true,
+		SourceTree: true, NeedsNoPath: true, SlowStart: true, PrintsStack: true, VolatileNames: true, OutlastsFailures: true,
 		Interpreter:      "python",
 		TestFiles:        []string{"test_*.py", "*_test.py"},
 		ProjectFiles:     []string{"pyproject.toml", "pytest.ini", "setup.cfg", "setup.py", "tox.ini"},
@@ -78,9 +79,9 @@ type tree struct {
 	coverage  bool               // pytest-cov is measuring
 	snapshots bool               // syrupy would fail the session for one that is unused
 	unsafe    string             // why a parent can't fork once it has collected
-	preload   []string           // the modules that it can import instead, in order
-	largest   []string           // the same, by size
-	writers   sync.Map           // by path, the test after which a file was first written
+	preload   []string           // the packages that it may import instead, by size
+	parents   framework.Parents
+	writers   sync.Map // by path, the test after which a file was first written
 }
 
 func open(s framework.Suite) (framework.Adapter, error) {
@@ -91,7 +92,7 @@ func open(s framework.Suite) (framework.Adapter, error) {
 	if err := os.CopyFS(s.Scratch, plugin); err != nil {
 		return nil, fmt.Errorf("unpack the pytest plugin: %w", err)
 	}
-	return &tree{Suite: s, tests: map[string]address{}}, nil
+	return &tree{Suite: s, tests: map[string]address{}, parents: framework.Parents{Fork: framework.AfterCollecting, Wait: true, AnySlot: true}}, nil
 }
 
 func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
@@ -139,7 +140,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 			if p.Launcher.Used() { // whose ranks are never forked
 				return l, nil
 			}
-			return l, p.chooseForkMode(exec, r)
+			return l, p.settleParents(r)
 		case "usage":
 			return framework.Listing{}, fmt.Errorf("%w: pytest refused its arguments:\n%s", framework.ErrUsage, strings.TrimSpace(ended.Output))
 		case "no pytest":
@@ -152,7 +153,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 }
 
 func (p *tree) Command(l framework.Launch) (isolate.Command, error) {
-	return p.command(l, request{Mode: "run", Enough: l.Enough.Seconds(), MaxFail: l.MaxFail, Slowdown: l.Slowdown})
+	return p.command(l, request{Mode: "run", Fed: l.Fed, Enough: l.Enough.Seconds(), MaxFail: l.MaxFail, Slowdown: l.Slowdown})
 }
 
 func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.Outcome {
@@ -181,7 +182,7 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 	for i, c := range l.Cases {
 		outcomes[i] = framework.Reconcile("pytest", records[c.Name], started[c.Name], r.Exit)
 		outcomes[i].EndFailure = endFailure
-		if len(l.Cases) == 1 && endFailure != "" && outcomes[i].Status == result.XFailed { // its mark made pytest excuse that too
+		if !l.Shared() && endFailure != "" && outcomes[i].Status == result.XFailed { // its mark made pytest excuse that too
 			outcomes[i].Status, outcomes[i].Message = result.Error, endFailure
 		}
 		outcomes[i].Warning, outcomes[i].UnstableID = doubts[c.Name], doubts[c.Name] != ""
@@ -196,6 +197,11 @@ func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.
 
 // Group returns the part of the case's node id that names its file.
 func (p *tree) Group(c framework.Case) string { return strings.SplitAfterN(c.Name, "::", 2)[0] }
+
+func (p *tree) Offer(c framework.Case) []byte {
+	offer, _ := json.Marshal(p.tests[c.Name]) // which has only strings and numbers
+	return offer
+}
 
 func (p *tree) Progress(line string) (name string, failed, ok bool) {
 	if _, name, ok := strings.Cut(line, "[cordon] failed "); ok {

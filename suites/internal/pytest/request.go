@@ -34,11 +34,11 @@ type request struct {
 	Mode     string    `json:"mode"`
 	Args     []string  `json:"args"`
 	Shared   string    `json:"shared"`
+	Fed      bool      `json:"fed,omitempty"`
 	Enough   float64   `json:"enough,omitempty"`
 	MaxFail  int       `json:"maxfail,omitempty"`
 	Slowdown float64   `json:"slowdown,omitempty"`
 	Tests    []address `json:"tests,omitempty"`
-	Preload  []string  `json:"preload,omitempty"`
 	Sharded  bool      `json:"sharded,omitempty"`
 	Seed     uint32    `json:"seed"`
 	Fatal    []int     `json:"fatal_errors"`
@@ -70,7 +70,9 @@ type record struct {
 	Coverage   bool
 	Unsafe     string
 	Preload    []string
-	Largest    []string
+	Entangled  bool     // what collecting does outside its process would be undone as another ends
+	ReadsSlot  bool     `json:"reads_slot"`
+	Items      int      // how many tests the session has
 	Made       []string // by collecting, outside TMPDIR
 	Libraries  []string // the shared libraries that collecting loaded
 	Files      []string // the project's modules and settings

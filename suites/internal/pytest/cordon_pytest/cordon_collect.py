@@ -84,11 +84,12 @@ class Lister(Collector):
             )
         cov: Any = session.config.pluginmanager.getplugin("_cov")
         coverage = getattr(cov, "cov_controller", None) is not None
-        unsafe = self.watch.collection(session.config)
+        unsafe, entangled = self.watch.collection(session.config), cordon_fork.is_entangled(session.config)
         # What is imported before pytest-cov starts would go unmeasured.
         needs_preload = (unsafe or made) and not coverage
-        preload = self.imports.installed(session.config, self.request.shared) if needs_preload else []
-        files = cordon_files.project_modules(self.request, self.began) - {test.path for test in addresses.values()}
+        preload = self.imports.save(self.request.shared) if needs_preload else []
+        modules = cordon_files.project_modules(self.request, self.began)
+        files = modules - {test.path for test in addresses.values()}
         if session.config.inipath:
             files.add(str(session.config.inipath))
         self.request.record(
@@ -97,12 +98,14 @@ class Lister(Collector):
             coverage=coverage,
             unsafe=unsafe,
             preload=preload,
-            largest=cordon_imports.largest_first(preload),
+            entangled=entangled,
+            reads_slot=cordon_files.mention(modules, "CORDON_SLOT"),
+            items=len(session.items),
             made=made,
             files=sorted(files),
             libraries=sorted(cordon_files.loaded_libraries(self.began)),
         )
-        if not unsafe and not coverage and not made:
+        if not entangled and not coverage and not made:
             # Every test waits for this, and the rest of Python's ending can take a second.
             atexit._run_exitfuncs()
             os._exit(0)
@@ -116,7 +119,7 @@ class Runner(Collector):
         super().__init__(request)
         # The arguments stay as they were for the listing, since they decide the
         # rootdir, the conftests and so the ids. Collection is pruned instead.
-        files = set() if request.collect_all else {Path(test.path) for test in request.tests}
+        files = set() if request.collect_all or request.fed else {Path(test.path) for test in request.tests}
         self.wanted = files.union(*(file.parents for file in files))
         self.running = False
         self.all_items: list[pytest.Item] = []  # what session.items would hold under pytest
@@ -152,20 +155,23 @@ class Runner(Collector):
         if self.creations:
             self.creations.watching = False
         if self.request.mode == "serve":
-            self.request = cordon_serve.serve(self.request, self.watch.collection(session.config))
+            self.request = self.serve(session)
 
         if self.wanted and any(_needs_other_files(index.find(test)) for test in self.request.tests):
             return True
         self.running, self.all_items = True, session.items
 
         requested: dict[pytest.Item, Requested] = {}
-        for test in self.request.tests:
+
+        def find(test: Test) -> pytest.Item | None:
             item = index.find(test)
-            if item is None:
+            if item is None or item in requested:
                 self.explain_absence(test, session.config.rootpath)
-            else:
-                requested[item] = Requested(test.name, index.doubt(test, item))
-        session.items = list(requested)
+                return None
+            requested[item] = Requested(test.name, index.doubt(test, item))
+            return item
+
+        session.items = [item for item in map(find, self.request.tests) if item]
 
         # Other files' collection errors have entries of their own.
         session.testsfailed, session.testscollected = 0, len(session.items)
@@ -173,11 +179,21 @@ class Runner(Collector):
             terminal.stats.clear()
         session.config.pluginmanager.register(Recorder(self.request, requested))
         session.config.pluginmanager.register(SharedTeardown(self.request))
-        if len(self.request.tests) > 1:
-            names = {item: test.name for item, test in requested.items()}
-            session.config.pluginmanager.register(Batch(self.request, session.items, names))
+        if self.request.is_shared:
+            session.config.pluginmanager.register(Batch(self.request, session.items, requested, find))
+            session.testscollected = len(session.items)
         sys.stdout.flush()
         return None
+
+    def serve(self, session: pytest.Session) -> Request:
+        """Waits, as a parent, for the request that this process or a child of it is to act on."""
+        unsafe = self.watch.collection(session.config)
+        listing = cordon_files.await_listing(self.request)
+        if listing.forks:
+            return cordon_serve.serve(self.request, unsafe)
+        if len(session.items) != listing.items:  # it may have met the listing at a port or a file
+            return cordon_serve.serve(self.request, "it collected other tests than the listing")
+        return cordon_serve.serve_once(self.request)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, Any, None]:

@@ -63,7 +63,8 @@ class Details:
             self.record(
                 "caveat",
                 risk="unmet-dependency",
-                message="pytest-dependency skipped it, as a test that it depends on is not among the earlier tests of this run",
+                message="pytest-dependency skipped it, as a test that it depends on "
+                "is not among the earlier tests of this run",
             )
         elif not report.passed:
             self.all_passed = False

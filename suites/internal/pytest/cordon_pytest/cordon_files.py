@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, NamedTuple
 
 import cordon_imports
 from cordon_request import Request
@@ -43,10 +45,24 @@ def may_collect(request: Request) -> bool:
     return os.path.exists(os.path.join(request.shared, MAY_COLLECT))
 
 
-def await_listing(request: Request) -> None:
+class Listing(NamedTuple):
+    """What that file tells a parent."""
+
+    forks: bool  # it is safe to fork after collecting
+    items: int  # how many tests that makes
+
+
+def await_listing(request: Request) -> Listing:
     """Holds up a parent that collects beside the listing. If it may not go on, cordon ends it."""
     while not may_collect(request):
         time.sleep(0.01)
+    with open(os.path.join(request.shared, MAY_COLLECT), encoding="utf-8") as file:
+        return Listing(**json.load(file))
+
+
+def mention(files: set[str], text: str) -> bool:
+    """Reports whether any of the files holds the text."""
+    return any(text.encode() in Path(file).read_bytes() for file in files)
 
 
 def project_modules(request: Request, older_than: float) -> set[str]:

@@ -66,6 +66,11 @@ class Watch:
         return "collecting " + unsafe if unsafe else ""
 
 
+def is_entangled(config: pytest.Config) -> bool:
+    """Reports whether collecting has set something up outside this process, which the end of another could undo."""
+    return _has_children() or any(map(_undoes_setup, config.pluginmanager.get_plugins()))
+
+
 def _undoes_setup(plugin: object) -> bool:
     def has(*hooks: str) -> bool:
         return any(hasattr(plugin, "pytest_" + hook) for hook in hooks)

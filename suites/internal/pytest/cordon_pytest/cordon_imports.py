@@ -7,23 +7,21 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from importlib.machinery import PathFinder
 from types import FrameType, ModuleType
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    import pytest
+from typing import Any
 
 STANDARD_LIBRARY = os.path.dirname(os.__file__)
-# A file in the suite's shared folder: where each of the listing's modules came from.
-ORIGINS = "origins.json"
+# A file in the suite's shared folder: a Listed.
+LISTED = "modules.json"
 
 
 class Imports:
     """Watches the listing for as long as the user's code has had no say in an import."""
 
     def __init__(self) -> None:
-        self.begun: list[str] = []  # in order, since one package may prepare for the next
+        self.begun: list[str] = []
         self.open = True
         os.putenv, os.unsetenv = self.watched(os.putenv), self.watched(os.unsetenv)
         sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
@@ -42,45 +40,56 @@ class Imports:
         return watch
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> None:
-        importing = sys._getframe(2).f_code.co_name == "_find_and_load_unlocked"  # and not only looking
-        if not self.open or not importing or path is not None or (spec := PathFinder.find_spec(name)) is None:
-            return
-        if is_installed(spec.origin or ""):
+        if self.open and sys._getframe(2).f_code.co_name == "_find_and_load_unlocked":  # and not only looking
             self.begun.append(name)
-        elif spec.origin and not spec.origin.startswith(STANDARD_LIBRARY) and _for_a_library(sys._getframe(1)):
-            self.begun.clear()  # one of them uses the user's module, which a parent might not find
-            self.open = False
 
-    def installed(self, config: pytest.Config, shared: str) -> list[str]:
-        """Returns their names in order, and leaves the origins for a parent to check."""
-        with open(os.path.join(shared, ORIGINS), "w", encoding="utf-8") as file:
-            json.dump(origins(), file)
-        if not all(isinstance(module, ModuleType) for name, module in list(sys.modules.items()) if "." not in name):
-            return []  # a stub, which any of them may have met
-        # pytest must import plugins itself, to rewrite their asserts.
-        plugins = {getattr(p, "__name__", "").partition(".")[0] for p in config.pluginmanager.get_plugins()}
-        return [name for name in dict.fromkeys(self.begun) if name in sys.modules and name not in plugins]
+    def save(self, shared: str) -> list[str]:
+        """Leaves what it has seen for parents. Returns the packages that they may import, the largest first."""
+        modules = dict(sys.modules)
+        own = {name for name, module in modules.items() if _is_own(name, module)}
+        installed = [n for n in dict.fromkeys(self.begun) if n not in own and is_installed(_file(modules.get(n)))]
+        with open(os.path.join(shared, LISTED), "w", encoding="utf-8") as file:
+            json.dump(vars(Listed(installed, sorted(own), _origins())), file)
+        return [package for package, _ in Counter(name.partition(".")[0] for name in installed).most_common()]
 
 
-def largest_first(packages: list[str]) -> list[str]:
-    sizes = Counter(name.partition(".")[0] for name in list(sys.modules))
-    return sorted(packages, key=lambda name: -sizes[name])
+@dataclass(frozen=True)
+class Listed:
+    """The modules of the listing."""
+
+    installed: list[str]  # those that a parent may try, in order, since one may prepare for the next
+    own: list[str]  # those that only a test's own process may import
+    origins: dict[str, str]  # the file of each top-level module
+
+    @staticmethod
+    def load(shared: str) -> Listed:
+        with open(os.path.join(shared, LISTED), encoding="utf-8") as file:
+            return Listed(**json.load(file))
+
+    def differs_from_loaded(self) -> bool:
+        """Reports whether this process has an installed module that the listing did not."""
+        return any(is_installed(path) and self.origins.get(name) != path for name, path in _origins().items())
 
 
-def origins() -> dict[str, str]:
-    """Returns the file of each top-level module that has one."""
-    files = {name: getattr(module, "__file__", None) for name, module in list(sys.modules.items()) if "." not in name}
-    return {name: file for name, file in files.items() if isinstance(file, str)}
+def _globals(module: object) -> dict[str, Any]:
+    # A module that loads lazily would load at any ordinary look.
+    return object.__getattribute__(module, "__dict__") if issubclass(type(module), ModuleType) else {}
 
 
-def listed_origins(shared: str) -> dict[str, str]:
-    with open(os.path.join(shared, ORIGINS), encoding="utf-8") as file:
-        return dict(json.load(file))
+def _file(module: object) -> str:
+    file = _globals(module).get("__file__")
+    return file if isinstance(file, str) else ""
 
 
-def stranger(listed: dict[str, str]) -> str:
-    """Names an installed module that this process has, and that the listing did not."""
-    return next((name for name, path in origins().items() if is_installed(path) and listed.get(name) != path), "")
+def _is_own(name: str, module: object) -> bool:
+    """Reports whether a module is the project's, a stub, or one whose asserts pytest has rewritten."""
+    if file := _file(module):
+        return "@pytest_ar" in _globals(module) or not (is_installed(file) or file.startswith(STANDARD_LIBRARY))
+    return "." not in name and _globals(module).get("__spec__") is None
+
+
+def _origins() -> dict[str, str]:
+    return {name: _file(module) for name, module in list(sys.modules.items()) if "." not in name}
 
 
 def is_installed(path: str) -> bool:

@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import faulthandler
-import importlib
 import os
 import signal
 import sys
-import warnings
 
-import cordon_fork
-import cordon_imports
 import cordon_pools
+import cordon_preload
 import cordon_serve
 from cordon_request import Request
 
@@ -51,22 +48,6 @@ def run_pytest(request: Request) -> int:
     return int(code)
 
 
-def preload(request: Request) -> tuple[str, str]:
-    """Imports the modules. Returns the first that makes forking unsafe, and why."""
-    watch, listed = cordon_fork.Watch(), cordon_imports.listed_origins(request.shared)
-    for name in request.preload:
-        try:
-            with warnings.catch_warnings():  # pytest, too, drops the filters that an import adds
-                importlib.import_module(name)
-        except BaseException as error:  # which pytest's skip is
-            return name, f"importing {name} raised {error!r}"
-        if stranger := cordon_imports.stranger(listed):
-            return name, f"importing {name} loads a module {stranger} that the tests would not"
-        if unsafe := watch.processes():
-            return name, f"importing {name} {unsafe}"
-    return "", ""
-
-
 def main() -> int:
     request = Request.load(sys.argv[1])
     try:
@@ -75,16 +56,13 @@ def main() -> int:
         request.record("no pytest", message=str(error))
         return 3
 
-    if request.mode == "probe":
-        name, unsafe = preload(request)
-        request.record("probed", name=name, unsafe=unsafe)
-        return 0
     # cordon ends a hung test with SIGTERM: say where it was.
     faulthandler.register(signal.SIGTERM, file=cordon_serve.STDERR, chain=True)
     if os.environ.get("CORDON_POOLS") == "off":
         cordon_pools.switch_off()
     if request.mode == "preload":
-        request = cordon_serve.serve(request, unsafe=preload(request)[1])
+        cordon_preload.preload(request)
+        request = cordon_serve.serve(request)
     return run_pytest(request)
 
 

@@ -52,7 +52,8 @@ def _cupy(cupy: Any) -> None:
     cuda = cupy.cuda
     # The methods of CuPy's own class can't be replaced.
     watched = type("MemoryPool", (cuda.MemoryPool,), {})
-    _notice(watched, "cupy.cuda.MemoryPool", "used_bytes", "free_bytes", "total_bytes", "n_free_blocks", "set_limit")
+    questions = ("used_bytes", "free_bytes", "total_bytes", "n_free_blocks", "set_limit")
+    _notice(watched, "cupy.cuda.MemoryPool", *questions)
     _notice(cuda.MemoryHook, "cupy.cuda.MemoryHook", "__enter__")
     pool = cupy._default_memory_pool = watched()
 
@@ -60,6 +61,11 @@ def _cupy(cupy: Any) -> None:
         stream = cuda.get_current_stream()
         # In a capture that would become part of the graph, which could then be launched only once.
         return pool.malloc(size) if stream.ptr and stream.is_capturing() else cuda.malloc_async(size)
+
+    # This pool leaves the pooling to the driver, but rounds each size up, which hides a small overrun.
+    exact = type("MemoryAsyncPool", (cuda.MemoryAsyncPool,), {"malloc": lambda _, size: cuda.malloc_async(size)})
+    _notice(exact, "cupy.cuda.MemoryAsyncPool", *questions)
+    cuda.MemoryAsyncPool = exact
 
     cuda.set_allocator(in_stream_order if os.environ.get("CORDON_POOLS_STREAM_ORDERED") else None)
 

@@ -94,7 +94,7 @@ class Recorder:
     def __init__(self, request: Request, requested: dict[pytest.Item, Requested]) -> None:
         self.request = request
         self.requested = requested
-        self.shared = len(requested) > 1
+        self.shared = request.is_shared
         self.pid = os.getpid()
         self.item: pytest.Item | None = None  # reports have only a node id, which tests can share
         self.reports: list[pytest.TestReport] = []

@@ -25,20 +25,19 @@ class Test:
 class Request:
     # list      collect, and record every test
     # run       run the tests
-    # serve     collect every test, then fork a child for each run request
-    # preload   import the preload modules, then fork likewise
-    # probe     record whether importing those modules leaves it safe to fork
+    # serve     collect every test, then fork a child for each run request, or else run one
+    # preload   import what is safe of the listing's packages, then fork likewise
     # coverage  report what pytest-cov measured in the other processes
     # snapshots record the snapshots that none of them used
     mode: str
     args: list[str]  # pytest's
     shared: str  # a folder that lasts for the whole run
     scratch: str  # the folder that this request came in
-    enough: float  # the seconds after which a batch may leave its other tests unrun, or 0
-    maxfail: int  # the failures after which it does so, or 0
+    fed: bool  # the process is to ask for more tests than it was given
+    enough: float  # the seconds after which it may stop asking
+    maxfail: int  # the failures after which a batch leaves its other tests unrun, or 0
     slowdown: float  # how many times as long a test may take, for the tools that watch it
     tests: list[Test]
-    preload: list[str]
     seed: int  # for a plugin that seeds a whole run, or 0 if each process is to draw its own
     fatal_errors: list[int]  # the CUDA errors after which the process can no longer use the GPU
     sharded: bool  # the run is one shard of several
@@ -53,15 +52,28 @@ class Request:
             args=data["args"] or [],
             shared=data["shared"],
             scratch=os.path.dirname(path),
+            fed=data.get("fed", False),
             enough=data.get("enough", 0),
             maxfail=data.get("maxfail", 0),
             slowdown=data.get("slowdown", 1),
             tests=[Test(**test) for test in data.get("tests", [])],
-            preload=data.get("preload", []),
             seed=data["seed"],
             fatal_errors=data["fatal_errors"],
             sharded=data.get("sharded", False),
         )
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether the process may run more than one test."""
+        return self.fed or len(self.tests) > 1
+
+    def ask_for_test(self, failed: int) -> Test | None:
+        """Is the process's side of suites.Feeder."""
+        with open(os.path.join(self.scratch, "wants"), "w", encoding="utf-8") as wants:
+            wants.write(f"{failed}\n")
+        with open(os.path.join(self.scratch, "offers"), encoding="utf-8") as offers:
+            offer = offers.readline().strip()
+        return Test(**json.loads(offer)) if offer else None
 
     def record(self, event: str, **fields: object) -> None:
         """Appends a line, which is on disk before a crash can lose it."""

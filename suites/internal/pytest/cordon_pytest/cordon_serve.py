@@ -34,7 +34,17 @@ def _descriptors() -> Iterator[tuple[int, os.stat_result]]:
             yield int(name), os.fstat(int(name))
 
 
-def serve(parent: Request, unsafe: str) -> Request:
+def serve_once(parent: Request) -> Request:
+    """Waits for one request, which this process is to act on itself."""
+    folder = parent.scratch
+    with open(f"{folder}/requests", encoding="utf-8") as requests, open(f"{folder}/replies", "w") as replies:
+        print("once", file=replies, flush=True)
+        if line := requests.readline():
+            return _become(json.loads(line))
+    os._exit(0)
+
+
+def serve(parent: Request, unsafe: str = "") -> Request:
     """Forks for each request until there are no more. Returns only in a child."""
     folder = parent.scratch
     with open(f"{folder}/requests", encoding="utf-8") as requests, open(f"{folder}/replies", "w") as replies:
@@ -53,7 +63,7 @@ def serve(parent: Request, unsafe: str) -> Request:
 
 
 def _become(command: dict[str, Any]) -> Request:
-    """Makes this child what the command would have started."""
+    """Makes this process what the command would have started."""
     os.setpgid(0, 0)  # a test that signals its group must not reach the parent
     for name, value in dict(pair.partition("=")[::2] for pair in command["Env"]).items():
         if STARTING_ENVIRONMENT.get(name) != value:

@@ -39,7 +39,7 @@ class Finalizer:
             failure.traceback = failure.traceback.filter(_is_the_projects) or failure.traceback
             traceback = failure.getrepr(style="short")
             self.request.record("end failure", message=f"teardown of {self.owner} failed: {headline}\n{traceback}")
-            if len(self.request.tests) == 1:  # no other test can be to blame, so pytest may report it as usual
+            if not self.request.is_shared:  # no other test can be to blame, so pytest may report it as usual
                 raise
 
 

@@ -11,6 +11,9 @@ class cuda:
         def used_bytes(self):
             return 0
 
+    class MemoryAsyncPool:
+        pass
+
     class MemoryHook:
         pass
 
