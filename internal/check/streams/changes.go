@@ -84,10 +84,15 @@ func halves(a result.Attempt) []string {
 // bug names the last operation that was delayed. To delay one delays all those behind it,
 // so the earlier ones may be innocent.
 func bug(narrowest result.Attempt) result.Finding {
-	if w := narrowest.Streams; w != nil && w.LastDelayed != nil {
-		return *w.LastDelayed
+	w := narrowest.Streams
+	if w == nil || w.LastDelayed == nil {
+		return missingWait(operation{})
 	}
-	return missingWait(operation{})
+	f := *w.LastDelayed
+	if len(halves(narrowest)) > 1 {
+		f.Detail = "It may be an earlier operation of the same stream: the delays were not narrowed down to one.\n" + f.Detail
+	}
+	return f
 }
 
 // position tells which of several turns came closest to the bug. A delay also passes to

@@ -224,6 +224,7 @@ typedef uintptr_t word;
   X(cuCtxFromGreenCtx,                 (CUcontext *out, CUgreenCtx green)) \
   X(cuCtxGetCurrent,                   (CUcontext *out)) \
   X(cuCtxGetDevice,                    (CUdevice *out)) \
+  X(cuCtxGetFlags,                     (unsigned *out)) \
   X(cuCtxPopCurrent_v2,                (CUcontext *out)) \
   X(cuCtxPushCurrent_v2,               (CUcontext handle)) \
   X(cuDeviceGetAttribute,              (int *out, int attribute, CUdevice device)) \
@@ -232,6 +233,7 @@ typedef uintptr_t word;
   X(cuDevicePrimaryCtxGetState,        (CUdevice device, unsigned *flags, int *active)) \
   X(cuEventCreate,                     (CUevent *out, unsigned flags)) \
   X(cuFuncGetAttribute,                (int *out, int attribute, CUfunction function)) \
+  X(cuFuncGetModule,                   (void **out, CUfunction function)) \
   X(cuFuncGetName,                     (const char **out, CUfunction function)) \
   X(cuFuncLoad,                        (CUfunction function)) \
   X(cuFuncGetParamInfo,                (CUfunction function, size_t index, size_t *offset, size_t *size)) \

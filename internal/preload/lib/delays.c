@@ -14,9 +14,11 @@
 #include "driver.h"
 #include "hold.h"
 #include "launches.h"
+#include "loading.h"
 #include "lock.h"
 #include "shared_memory.h"
 #include "streams.h"
+#include "upload.h"
 
 enum {
   // The first stream to get work has a turn to itself, and the others take the remaining turns in rotation.
@@ -123,31 +125,40 @@ static void describe(struct operation operation, const char *call, CUfunction ke
   if (fclose(out) == 0) rename(draft, path);
 }
 
-// A kernel's first launch loads it, which waits for the device and so would outlast the hold. The handle is of either
-// kind that a launch takes.
-static void load(CUfunction kernel) {
-  const char *name = NULL;
-  if (REAL(cuFuncGetName)(&name, kernel) == CUDA_SUCCESS || REAL(cuKernelGetFunction)(&kernel, kernel) == CUDA_SUCCESS)
-    REAL(cuFuncLoad)(kernel);
-}
-
 static bool runs_on_host(const char *call) { return strstr(call, "HostFunc") || strstr(call, "Callback"); }
 
-void delays_begin(const char *call, CUstream stream, CUfunction kernel) {
-  if (!is_on()) return;
+// Returns the operation's stream if it is to be held back, or else NULL.
+static const struct known_stream *begin(const char *call, CUstream stream, CUfunction kernel) {
+  if (!is_on()) return NULL;
   if (runs_on_host(call)) delays_note_host_access();
   lock();
   const struct operation operation = count(stream);
   unlock();
-  if (operation.chosen) {
-    if (operation.number >= state.ledger->describe_from) describe(operation, call, kernel);
-    hold_call_begins();
-    if (kernel) load(kernel);
-    const bool held_already =
-        atomic_exchange(&state.behind_hold, operation.stream) == operation.stream && hold_is_fresh();
-    if (!held_already && !hold_queue(stream)) state.ledger->out_of_holds = true;
-  }
+  if (operation.chosen && operation.number >= state.ledger->describe_from) describe(operation, call, kernel);
   hold_call_begins();
+  return operation.chosen ? operation.stream : NULL;
+}
+
+static void hold(const struct known_stream *stream, CUstream handle) {
+  const bool held_already = atomic_exchange(&state.behind_hold, stream) == stream && hold_is_fresh();
+  hold_call_begins();  // However long the host has been in the driver, it is not blocked by this hold.
+  if (!held_already && !hold_queue(handle)) state.ledger->out_of_holds = true;
+}
+
+void delays_begin_launch(const char *name, CUstream stream, CUfunction kernel) {
+  const struct known_stream *chosen = begin(name, stream, kernel);
+  if (!chosen) return;
+  if (kernel) load_neighbours(kernel);
+  hold(chosen, stream);
+}
+
+bool delays_begin_work(const char *name, CUstream stream, enum call call, const word *arguments) {
+  const struct known_stream *chosen = begin(name, stream, NULL);
+  if (!chosen) return false;
+  struct upload upload;
+  const bool in_two_parts = upload_of(call, arguments, &upload) && upload_begin(&upload, stream);
+  hold(chosen, stream);
+  return in_two_parts && upload_end(&upload, stream);
 }
 
 void delays_begin_wait(void) {

@@ -1,16 +1,21 @@
 // The part of the library that serves the tool "streams". It counts the operations of each stream, and holds back
-// those that cordon chose. internal/check/streams/ledger.go writes its settings and reads its counts. The caller does not
-// hold the lock.
+// those that cordon chose. internal/check/streams/ledger.go writes its settings and reads its counts. The caller does
+// not hold the lock.
 #pragma once
 
-#include "cuda.h"
+#include <stdbool.h>
 
-// These two enclose a call that gives a stream work. The kernel is NULL for any other operation.
-void delays_begin(const char *call, CUstream stream, CUfunction kernel);
-void delays_end(void);
+#include "driver.h"
 
-// In place of delays_begin, for a call that only waits for the GPU.
+// One of these comes before a call of the driver's. For a launch of a graph, the kernel is NULL.
+void delays_begin_launch(const char *name, CUstream stream, CUfunction kernel);
+// For any other work. It returns true if it has queued that work itself, and the call is then not to be made.
+bool delays_begin_work(const char *name, CUstream stream, enum call call, const word *arguments);
+// For a call that only waits for the GPU.
 void delays_begin_wait(void);
+
+// And this comes after it.
+void delays_end(void);
 
 // An event is recorded, so that another stream can wait for some work and yet overtake what follows.
 void delays_note_event(void);

@@ -34,7 +34,7 @@ static CUresult after_launch(const struct launch *launch, const char *name, CUst
     const struct launch launch = description;                                                   \
     const char *name = before_launch(launch.kernel);                                            \
     CUresult result = CUDA_SUCCESS;                                                             \
-    delays_begin(#symbol, STREAM(named_stream), launch.kernel);                                 \
+    delays_begin_launch(#symbol, STREAM(named_stream), launch.kernel);                          \
     do {                                                                                        \
       struct stream *busy = work_begin(STREAM(named_stream), &launch);                          \
       result = REAL(symbol) arguments;                                                          \

@@ -20,15 +20,15 @@
 #define KERNEL_NODE(node) accept_kernel_node((void *)(node))
 #define NODE(node) accept_node((void *)(node))
 
-#define DEFINE_WORK(symbol, n, handle, fits)          \
-  CUresult symbol(WORDS_##n) {                        \
-    if (!(fits)) return CUDA_ERROR_INVALID_VALUE;     \
-    delays_begin(#symbol, handle, NULL);              \
-    struct stream *stream = work_begin(handle, NULL); \
-    const CUresult result = REAL(symbol)(PASS_##n);   \
-    work_end(stream);                                 \
-    delays_end();                                     \
-    return record_result(result);                     \
+#define DEFINE_WORK(symbol, n, handle, fits)                                                   \
+  CUresult symbol(WORDS_##n) {                                                                 \
+    if (!(fits)) return CUDA_ERROR_INVALID_VALUE;                                              \
+    const bool queued = delays_begin_work(#symbol, handle, CALL_##symbol, (word[]){PASS_##n}); \
+    struct stream *stream = work_begin(handle, NULL);                                          \
+    const CUresult result = queued ? CUDA_SUCCESS : REAL(symbol)(PASS_##n);                    \
+    work_end(stream);                                                                          \
+    delays_end();                                                                              \
+    return record_result(result);                                                              \
   }
 
 #define DEFINE_DEFAULT_STREAM_WORK(symbol, since, n, fits) \
