@@ -1,9 +1,11 @@
 """--tool streams names each planted missing wait, and fails no correct test."""
 
+import json
 import re
 from pathlib import Path
 
 from .harness import FIXED, KERNELS, Check, Json, Scratch, expect, expect_equal
+from .ranks import ONE_MACHINE, TORCHRUN
 
 STREAMS = ("--tool", "streams")
 PYTHON = KERNELS / "python/missing_waits"
@@ -61,4 +63,14 @@ def models_pass_held_back(s: Scratch) -> str:
     return f"{len(run.tests)} passed in {run.seconds:.0f}s, and in {plain.seconds:.0f}s plainly"
 
 
-CHECKS: list[Check] = [missing_waits_are_named, added_waits_pass, models_pass_held_back]
+def collective_passes_held_back(s: Scratch) -> str:
+    suite = {"paths": [str(KERNELS / "python/test_collective.py")], "ranks": 2, "launcher": TORCHRUN}
+    (s.folder / "cordon.yaml").write_text(json.dumps({"suites": {"pair": suite}}))
+    run = s.run(*STREAMS, env=ONE_MACHINE)
+    run.expect_verdicts(1)
+    held = [attempt for attempt in run.tests[0]["attempts"] if attempt["purpose"] == "provoke"]
+    expect(len(held) > 1, "no stream of Gloo's was held back")
+    return f"passed with each of {len(held)} streams held back"
+
+
+CHECKS: list[Check] = [missing_waits_are_named, added_waits_pass, models_pass_held_back, collective_passes_held_back]
