@@ -93,7 +93,7 @@ func describe(from image, mangled string, own bool, code fingerprint.Kernel) *re
 	name := symbol.Demangle(mangled)
 	k := &result.Kernel{
 		Name: name, Template: symbol.Bare(symbol.WithoutParameters(name)),
-		Own: own, Fingerprint: code.Fingerprint, SharedMemory: code.Shared,
+		Own: own, Fingerprint: code.Fingerprint, SharedMemory: code.Shared, Variables: code.Variables,
 	}
 	if from.kind != inCopy {
 		k.File = from.path

@@ -16,6 +16,7 @@ type Kernel struct {
 	Own          bool   `json:"own,omitempty"`
 	Fingerprint  string `json:"fingerprint,omitempty"` // empty if its code could not be read
 	SharedMemory bool   `json:"shared_memory,omitempty"`
+	Variables    bool   `json:"-"` // it uses a __device__ variable
 	// Wanted has the tools that --sanitize set out to check it with.
 	Wanted Set[string] `json:"wanted,omitempty"`
 

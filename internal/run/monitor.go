@@ -15,10 +15,10 @@ import (
 // monitor watches the GPUs through NVML, and turns what it sees into events.
 type monitor struct {
 	machine   *gpu.Machine
-	surveys   []survey     // by GPU
-	jobs      []*watched   // by slot
-	measuring atomic.Int32 // how many jobs are running; the samplers read it
-	pidsMatch bool         // the driver's process ids are the ones that we see
+	surveys   []survey         // by GPU
+	jobs      map[int]*watched // by slot
+	measuring atomic.Int32     // how many jobs are running; the samplers read it
+	pidsMatch bool             // the driver's process ids are the ones that we see
 }
 
 // watched is a running job, as the monitor knows it.
@@ -31,8 +31,8 @@ type watched struct {
 	neighbours result.HeldMemory
 }
 
-func newMonitor(machine *gpu.Machine, slots int) *monitor {
-	return &monitor{machine: machine, surveys: make([]survey, len(machine.Devices)), jobs: make([]*watched, slots)}
+func newMonitor(machine *gpu.Machine) *monitor {
+	return &monitor{machine: machine, surveys: make([]survey, len(machine.Devices)), jobs: map[int]*watched{}}
 }
 
 func (m *monitor) watch(job dispatch.Start, owns func(pid int) bool) {
@@ -43,14 +43,14 @@ func (m *monitor) watch(job dispatch.Start, owns func(pid int) bool) {
 // unwatch returns what was seen of the slot's job.
 func (m *monitor) unwatch(slot int) *watched {
 	job := m.jobs[slot]
-	m.jobs[slot] = nil
+	delete(m.jobs, slot)
 	m.measuring.Add(-1)
 	return job
 }
 
 func (m *monitor) jobsOn(gpu int) (jobs []*watched) {
 	for _, job := range m.jobs {
-		if job != nil && slices.Contains(job.gpus, gpu) {
+		if slices.Contains(job.gpus, gpu) {
 			jobs = append(jobs, job)
 		}
 	}

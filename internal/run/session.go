@@ -103,7 +103,7 @@ func open(ctx context.Context, req Request) (_ *session, err error) {
 	} else if fewer != "" {
 		s.warnings = append(s.warnings, fewer)
 	}
-	s.monitor = newMonitor(s.machine, s.executor.Jobs)
+	s.monitor = newMonitor(s.machine)
 	s.idle = make(chan *worker.Slot, s.executor.Jobs)
 	for i := range s.executor.Jobs {
 		s.slots = append(s.slots, s.executor.NewSlot(i))

@@ -3,6 +3,7 @@ package guard
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -114,12 +115,11 @@ func (w watch) Read(e *check.Evidence) {
 		SeveralStreams: r.SeveralStreams, Hindered: r.IPCRefused || r.OutOfMemory,
 		Unfaithful: result.SetOf(r.Unfaithful...), Filled: r.Filled, Pooled: r.Pooled, PoolSwitch: r.PoolSwitch(),
 	}
+	seen.Unguarded = map[string]int{string(Variable): kernelsWithVariables(e.Attempt.Recording)}
 	for reason, n := range r.Unguarded {
-		if seen.Unguarded == nil {
-			seen.Unguarded = map[string]int{}
-		}
-		seen.Unguarded[string(reason)] = n
+		seen.Unguarded[string(reason)] = max(n, seen.Unguarded[string(reason)])
 	}
+	maps.DeleteFunc(seen.Unguarded, func(_ string, n int) bool { return n == 0 })
 	for _, trip := range r.Trips {
 		if fault, ok := trip.(Fault); ok && fault.Error == deviceAssert {
 			e.Attempt.Fault = result.AssertFault
@@ -131,6 +131,23 @@ func (w watch) Read(e *check.Evidence) {
 	if e.Attempt.Screening = seen; w.options.EachLaunch {
 		e.Add(check.Report{Findings: findings(r.Trips)})
 	}
+}
+
+// kernelsWithVariables stands in for the number of __device__ variables that a process used.
+// The library learns only of those that the host asks for.
+func kernelsWithVariables(recording *result.Recording) int {
+	if recording == nil {
+		return 0
+	}
+	kernels := map[*result.Kernel]bool{}
+	for _, period := range recording.Periods {
+		for _, l := range period.Launches {
+			if l.Kernel.Variables {
+				kernels[l.Kernel] = true
+			}
+		}
+	}
+	return len(kernels)
 }
 
 // deviceAssert is the driver's code for the one fault that is no trip, since

@@ -156,7 +156,10 @@ func (c *cubin) partOf(s *elf.Symbol) *part {
 	case elf.ST_TYPE(s.Info) == elf.STT_FUNC, s.Size == 0:
 		return c.partAt(c.whole(s.Section))
 	}
-	return c.partAt(span{s.Section, s.Value, s.Size})
+	p := c.partAt(span{s.Section, s.Value, s.Size})
+	literal := strings.HasPrefix(s.Name, "$") || strings.HasPrefix(s.Name, "__unnamed") // of printf or assert
+	p.variable = strings.HasPrefix(c.Sections[s.Section].Name, ".nv.global") && !literal
+	return p
 }
 
 func (c *cubin) partAt(s span) *part {

@@ -73,7 +73,10 @@ func readFatbin(image []byte) (map[string]Kernel, error) {
 			return nil, err
 		}
 		for name, k := range kernels {
-			all[name] = Kernel{Fingerprint: digest([]byte(all[name].Fingerprint + k.Fingerprint)), Shared: all[name].Shared || k.Shared}
+			all[name] = Kernel{
+				Fingerprint: digest([]byte(all[name].Fingerprint + k.Fingerprint)),
+				Shared:      all[name].Shared || k.Shared, Variables: all[name].Variables || k.Variables,
+			}
 		}
 	}
 	return all, nil

@@ -24,6 +24,8 @@ type Kernel struct {
 	Fingerprint string
 	// Shared is set if it declares shared memory. A launch may give it more.
 	Shared bool
+	// Variables is set if its machine code uses a __device__ variable.
+	Variables bool
 }
 
 // MaxImage bounds an image, and what its entries unpack to. NVIDIA's linker takes no more.
@@ -48,9 +50,10 @@ var (
 // part is a function or a piece of data, with a place left open for each other part
 // that it refers to.
 type part struct {
-	hash   [sha256.Size]byte
-	refers []*part
-	shared bool // it is or declares shared memory
+	hash     [sha256.Size]byte
+	refers   []*part
+	shared   bool // it is or declares shared memory
+	variable bool // it is a __device__ variable
 }
 
 // allowance is how many more bytes or references may be looked at.
@@ -71,7 +74,7 @@ func (a *allowance) spend(n int) error {
 func kernelsOf(entries map[string]*part, left *allowance) (map[string]Kernel, error) {
 	kernels := make(map[string]Kernel, len(entries))
 	for name, entry := range entries {
-		var shared bool
+		var shared, variables bool
 		var all []byte
 		met, numbers := []*part{entry}, map[*part]int{entry: 0}
 		for i := 0; i < len(met); i++ {
@@ -79,6 +82,7 @@ func kernelsOf(entries map[string]*part, left *allowance) (map[string]Kernel, er
 				return nil, err
 			}
 			all, shared = append(all, met[i].hash[:]...), shared || met[i].shared
+			variables = variables || met[i].variable
 			for _, other := range met[i].refers {
 				if _, known := numbers[other]; !known {
 					numbers[other], met = len(met), append(met, other)
@@ -86,7 +90,7 @@ func kernelsOf(entries map[string]*part, left *allowance) (map[string]Kernel, er
 				all = binary.AppendUvarint(all, uint64(numbers[other]))
 			}
 		}
-		kernels[name] = Kernel{Fingerprint: digest(all), Shared: shared}
+		kernels[name] = Kernel{Fingerprint: digest(all), Shared: shared, Variables: variables}
 	}
 	return kernels, nil
 }

@@ -118,8 +118,14 @@ func TestFindInAnObjectFile(t *testing.T) {
 	if err != nil || len(found) != 1 {
 		t.Fatalf("got %v, %v", found, err)
 	}
-	if kernels, err := Read(object[found[0].Offset:][:found[0].Size]); err != nil || len(kernels) != 10 {
+	kernels, err := Read(object[found[0].Offset:][:found[0].Size])
+	if err != nil || len(kernels) != 10 {
 		t.Errorf("got %v, %v", kernels, err)
+	}
+	for name, k := range kernels {
+		if k.Variables != (name == "looks_up" || name == "counts_up") {
+			t.Errorf("%s is said to use variables: %t", name, k.Variables)
+		}
 	}
 }
 
