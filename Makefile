@@ -20,7 +20,7 @@ test:
 	PATH="$$PWD/.tools/path:$$PATH" go test -count=1 -timeout 30m ./...
 
 dist:
-	ci/dist
+	ci/package/dist
 
 clean:
 	rm -rf bin build dist .tools

@@ -3,10 +3,12 @@
 package main
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/gpu"
 	"github.com/cordon-ci/cordon/internal/ranks"
@@ -38,13 +40,9 @@ type exitCode int
 
 func (c exitCode) Error() string { return fmt.Sprintf("exit code %d", int(c)) }
 
-// release is set by the linker in a packaged build.
-var release string
+// The version is a file so that every build has it, and so that the packages can read it.
+//
+//go:embed VERSION
+var versionFile string
 
-// version is the release, or else what Go recorded of the module or the commit.
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
-		return info.Main.Version
-	}
-	return release
-}
+func version() string { return strings.TrimSpace(versionFile) }

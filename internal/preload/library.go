@@ -29,8 +29,11 @@ var sources embed.FS
 // unloadable holds the characters at which the loader splits or expands LD_PRELOAD.
 const unloadable = " :$"
 
+// packedFolder is where a package has the library, from the folder above that of cordon's program.
+const packedFolder = "lib/cordon"
+
 // Library returns the path of the library, for [Environ]. That is the
-// one in lib/cordon beside the folder of cordon's program, where the tarball has
+// one in lib/cordon beside the folder of cordon's program, where the packages have
 // it. Or else it is compiled, once, into the user's cache.
 //
 // Scratch is a folder that lasts as long as the path is used. It serves where
@@ -50,7 +53,7 @@ func library(program, scratch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(filepath.Dir(program), "../lib/cordon", fileName())
+	path := filepath.Join(filepath.Dir(program), "..", packedFolder, fileName())
 	if !filepath.IsAbs(path) || !exists(path) {
 		folder := cacheOr(scratch)
 		if !runsCode(folder) {
@@ -93,7 +96,7 @@ func exists(path string) bool {
 }
 
 // fileName holds a hash of the sources, so that another release's library is
-// never taken for ours. ci/dist works out the same name.
+// never taken for ours.
 func fileName() string {
 	hash := sha256.New()
 	names, _ := fs.Glob(sources, "lib/*")
@@ -137,8 +140,22 @@ func Compile(path string, flags ...string) error {
 		return err == nil
 	})
 	if found < 0 {
-		return &check.CannotWork{Reason: "no C compiler is on PATH", Detail: "install gcc, or use cordon's tarball, which has the library built"}
+		return &check.CannotWork{Reason: "no C compiler is on PATH", Detail: "install gcc, or use cordon's wheel or tarball, which has the library built"}
 	}
+	return compileWith(compilers[found], path, flags)
+}
+
+// Pack builds the library into a package's prefix, where [Library] will find it.
+func Pack(prefix, compiler string) error {
+	folder := filepath.Join(prefix, packedFolder)
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return err
+	}
+	// With -z defs, a call that the compiler's C library lacks is an error now, and not in a user's test.
+	return compileWith(compiler, filepath.Join(folder, fileName()), []string{"-Werror", "-s", "-Wl,-z,defs"})
+}
+
+func compileWith(compiler, path string, flags []string) error {
 	work, err := os.MkdirTemp(filepath.Dir(path), ".build-")
 	if err != nil {
 		return err
@@ -149,10 +166,10 @@ func Compile(path string, flags ...string) error {
 	}
 	files, _ := fs.Glob(sources, "lib/*.c")
 	link := []string{"-shared", "-Wl,-Bsymbolic-functions", "-o", "built.so", "-ldl"}
-	cmd := exec.Command(compilers[found], slices.Concat([]string{"@lib/compile_flags.txt"}, flags, files, link)...)
+	cmd := exec.Command(compiler, slices.Concat([]string{"@lib/compile_flags.txt"}, flags, files, link)...)
 	cmd.Dir = work
 	if output, err := cmd.CombinedOutput(); err != nil {
-		return &check.CannotWork{Reason: compilers[found] + " could not build its library", Detail: fmt.Sprintf("%v\n%s", err, output)}
+		return &check.CannotWork{Reason: compiler + " could not build its library", Detail: fmt.Sprintf("%v\n%s", err, output)}
 	}
 	return os.Rename(filepath.Join(work, "built.so"), path)
 }

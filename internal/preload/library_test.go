@@ -40,8 +40,9 @@ func TestLibraryWithNoCacheGoesToScratch(t *testing.T) {
 	}
 }
 
-func TestLibraryOfTheTarballNeedsNoCompiler(t *testing.T) {
+func TestLibraryOfAPackageNeedsNoCompiler(t *testing.T) {
 	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	packersPath := os.Getenv("PATH")
 	t.Setenv("PATH", "")
 	prefix := t.TempDir()
 	program, packed := filepath.Join(prefix, "bin/cordon"), filepath.Join(prefix, "lib/cordon", fileName())
@@ -49,7 +50,11 @@ func TestLibraryOfTheTarballNeedsNoCompiler(t *testing.T) {
 	if _, err := library(program, t.TempDir()); err == nil || !strings.Contains(err.Error(), "no C compiler is on PATH") {
 		t.Errorf("got %v", err)
 	}
-	write(t, packed, "")
+	t.Setenv("PATH", packersPath)
+	if err := Pack(prefix, "cc"); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("PATH", "")
 	if path, err := library(program, t.TempDir()); err != nil || path != packed {
 		t.Errorf("got %q, %v, want %q", path, err, packed)
 	}

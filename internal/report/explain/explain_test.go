@@ -58,7 +58,7 @@ leak (suppressed by pool)
 warning: slow
 failed 1 of 30 runs (3.33%)
 
------ output of failing attempt 2 of 2 -----
+----- output of failing attempt 2 -----
 [ RUN      ] Graph.Case0
 graph_test.cu:45: Failure
   Expected: cudaSuccess

@@ -73,31 +73,52 @@ func foldRunnerFrames(log string) string {
 // of its first failing attempts if it was repeated or flaky, and otherwise
 // that of the attempt which decided its verdict.
 func Logs(r *result.Result, limit int) []Log {
-	var paths, titles []string
-	for i, a := range r.Attempts {
-		if (r.Repeats != nil || r.Status == result.Flaky) && a.Counts() && a.Red() && a.Log != "" && len(paths) < maxLogs {
-			paths = append(paths, a.Log)
-			titles = append(titles, fmt.Sprintf("output of failing attempt %d of %d", i+1, len(r.Attempts))+fromWhom(a))
-		}
+	if logs := failingLogs(r, limit); len(logs) > 0 {
+		return logs
 	}
-	if len(paths) == 0 {
-		title := "output" + fromWhom(shownAttempt(r))
-		if slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.Shared() && a.Log == r.Log }) {
-			if !r.Status.Red() {
-				return nil
-			}
-			title += ", shared with the other tests of its batch"
+	title := "output" + fromWhom(shownAttempt(r))
+	if slices.ContainsFunc(r.Attempts, func(a result.Attempt) bool { return a.Shared() && a.Log == r.Log }) {
+		if !r.Status.Red() {
+			return nil
 		}
-		paths, titles = []string{r.Log}, []string{title}
-		// Open MPI tells of an error in an MPI call there, and not on the rank.
-		if launcher := shownAttempt(r).LauncherLog; launcher != "" && launcher != r.Log && r.Status.Red() {
-			paths, titles = append(paths, launcher), append(titles, "output from the launcher")
-		}
+		title += ", shared with the other tests of its batch"
+	}
+	paths, titles := []string{r.Log}, []string{title}
+	// Open MPI tells of an error in an MPI call there, and not on the rank.
+	if launcher := shownAttempt(r).LauncherLog; launcher != "" && launcher != r.Log && r.Status.Red() {
+		paths, titles = append(paths, launcher), append(titles, "output from the launcher")
 	}
 	var logs []Log
 	for i, path := range paths {
 		if text := ReadLog(path, limit/len(paths)); text != "" {
 			logs = append(logs, Log{titles[i], text})
+		}
+	}
+	return logs
+}
+
+// failingLogs returns the output of a repeated or flaky test's first failing attempts,
+// and the failure's text too if that is told nowhere else.
+func failingLogs(r *result.Result, limit int) (logs []Log) {
+	var failing []int
+	for i, a := range r.Attempts {
+		if (r.Repeats != nil || r.Status == result.Flaky) && a.Counts() && a.Red() && len(failing) < maxLogs {
+			failing = append(failing, i)
+		}
+	}
+	for _, i := range failing {
+		a, share := r.Attempts[i], limit/len(failing)
+		text := ReadLog(a.Log, share)
+		headline, told, _ := strings.Cut(a.Message, "\n")
+		if !strings.Contains(r.Message, headline) && !holds(text, ending(Readable(told))) {
+			text = strings.TrimLeft(text+"\n"+Readable(clip.String(told, share)), "\n")
+		}
+		title := fmt.Sprintf("output of failing attempt %d", i+1)
+		if r.Repeats == nil { // which keeps only some of its attempts
+			title += fmt.Sprintf(" of %d", len(r.Attempts))
+		}
+		if text != "" {
+			logs = append(logs, Log{title + fromWhom(a), text})
 		}
 	}
 	return logs

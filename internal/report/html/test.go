@@ -90,7 +90,11 @@ func (r *report) detail(t *result.Result, limit int) *detail {
 	if len(t.Attempts) > 1 && len(t.Attempts) <= maxAttempts {
 		main := mainAttempt(t)
 		for i := range t.Attempts {
-			d.Attempts = append(d.Attempts, attemptOf(t.Attempts[i], t.Attempts[0], i == main))
+			a := attemptOf(t.Attempts[i], t.Attempts[0], i == main)
+			if t.Repeats != nil { // each run begins with a first attempt
+				a.How = strings.Replace(a.How, purposes[result.First], "run", 1)
+			}
+			d.Attempts = append(d.Attempts, a)
 		}
 	}
 	return d
