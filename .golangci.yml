@@ -64,6 +64,8 @@ linters:
             - github.com/cordon-ci/cordon/internal/clip
             - github.com/cordon-ci/cordon/internal/fault
             - github.com/cordon-ci/cordon/internal/filter
+            - github.com/cordon-ci/cordon/internal/kernel
+            - github.com/cordon-ci/cordon/internal/preload
             - github.com/cordon-ci/cordon/internal/ranks
             - github.com/cordon-ci/cordon/internal/result
             - github.com/cordon-ci/cordon/internal/schedule
@@ -118,7 +120,7 @@ linters:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTicker|NewTimer)$
           msg: decisions are made with no clock
     misspell:
-      ignore-rules: [cancelled]
+      ignore-rules: [rela, cancelled]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -22,7 +22,7 @@ import (
 // still checked.
 var excuses = map[string]string{
 	"--slurm":       "it needs a cluster, which TestSlurm has",
-	"--kernel ":     "its tests launch no kernel, and testdata/script/sanitize.txtar has some that do",
+	"--kernel '":    "its tests launch no kernel, and testdata/script/sanitize.txtar has some that do",
 	"/usr/bin/time": "it is a benchmark, and needs GNU time",
 }
 

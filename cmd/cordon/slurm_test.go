@@ -45,12 +45,14 @@ func TestSlurm(t *testing.T) {
 		Deadline:            time.Now().Add(5 * time.Minute),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
+			env.Setenv("ROOT", root)
+			env.Setenv("CAPTURES", filepath.Join(root, "memcheck/testdata/captures"))
 			env.Setenv("CUDA_VISIBLE_DEVICES", "")
 			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "mpi": f.mpi, "statuses": statuses, "await": await, "gone": gone, "drained": drained,
+			"exits": exits, "gtest": f.gtest, "gpus": f.gpus, "driver": f.driver, "mpi": f.mpi, "statuses": statuses, "await": await, "gone": gone, "drained": drained,
 		},
 	})
 }

@@ -84,7 +84,7 @@ func (b *Baseline) difference(test string, sharedProcess bool, k *result.Kernel,
 // alike reports whether two launches are the same, as far as both are known.
 func alike(a, b result.Launch) bool {
 	if a.Sizes == "" || b.Sizes == "" {
-		a.Sizes = b.Sizes
+		a.Sizes, a.Uneven = b.Sizes, b.Uneven
 	}
 	return a == b
 }

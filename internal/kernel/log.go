@@ -81,14 +81,15 @@ func (r *Recorder) addEntry(all *result.Recording, line string, copies map[strin
 
 // parseLaunch reads the fields that the library's add_way writes.
 func parseLaunch(text string) (from image, mangled string, launch result.Launch, ok bool) {
-	fields := strings.SplitN(text, "\t", 9)
-	if len(fields) < 9 {
+	fields := strings.SplitN(text, "\t", 10)
+	if len(fields) < 10 {
 		return from, "", launch, false
 	}
 	offset, errOffset := strconv.ParseInt(fields[2], 10, 64)
 	size, errSize := strconv.ParseInt(fields[3], 10, 64)
 	shared, errShared := strconv.Atoi(fields[6])
+	uneven, errUneven := strconv.Atoi(fields[8])
 	from.object, from.Offset, from.Size = object{fields[0], fields[1]}, offset, size
-	launch = result.Launch{Grid: fields[4], Block: fields[5], SharedBytes: shared, Sizes: strings.TrimLeft(fields[7], "0")}
-	return from, fields[8], launch, cmp.Or(errOffset, errSize, errShared) == nil
+	launch = result.Launch{Grid: fields[4], Block: fields[5], SharedBytes: shared, Sizes: strings.TrimLeft(fields[7], "0"), Uneven: uneven}
+	return from, fields[9], launch, cmp.Or(errOffset, errSize, errShared, errUneven) == nil
 }

@@ -2,8 +2,9 @@ package kernel
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/check"
 	"github.com/cordon-ci/cordon/internal/result"
@@ -152,19 +153,23 @@ func choose(goals []*goal) (rounds [][]*candidate) {
 	return rounds
 }
 
-// best returns the cheapest test that adds something. In the second round it is the one with
-// the most threads: a cheap test is often too small for a race, or for a second block.
+// best returns the cheapest test that adds something. A cheap test is often too small or too
+// round to reach a bug, so the second round looks first for more threads, and the later
+// ones for uneven sizes.
 func (g *goal) best(round int) (best option, found bool) {
 	left := slices.DeleteFunc(slices.Clone(g.options), func(o option) bool { return o.chosen })
 	if len(left) == 0 {
 		return best, false
 	}
 	return slices.MinFunc(left, func(a, b option) int {
-		wider := 0
+		wider, moreUneven := 0, 0
 		if round == 2 {
-			wider = cmp.Compare(b.width(), a.width())
+			wider = b.most(width) - a.most(width)
 		}
-		return cmp.Or(min(b.news(), 1)-min(a.news(), 1), wider, cmp.Compare(a.cost(), b.cost()))
+		if round >= 2 {
+			moreUneven = b.most(uneven) - a.most(uneven)
+		}
+		return cmp.Or(min(b.news(), 1)-min(a.news(), 1), wider, moreUneven, cmp.Compare(a.cost(), b.cost()))
 	}), true
 }
 
@@ -178,17 +183,26 @@ func (o option) news() (n int) {
 	return n
 }
 
-// width returns the threads of its widest launch, of which more than two blocks add only time.
-func (o option) width() (threads int) {
-	product := func(dimensions string) int {
-		x, y, z := 1, 1, 1
-		_, _ = fmt.Sscanf(dimensions, "%dx%dx%d", &x, &y, &z)
-		return x * y * z
-	}
+// most returns the highest measure of any of its launches.
+func (o option) most(measure func(result.Launch) int) (highest int) {
 	for _, l := range o.launches {
-		threads = max(threads, product(l.Block)*min(product(l.Grid), 2))
+		highest = max(highest, measure(l))
 	}
-	return threads
+	return highest
+}
+
+func uneven(l result.Launch) int { return l.Uneven }
+
+// width returns a launch's threads, of which more than two blocks add only time.
+func width(l result.Launch) int { return product(l.Block) * min(product(l.Grid), 2) }
+
+func product(dimensions string) int {
+	all := 1
+	for side := range strings.SplitSeq(dimensions, "x") {
+		n, _ := strconv.Atoi(side)
+		all *= n
+	}
+	return all
 }
 
 // cost is its time for each goal that it serves.

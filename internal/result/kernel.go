@@ -48,7 +48,8 @@ type Launch struct {
 	SharedBytes int    `json:"shared_bytes,omitempty"`
 	// Sizes is a hash of the small whole numbers among its arguments, and of the sizes of
 	// the allocations that the others point into. It is known only under the guard.
-	Sizes string `json:"sizes,omitempty"`
+	Sizes  string `json:"sizes,omitempty"`
+	Uneven int    `json:"uneven,omitempty"` // how many of those are no multiple of a warp
 }
 
 // Launched is what one test launched.

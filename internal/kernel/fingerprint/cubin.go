@@ -57,8 +57,8 @@ func readCubin(image []byte) (map[string]Kernel, error) {
 			entries[s.Name] = c.partOf(&c.symbols[i])
 		}
 	}
-	for i := 0; i < len(c.unfilled); i++ {
-		if err := c.fill(c.unfilled[i]); err != nil {
+	for ; len(c.unfilled) > 0; c.unfilled = c.unfilled[1:] {
+		if err := c.fill(c.unfilled[0]); err != nil {
 			return nil, err
 		}
 	}

@@ -92,10 +92,7 @@ static void add_boundary(const char *line, size_t length) {
   if (launch_log()) launch_log()->period++;
 }
 
-// A framework's plugin calls this as a test begins, with the line by which it tells cordon the same.
-__attribute__((visibility("default"))) void cordon_test_begins(const char *line) {
-  add_boundary(line, strcspn(line, "\n"));
-}
+void cordon_test_begins(const char *line) { add_boundary(line, strcspn(line, "\n")); }
 
 // Looks for boundaries in the whole lines of some text.
 static void find_boundaries(const char *text, size_t size) {

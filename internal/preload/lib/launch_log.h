@@ -25,3 +25,6 @@ int launch_log_new_file(char path[PATH_MAX]);
 
 // Leaves a sign beside the log that this library is loaded.
 void launch_log_loaded(void);
+
+// A framework's plugin calls this as a test begins, with the line by which it tells cordon the same.
+__attribute__((visibility("default"))) void cordon_test_begins(const char *line);

@@ -19,12 +19,14 @@ enum {
   PARAMETERS = 32,
   // An argument below this is taken for a size or an index. Seeds, addresses and floats are mostly above it.
   SMALL = 1 << 24,
+  WARP = 32,
 };
 
 // One way to launch a kernel.
 struct way {
   struct dimensions dimensions;
-  uint32_t sizes;  // a hash of those among its arguments, or 0 if they are not known
+  uint32_t sizes;   // a hash of those among its arguments, or 0 if they are not known
+  uint32_t uneven;  // how many of those leave a part of a warp idle
 };
 
 struct handle {
@@ -64,7 +66,8 @@ static struct handle *find(const void *address) {
 static void remember(const void *address, const char *image, const char *name, bool portable) {
   struct handle *handle = find(address);
   if (handle && handle->image == image && handle->name && name && strcmp(handle->name, name) == 0) return;
-  if (!handle && !(handle = calloc(1, sizeof *handle))) return;
+  if (!handle) handle = calloc(1, sizeof *handle);
+  if (!handle) return;
   char *old_name = handle->name;
   *handle = (struct handle){address, image, name ? strdup(name) : NULL, portable, .parameters = -1};
   free(old_name);
@@ -101,8 +104,8 @@ static uint32_t mix(uint32_t hash, uint64_t value) {
 
 // Hashes what a change to host code alters in a launch, and another run does not: small whole numbers, and the size of
 // each guarded allocation with the place in it that an argument points to. A struct is passed over, for its padding.
-static uint32_t hash_sizes(struct handle *kernel, void **arguments) {
-  if (!arguments || !settings()->guard) return 0;
+static void add_sizes(struct way *way, struct handle *kernel, void **arguments) {
+  if (!arguments || !settings()->guard) return;
   uint32_t hash = 0x811C9DC5U;
   lock();
   if (kernel->parameters < 0) ask_for_parameters(kernel);
@@ -113,12 +116,14 @@ static uint32_t hash_sizes(struct handle *kernel, void **arguments) {
     const struct slot *slot = slots_find(&process_heap()->slots, value);
     if (slot) {
       hash = mix(mix(hash, slot->allocation.size), value - slot->allocation.start);
+      way->uneven += slot->allocation.size % WARP != 0;
     } else {
       hash = mix(hash, value < SMALL ? value : SMALL);
+      way->uneven += value < SMALL && value % WARP != 0;
     }
   }
   unlock();
-  return hash | 1;
+  way->sizes = hash | 1;
 }
 
 static void add_way(struct handle *kernel, struct way way) {
@@ -131,9 +136,9 @@ static void add_way(struct handle *kernel, struct way way) {
   kernel->ways[kernel->way_count++] = way;
   const unsigned *grid = way.dimensions.grid;
   const unsigned *block = way.dimensions.block;
-  launch_log_add("launch\t%s\t%ux%ux%u\t%ux%ux%u\t%u\t%" PRIx32 "\t%s\n",
+  launch_log_add("launch\t%s\t%ux%ux%u\t%ux%ux%u\t%u\t%" PRIx32 "\t%" PRIu32 "\t%s\n",
                  kernel->image ? kernel->image : "unknown\t\t0\t0", grid[0], grid[1], grid[2], block[0], block[1],
-                 block[2], way.dimensions.shared_bytes, way.sizes, kernel->name);
+                 block[2], way.dimensions.shared_bytes, way.sizes, way.uneven, kernel->name);
 }
 
 void launches_add(CUfunction kernel, const struct dimensions *dimensions, void **arguments, bool in_graph) {
@@ -141,7 +146,9 @@ void launches_add(CUfunction kernel, const struct dimensions *dimensions, void *
   pthread_mutex_lock(&state.lock);
   struct handle *known = find(kernel);
   if (known && known->name) {
-    add_way(known, (struct way){*dimensions, hash_sizes(known, arguments)});
+    struct way way = {.dimensions = *dimensions};
+    add_sizes(&way, known, arguments);
+    add_way(known, way);
     known->in_graph |= in_graph;
     if (in_graph) state.graph_period = period();
   } else if (state.unknown_period != period()) {

@@ -27,6 +27,7 @@ var paths = []struct {
 	{"a search finds what was sought", findWhatWasSought},
 	{"one test under several tools", countATestOnce},
 	{"failing lines and repeats", readFailingLinesAndRepeats},
+	{"kernels", followKernels},
 	{"select a name", selectAName},
 	{"open a row in a new tab", openInANewTab},
 	{"keyboard", useTheKeyboard},

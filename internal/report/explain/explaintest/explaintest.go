@@ -118,9 +118,10 @@ func Hostile(t testing.TB, text string) *result.Run {
 	findings := []result.Finding{{Kind: "race", Kernel: text, File: text, Line: 1, Summary: text, Detail: text, Source: text, Device: frames, Host: frames}}
 	run := &result.Run{
 		ExitCode: result.ExitFailed, Warnings: []string{text}, Hints: []string{text}, Gone: findings,
-		Info:      result.Info{Host: text, Dir: text, Commit: text, Profile: text, Driver: text, Notes: []string{text}, GPUs: []result.GPU{{UUID: text, Name: text}}},
+		Info:      result.Info{Sanitize: "each", Host: text, Dir: text, Commit: text, Profile: text, Driver: text, Notes: []string{text}, GPUs: []result.GPU{{UUID: text, Name: text}}},
 		Problems:  []result.Problem{{Code: result.ExitFailed, Message: text}},
 		Incidents: []result.Incident{{Message: text, Suspects: []string{text}, Findings: findings, Log: log, Repro: text}},
+		Kernels:   []result.Kernel{{Name: text, Template: text, File: text, Own: true, Wanted: result.SetOf(text)}},
 		Rules:     []result.Rule{{ID: text, Reason: text, Link: text, Where: text, Expires: text, Soon: true}},
 	}
 	for _, status := range result.Statuses {
