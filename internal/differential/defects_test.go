@@ -70,6 +70,17 @@ var defects = []defect{
 	{name: "a teardown prints a failing expression", fits: inCtest, plant: both(around(session, hooks{teardown: "say=diverged"}), property("FAIL_REGULAR_EXPRESSION diverged"))},
 	{name: "a fixture's set-up fails", fits: inCtest, plant: both(entry("bad", "false", "FIXTURES_SETUP data"), property("FIXTURES_REQUIRED data"))},
 	{name: "a fixture's clean-up fails", fits: inCtest, plant: both(entry("bad", "false", "FIXTURES_CLEANUP data"), property("FIXTURES_REQUIRED data"))},
+	{name: "a case that a fixture makes fails", fits: inCtest, plant: madeCases("", "fail")},
+	{name: "a case that a fixture makes crashes", fits: inCtest, plant: madeCases("crash", "")},
+	{name: "a program that a fixture builds fails", fits: inCtest, plant: both(entry("build", "cp /bin/false built", "FIXTURES_SETUP built"), entry("bad", "./built", "FIXTURES_REQUIRED built"))},
+	{name: "a server's client fails", fits: inCtest, plant: server("bad", "false")},
+	{name: "an entry asks for too many GPUs", fits: inCtest, plant: asking("bad", "true", "2,gpus:4")},
+	{name: "an entry asks for too many licences", fits: inCtest, plant: asking("bad", "true", "3,licences:1")},
+	{name: "an entry asks for an unknown resource", fits: inCtest, plant: asking("bad", "true", "fpgas:1")},
+	{name: "ranks that share a GPU fail", fits: inCtest, plant: asking("bad", "false", "3,gpus:1")},
+	{name: "a preset's variable fails a test", fits: inCtest, plant: both(presetSets("STRICT"), tests("if=STRICT fail"))},
+	{name: "a preset repeats a test that fails on the second run", fits: repeatable, plant: both(presetRepeats("until-fail"), tests("on-runs=010 fail")), intermittent: true},
+	{name: "a preset retries a test that always fails", fits: repeatable, plant: both(presetRepeats("until-pass"), tests("fail"))},
 }
 
 // Oddities are harmless, and a project may have any number.
@@ -99,11 +110,16 @@ var oddities = []struct {
 	{"a passing expression despite the exit code", inCtest, entry("matches", `sh -c "echo converged; exit 1"`, "PASS_REGULAR_EXPRESSION converged")},
 	{"an exit code that skips", inCtest, entry("skips", `sh -c "exit 77"`, "SKIP_RETURN_CODE 77")},
 	{"a disabled entry", inCtest, entry("disabled", "false", "DISABLED ON")},
-	{"a fixture", inCtest, func(tr *trial) {
+	{"a fixture", inCtestOnce, func(tr *trial) {
 		entry("use", "test -d made", "FIXTURES_REQUIRED folder")(tr)
 		entry("remove", "rmdir made", "FIXTURES_CLEANUP folder")(tr)
 		entry("make", "mkdir made", "FIXTURES_SETUP folder")(tr)
 	}},
+	{"a fixture that makes cases", inCtest, madeCases("", "skip")},
+	{"a server", inCtestOnce, server("db", "true")},
+	{"entries that take turns at licences", inCtest, licensed},
+	{"ranks that share a GPU", inCtest, asking("ranks", `sh -c "test $CTEST_RESOURCE_GROUP_COUNT = 4"`, "4,gpus:1")},
+	{"a preset", inCtest, preset(nil)},
 }
 
 // tests plants tests with these bodies in one group. The last is the culprit.

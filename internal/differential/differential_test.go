@@ -49,7 +49,7 @@ func (p project) runner() []string {
 	case gtest:
 		return []string{"./unit"}
 	}
-	return []string{"ctest"}
+	return append([]string{"ctest"}, p.flags()...)
 }
 
 // runCordon runs the project as the options say, and reports whether the exit codes are the wanted one.
@@ -59,10 +59,13 @@ func (tr *trial) runCordon(f folder, want int) (runs []run, agrees bool) {
 		target = "./unit"
 	}
 	line := append([]string{
-		"cordon", "run", target, "--isolate=" + tr.isolate, fmt.Sprint("--jobs=", tr.jobs), fmt.Sprint("--retries=", tr.retries),
-	}, guardFlags[tr.guard]...)
+		"cordon", "run", target, "--isolate=" + tr.isolate, fmt.Sprint("--jobs=", tr.jobs),
+	}, slices.Concat(guardFlags[tr.guard], tr.flags())...)
 	if tr.initFirst {
 		line = slices.Replace(line, 2, 3, tr.initialize(f)...)
+	}
+	if !tr.repeats() { // which the flag would replace
+		line = append(line, fmt.Sprint("--retries=", tr.retries))
 	}
 
 	if tr.shards > 0 {

@@ -21,6 +21,7 @@ func (p project) files() map[string]string {
 		}
 	case ctestBySuite, ctestByCase:
 		files["CTestTestfile.cmake"] = p.cmake()
+		p.addFiles(files)
 		fallthrough
 	case gtest:
 		files["unit.steps"] = p.script()

@@ -46,6 +46,9 @@ func newFolder(t *testing.T, bin string, p project) folder {
 		f.must(os.WriteFile(filepath.Join(f.dir, name), []byte(text), 0o666))
 	}
 	f.must(os.Symlink(filepath.Join(bin, "scripted"), filepath.Join(f.dir, "unit")))
+	if p.made != nil {
+		f.must(os.Symlink("unit", filepath.Join(f.dir, "meshes")))
+	}
 	return f
 }
 

@@ -82,3 +82,9 @@ func aloneByCase(tr *trial) bool { return byCase(tr) && tr.isolate == "test" }
 
 // unfiledByCase rules out --isolate file, which asks for such tests to be judged in one process.
 func unfiledByCase(tr *trial) bool { return byCase(tr) && tr.isolate != "file" }
+
+// repeatable holds where a preset's repeats can take the place of --retries, and part no test from its file.
+func repeatable(tr *trial) bool { return inCtest(tr) && noRetries(tr) && tr.isolate != "file" }
+
+// inCtestOnce rules out a preset's repeats, which ctest applies to fixtures too.
+func inCtestOnce(tr *trial) bool { return inCtest(tr) && !tr.repeats() }

@@ -27,6 +27,7 @@ type project struct {
 	conftest  string            // more Python for conftest.py
 	entries   string            // more CMake for CTestTestfile.cmake
 	property  string            // of each ctest entry that runs a group's tests
+	tree
 }
 
 // A group is a pytest file or a gtest suite.

@@ -184,7 +184,8 @@ func (p *Plan) Relisted(r *Relisting, cases []suites.Case) (made []*Test) {
 		wanted = now
 	}
 	for _, t := range wanted {
-		if r.runsNew && !p.hasListed(t) && includes(t.Env, first.Env) {
+		handedDown := t.Name == t.Entry() && t.Case.Settled != nil // the entry's verdict, which its tests have now
+		if isNew := !p.hasListed(t) && !handedDown; isNew && r.runsNew && includes(t.Env, first.Env) {
 			t.After, t.Requires, t.Fixture = first.After, first.Requires, first.Fixture
 			t.Repro = p.repro.line(t, entryPattern(first))
 			made = append(made, t)
