@@ -55,15 +55,16 @@ func (r *Resolved) usePreset(base source, own ...source) error {
 	if err != nil {
 		return err
 	}
+	p := r.Preset
 	if slices.ContainsFunc(own, source.saysHowOften) {
-		r.Preset.Repeat = preset.Repeat{}
+		p.Repeat = preset.Repeat{}
 	}
-	s, err := apply(slices.Concat([]source{base, presetSource(r.Preset)}, own)...)
+	s, err := apply(slices.Concat([]source{base, presetSource(p)}, own)...)
 	if err != nil {
 		return err
 	}
 	r.Settings, r.asked, r.usual = *s, *s, append(r.usual, *withPreset)
-	if r.Preset.Repeat.Mode == "after-timeout" {
+	if p.Repeat.Mode == "after-timeout" {
 		return errors.New("--preset: its execution.repeat is after-timeout, and cordon retries every kind of failure or none; choose with --retries")
 	}
 	return nil

@@ -46,7 +46,10 @@ func SetAside(path string, s *config.Settings) (renamed string, err error) {
 	if !atomicfile.Replaces(path) || isInput(path, append(inputs(s), s.JUnit, s.JSON, s.HTML)...) {
 		return "", nil
 	}
-	return path + earlierSuffix, os.Rename(path, path+earlierSuffix)
+	if err = os.Rename(path, path+earlierSuffix); errors.Is(err, os.ErrNotExist) {
+		return "", nil // another shard was quicker
+	}
+	return path + earlierSuffix, err
 }
 
 // File writes a report that has results, in place of any that was withdrawn.
