@@ -78,7 +78,8 @@ class Coverage:
         session.items = []
         if self.request.sharded:
             self.limit, plugin.options.cov_fail_under = plugin.options.cov_fail_under or 0, 0
-        measured = Path(self.request.shared).glob("**/measured*/.coverage*")  # a second listing's folder is in the first's
+        # A second listing's folder is in the first's.
+        measured = Path(self.request.shared).glob("**/measured*/.coverage*")
         for number, path in enumerate(measured):
             shutil.copy(path, f"{data_file}.cordon.{number}")
         return True
