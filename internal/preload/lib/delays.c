@@ -114,7 +114,8 @@ static struct operation count(CUstream handle) {
 
 // Replaces the description beside the ledger, so that it is always whole.
 static void describe(struct operation operation, const char *call, CUfunction kernel) {
-  char path[PATH_MAX + 32], draft[PATH_MAX + 64];
+  char path[PATH_MAX + 32];
+  char draft[PATH_MAX + 64];
   snprintf(path, sizeof path, "%s.operation", state.path);
   snprintf(draft, sizeof draft, "%s.%d.%" PRIu64, path, getpid(), operation.number);
   FILE *out = fopen(draft, "we");

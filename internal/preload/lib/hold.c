@@ -91,7 +91,8 @@ static void start(void) {
   void *words = mmap(NULL, SLOTS * sizeof *state.words, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (words == MAP_FAILED) return;
   state.words = words;
-  sigset_t all, programs;
+  sigset_t all;
+  sigset_t programs;
   pthread_t releaser;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &programs);  // The thread must not take the program's signals.

@@ -33,7 +33,8 @@ bool upload_of(enum call call, const word *arguments, struct upload *upload) {
                             call == CALL_cuMemcpyHtoDAsync_v2 || call == CALL_cuMemcpyHtoDAsync_v2_ptsz;
   if (!waits && !asynchronous) return false;
   *upload = (struct upload){arguments[0], arguments[1], arguments[2], waits};
-  struct memory to, from;
+  struct memory to;
+  struct memory from;
   if (!look_up(upload->to, &to) || !look_up(upload->from, &from)) return false;
   const bool may_arrive_late = from.type == 0 && to.type == CU_MEMORYTYPE_DEVICE && !to.managed && !to.copies_wait;
   return may_arrive_late && upload->size <= to.start + to.size - upload->to && !all_copies_wait();
