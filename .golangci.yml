@@ -79,6 +79,7 @@ linters:
             - github.com/cordon-ci/cordon/memcheck
             - github.com/cordon-ci/cordon/isolate
             - github.com/cordon-ci/cordon/internal/check
+            - github.com/cordon-ci/cordon/internal/preload
             - github.com/cordon-ci/cordon/internal/verdict
             - github.com/cordon-ci/cordon/internal/clip
             - github.com/cordon-ci/cordon/internal/fault
