@@ -1,7 +1,6 @@
 package fingerprint
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"debug/elf"
@@ -66,17 +65,9 @@ func readCubin(image []byte) (map[string]Kernel, error) {
 }
 
 func openCubin(image []byte) (*cubin, error) {
-	// CUDA 12 puts its own version where debug/elf insists on that of ELF.
-	const versionAt = 20
-	if image = bytes.Clone(image); len(image) > versionAt {
-		image[versionAt] = byte(elf.EV_CURRENT)
-	}
-	file, err := elf.NewFile(bytes.NewReader(image))
+	file, err := openELF(image)
 	if err != nil {
 		return nil, err
-	}
-	if file.Class != elf.ELFCLASS64 || file.Machine != elf.EM_CUDA {
-		return nil, errDamaged
 	}
 	c := &cubin{
 		File: file, image: image, left: allowanceFor(image), parts: map[span]*part{}, sections: map[string]elf.SectionIndex{},

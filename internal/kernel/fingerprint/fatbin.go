@@ -38,6 +38,8 @@ const (
 
 	// lz4Ratio is the most by which LZ4 can shrink anything.
 	lz4Ratio = 255
+	// zstdWindow is the largest that zstd uses, at its highest level.
+	zstdWindow = 128 << 20
 )
 
 type entry struct {
@@ -115,7 +117,7 @@ func (e entry) unpack(left *allowance) ([]byte, error) {
 		size, err := lz4.UncompressBlock(packed, code)
 		return code[:max(size, 0)], err
 	}
-	decoder, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1))
+	decoder, err := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(zstdWindow))
 	if err != nil {
 		return nil, err
 	}

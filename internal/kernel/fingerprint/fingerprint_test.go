@@ -2,6 +2,9 @@ package fingerprint
 
 import (
 	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -140,6 +143,19 @@ func TestFunctionsMayCallEachOther(t *testing.T) {
 	after, _ := Read([]byte(strings.Replace(twoCallEachOther, "call even; }", "call even; trap; }", 1)))
 	if len(before) != 1 || before["k"] == after["k"] {
 		t.Errorf("got %v, and then %v", before, after)
+	}
+}
+
+func TestManyNamesForOneLongStringAreRefused(t *testing.T) {
+	const size, at = 24 << 16, 256
+	header := elf.Header64{Machine: uint16(elf.EM_CUDA), Shoff: 64, Shentsize: 64, Shnum: 3, Shstrndx: 1}
+	copy(header.Ident[:], elf.ELFMAG+"\x02\x01\x01")
+	image, _ := binary.Append(nil, binary.LittleEndian, header)
+	image, _ = binary.Append(image, binary.LittleEndian, []elf.Section64{
+		{}, {Type: uint32(elf.SHT_STRTAB), Off: at, Size: size + 1}, {Type: uint32(elf.SHT_SYMTAB), Link: 1, Off: at + size, Size: size},
+	})
+	if _, err := Read(slices.Concat(image, bytes.Repeat([]byte("a"), size), make([]byte, size))); !errors.Is(err, errTooLarge) {
+		t.Errorf("got %v", err)
 	}
 }
 
