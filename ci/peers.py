@@ -80,6 +80,7 @@ class Bench:
             mode("cordon", history=False),
             mode("cordon --no-guard", "--no-guard", "--no-diagnose"),
             mode("cordon --fast-start", "--no-guard", "--fast-start", "--no-diagnose"),
+            mode("cordon first batch", "--isolate", "batch", history=False),
             mode("cordon batch", "--isolate", "batch"),
             mode("cordon batch --no-guard", "--isolate", "batch", "--no-guard"),
         ]
