@@ -163,7 +163,7 @@ func (s *Settings) options() []Option {
 		{Group: Check, Name: "leak-check", target: &s.LeakCheck, Usage: "have memcheck report leaked GPU memory"},
 		{Group: Check, Name: "keep-pools", target: &s.KeepPools, Usage: "leave memory pools such as PyTorch's on while checking, though they hide overruns"},
 		{Group: Check, Name: "max-reports", target: &s.MaxReports, Usage: "read up to `N` sanitizer reports for a test whose first ones are all suppressed (default: 100000)"},
-		{Group: Check, Name: "no-diagnose", target: &s.NoDiagnose, Usage: "do not rerun a faulty or crashed test under memcheck to find its kernel"},
+		{Group: Check, Name: "no-diagnose", target: &s.NoDiagnose, Usage: "do not rerun a failed test to find its kernel under memcheck, or a setting that helps"},
 
 		{Group: Report, Name: "junit", Aliases: []string{"junitxml", "junit-xml"}, target: &s.JUnit, Path: true, rerun: noBearing, Usage: "write JUnit XML to `FILE`"},
 		{Group: Report, Name: "junit-strict", target: &s.JUnitStrict, rerun: noBearing, Usage: "write JUnit XML that validates against junit-10.xsd, without files and lines"},

@@ -38,9 +38,10 @@ type Event struct {
 	Test             *result.Test              `json:"test,omitempty"`
 	Late             bool                      `json:"late,omitempty"` // beside Test, if it was found only during the run
 	Started          bool                      `json:"started,omitempty"`
-	Attempt          *result.Attempt           `json:"attempt,omitempty"` // one that settled nothing yet
-	Result           *result.Result            `json:"result,omitempty"`  // with every attempt, and an empty Test
-	Repro            string                    `json:"repro,omitempty"`   // beside Result, a line to paste in place of the plan's
+	Attempt          *result.Attempt           `json:"attempt,omitempty"`   // one that settled nothing yet
+	Result           *result.Result            `json:"result,omitempty"`    // with every attempt, and an empty Test
+	Repro            string                    `json:"repro,omitempty"`     // beside Result, a line to paste in place of the plan's
+	Diagnosis        string                    `json:"diagnosis,omitempty"` // for a test that has its result, in place of its own
 	PossibleIncident *verdict.PossibleIncident `json:"sighting,omitempty"`
 	Unattributed     []result.Finding          `json:"unattributed,omitempty"`
 	Kernels          []result.Kernel           `json:"kernels,omitempty"` // before any result names them; one may come again, with its Wanted

@@ -173,6 +173,8 @@ func (r *Record) Apply(e Event) {
 		t.Test, t.Repro = test, cmp.Or(e.Repro, test.Repro)
 		t.XFail = cmp.Or(e.Result.XFail, test.XFail) // a resumed run may have other overrides
 		delete(r.Running, e.ID)
+	case e.Diagnosis != "" && t != nil:
+		t.Diagnosis = e.Diagnosis
 	case e.PossibleIncident != nil:
 		r.possible = append(r.possible, *e.PossibleIncident)
 	case e.Unattributed != nil:

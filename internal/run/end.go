@@ -25,6 +25,7 @@ func (d *driver) end(ctx context.Context, p *plan.Plan) {
 			d.finishSuite(source, d.exec(ctx, source, ranks.Launcher{}))
 		}
 	}
+	d.diagnoseIsolation(ctx, p) // after the totals, to which its processes must not add
 	for _, stray := range d.closeSlots() {
 		d.journal.add(journal.Event{PossibleIncident: &stray})
 	}

@@ -37,7 +37,7 @@ type folderUser struct {
 // the same entry began, which may be this one. That is zero for a job of no entry.
 func (users *folderUsers) enter(slot int, j Job) (since time.Time, leave func()) {
 	t := j.Tests[0]
-	if t.Entry() == "" {
+	if t.Entry() == "" && !j.Alone {
 		return since, func() {}
 	}
 	users.begun.Do(awaitTick) // cordon has only just made its own folder, which may be in theirs
@@ -75,7 +75,7 @@ func (seen *observation) noteCollisions(x *Executor, j Job, p *process, since ti
 	seen.Complaints.Put(result.PortTaken, portTaken.MatchString(p.output()))
 	seen.Signs.Put(result.FolderChanged, changedSince(p.ranks[0].command.Dir, since, func(path string) bool {
 		name := filepath.Base(path) // counters of coverage are kept in CMakeFiles
-		return name == "CMakeFiles" || name == journal.Home || path == x.Scratch
+		return slices.Contains([]string{"CMakeFiles", journal.Home, "__pycache__", ".pytest_cache"}, name) || path == x.Scratch
 	}))
 }
 

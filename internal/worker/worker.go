@@ -83,6 +83,7 @@ type Job struct {
 	MaxFail int           // likewise
 	Units   [][]int       // likewise
 	GPUs    []string      // UUIDs
+	Alone   bool          // no other job is running, so what changes in its folder is its own doing
 	Log     string        // a file name that no other job has
 }
 
@@ -98,8 +99,10 @@ func (j Job) launcher() ranks.Launcher { return j.Tests[0].Launcher }
 // numbered reports whether the job's GPUs are named to it by their numbers.
 func (j Job) numbered() bool { return !j.Changes.Has(result.GPUsByUUID) }
 
-// hasFolder reports whether the job is of a build system's entry, and has its working folder to itself.
-func (j Job) hasFolder() bool { return j.Tests[0].Entry() != "" && !j.Changes.Has(result.SharedFolder) }
+// hasFolder reports whether the job is known to have its working folder to itself.
+func (j Job) hasFolder() bool {
+	return j.Alone || j.Tests[0].Entry() != "" && !j.Changes.Has(result.SharedFolder)
+}
 
 // Sanitized reports whether the job runs under a tool that was chosen by name.
 func (j Job) Sanitized() bool { return j.tool() != "" }
