@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"iter"
 	"maps"
 	"slices"
 )
@@ -40,12 +41,12 @@ func withFixtures(chosen, all []*Test) []*Test {
 	return slices.DeleteFunc(slices.Clone(all), func(t *Test) bool { return !wanted[t] })
 }
 
-// Followers returns the tests that come after a set-up, directly or through others.
+// Followers returns those of the tests that come after a set-up, directly or through others.
 // Those of the suite's next pass have a set-up of their own.
-func (p *Plan) Followers(setUp *Test) (followers []*Test) {
+func Followers(setUp *Test, tests iter.Seq[*Test]) (followers []*Test) {
 	waiting := map[*Set][]*Test{}
 	own := map[string]*Set{} // by entry
-	for _, t := range p.Tests {
+	for t := range tests {
 		if t.Source != setUp.Source || t.Tool != setUp.Tool {
 			continue
 		}

@@ -89,6 +89,7 @@ type Plan struct {
 	Secrets  *secret.Set
 
 	sources  []*Source
+	made     []*Test // by fixtures, during the run
 	empty    error
 	listed   map[string]bool // by base id, whether it was selected, in any shard
 	repro    *repro

@@ -100,10 +100,10 @@ func (p *Plan) overriddenEnv(tests []*Test) (envs [][]string) {
 }
 
 // overrideApart applies the overrides to tests that are not the plan's, and so warns of nothing.
-func (p *Plan) overrideApart(cfg *config.Resolved, tests []*Test) *listing {
-	l := newListing(&cfg.File, p.sources, tests, true)
-	(&Plan{Tests: tests}).applyOverrides(cfg, p.gpuNames, l)
-	return l
+func (p *Plan) overrideApart(cfg *config.Resolved, tests []*Test) (*listing, []match) {
+	l, apart := newListing(&cfg.File, p.sources, tests, true), &Plan{Tests: tests}
+	apart.applyOverrides(cfg, p.gpuNames, l)
+	return l, apart.matches
 }
 
 // testsUnder lists the source again with more variables. If that fails it returns none, and
@@ -176,7 +176,7 @@ func markRelistings(tests, inAllShards []*Test) {
 func (p *Plan) Relisted(r *Relisting, cases []suites.Case) (made []*Test) {
 	first := r.Tests[0]
 	now := slices.DeleteFunc(first.Source.tests(p.cfg, cases, map[string]bool{}), func(t *Test) bool { return t.Tool != first.Tool })
-	l := p.overrideApart(p.cfg, now)
+	l, matches := p.overrideApart(p.cfg, now)
 	update(r.Tests, now, "its entry does not list it once the entries before it have run")
 
 	wanted, err := new(Plan).choose(p.cfg, l)
@@ -195,6 +195,9 @@ func (p *Plan) Relisted(r *Relisting, cases []suites.Case) (made []*Test) {
 		t.SharedFile = nil
 	}
 	shareFiles(slices.Concat(r.Tests, made))
+	if len(made) > 0 {
+		p.made, p.matches = append(p.made, made...), append(p.matches, matches...)
+	}
 	return made
 }
 

@@ -11,7 +11,8 @@ import (
 // what it needs: its fixtures, and the tests that it shares a process with.
 func (p *Plan) Second(runs []kernel.Run) (tests []*Test) {
 	byID, rank, chosen := map[string]*Test{}, map[kernel.Run]int{}, map[string][]*Test{}
-	for _, t := range p.Tests {
+	all := slices.Concat(p.Tests, p.made)
+	for _, t := range all {
 		byID[t.ID] = t
 	}
 	var tools []string
@@ -27,10 +28,10 @@ func (p *Plan) Second(runs []kernel.Run) (tests []*Test) {
 	}
 	copies := map[*Test][]*Test{}
 	for _, tool := range tools {
-		for _, t := range withFixtures(chosen[tool], p.Tests) {
+		for _, t := range withFixtures(chosen[tool], all) {
 			under := *t
 			under.ID, under.Tool, under.Settings = t.ID+"@"+tool, tool, t.Source.sharedSettings(p.cfg)(t.Case.Needs)
-			under.XFail, under.After, under.Requires, under.SharedFile = nil, nil, nil, nil
+			under.XFail, under.After, under.Requires, under.SharedFile, under.Relisting = nil, nil, nil, nil, nil
 			tests, copies[t] = append(tests, &under), append(copies[t], &under)
 		}
 	}

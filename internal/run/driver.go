@@ -101,6 +101,9 @@ func (d *driver) handle(events ...dispatch.Event) {
 				p.cancel(o.Why)
 			}
 		case dispatch.Record:
+			if o.Result != nil {
+				d.endServersAfter(o.ID)
+			}
 			d.keep(o.Event)
 		case dispatch.Notice:
 			d.Console.Notice(o.Text)
@@ -118,7 +121,6 @@ func (d *driver) record(e journal.Event) {
 		d.journal.add(e)
 		return
 	}
-	d.endServersAfter(e.ID)
 	d.markUnguarded(e.Result)
 	d.noteLaunches(e.ID, e.Result)
 	warnOfFindings(e.Result)

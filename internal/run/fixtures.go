@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/cordon-ci/cordon/internal/dispatch"
@@ -27,15 +26,9 @@ func (d *driver) keepServer(left *worker.Server, setUp []*plan.Test) {
 		return
 	}
 	s := &server{Server: left, setUp: setUp, awaited: map[string]bool{}}
-	for _, t := range slices.Concat(setUp, d.journal.plan.Followers(setUp[0])) {
-		s.awaited[t.ID] = false
+	for _, t := range slices.Concat(setUp, plan.Followers(setUp[0], d.dispatcher.Unjudged())) {
+		s.awaited[t.ID] = true
 	}
-	for t := range d.dispatcher.Unjudged() {
-		if _, follows := s.awaited[t.ID]; follows {
-			s.awaited[t.ID] = true
-		}
-	}
-	maps.DeleteFunc(s.awaited, func(_ string, unjudged bool) bool { return !unjudged })
 	d.servers = append(d.servers, s)
 }
 
@@ -94,6 +87,7 @@ func (d *driver) takeIn(r relisted) []dispatch.Event {
 			continue
 		}
 		d.exempt(t)
+		d.tests++
 		d.estimate.add(t.ID)
 		for _, s := range d.servers {
 			if slices.ContainsFunc(r.Tests, func(beside *plan.Test) bool { return s.awaited[beside.ID] }) {
