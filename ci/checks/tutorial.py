@@ -19,6 +19,12 @@ END_OF_STEP = "@@ exit code "
 VARYING = re.compile(r"(?<= in )(\d+\.\d+s|\.\.\.)|={3,}|0x[0-9a-f]+|\d+ reports")
 
 
+def stands_for(shown: str, printed: str) -> bool:
+    """Compares a line of the page with one of the output. The page may leave out a line's end, with "..."."""
+    shown, printed = VARYING.sub("*", shown), VARYING.sub("*", printed).rstrip()
+    return printed.startswith(shown.removesuffix("...")) if shown.endswith("...") else printed == shown
+
+
 @dataclass
 class Step:
     command: str
@@ -31,9 +37,10 @@ class Step:
 
     def expect_printed(self, output: str) -> None:
         """Expects the lines that the page shows, in their order."""
-        printed = (VARYING.sub("*", line).rstrip() for line in output.splitlines())
+        printed = iter(output.splitlines())
         for line in self.shown:
-            expect(VARYING.sub("*", line) in printed, f"`{self.command}` did not print {line!r} where the page has it")
+            found = any(stands_for(line, candidate) for candidate in printed)
+            expect(found, f"`{self.command}` did not print {line!r} where the page has it")
 
 
 def read_steps(page: Path) -> list[Step]:
