@@ -28,17 +28,16 @@ var excuses = map[string]string{
 
 // foreignFlags are those of other programs that the prose names.
 var foreignFlags = map[string]string{
-	"Catch2":              "--reporter",
-	"GCC and Clang":       "-fsanitize -g",
-	"gtest":               "--gtest_filter --gtest_list_tests --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
-	"our own tests":       "-seed",
-	"gtest-parallel":      "-w4",
-	"mpirun and srun":     "-np --ntasks",
-	"nvcc and cmake":      "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
-	"pytest":              "-n --basetemp --collect-only --forked --log-file --log-file-mode --sw",
-	"pytest's plugins":    "--benchmark-autosave --benchmark-json --benchmark-save --clean-alluredir --inline-snapshot --json-report --report-log --session-timeout --snapshot-update --snapshot-warn-unused --store-durations",
-	"examples of secrets": "--api-token --apiKey --sort-key",
-	"sbatch":              "--array --clusters --gres --job-name --output --partition --test-only --wait --wrap",
+	"Catch2":           "--reporter",
+	"GCC and Clang":    "-fsanitize -g",
+	"gtest":            "--gtest_filter --gtest_list_tests --gtest_output --gtest_repeat --gtest_shuffle --gtest_brief --gtest_flagfile",
+	"our own tests":    "-seed",
+	"gtest-parallel":   "-w4",
+	"mpirun and srun":  "-np --ntasks",
+	"nvcc and cmake":   "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
+	"pytest":           "-n --basetemp --forked --log-file --log-file-mode --sw",
+	"pytest's plugins": "--benchmark-autosave --benchmark-json --benchmark-save --clean-alluredir --inline-snapshot --json-report --report-log --session-timeout --snapshot-update --snapshot-warn-unused --store-durations",
+	"sbatch":           "--array --clusters --job-name --output --test-only --wait --wrap",
 }
 
 var (
@@ -69,13 +68,24 @@ func readPage(t *testing.T, path string) page {
 	return p
 }
 
-func manual(t *testing.T) (pages []page) {
-	docs, err := filepath.Glob("../../docs/*.md")
-	must(t, err)
-	for _, path := range append(docs, "../../docs/design/verdicts.md", "../../README.md", "../../kernels/README.md") {
-		pages = append(pages, readPage(t, path))
+// readPages reads the files that match these globs, from the top of the repository.
+func readPages(t *testing.T, globs ...string) (pages []page) {
+	for _, glob := range globs {
+		paths, err := filepath.Glob("../../" + glob)
+		must(t, err)
+		if len(paths) == 0 {
+			t.Fatalf("no page matches %s", glob)
+		}
+		for _, path := range paths {
+			pages = append(pages, readPage(t, path))
+		}
 	}
 	return pages
+}
+
+// manual returns the pages whose commands, flags and configs must work.
+func manual(t *testing.T) []page {
+	return readPages(t, "docs/*.md", "docs/design/*.md", "README.md", "CONTRIBUTING.md", "kernels/README.md")
 }
 
 // commands returns the shell lines that call cordon.
@@ -189,7 +199,8 @@ func TestDocsInlineCode(t *testing.T) {
 }
 
 func TestDocsLinks(t *testing.T) {
-	for _, p := range manual(t) {
+	others := readPages(t, "CHANGELOG.md", "internal/preload/lib/README.md", "*/*/testdata/README.md", "*/*/testdata/*/README.md")
+	for _, p := range append(manual(t), others...) {
 		for _, m := range link.FindAllStringSubmatch(p.prose, -1) {
 			target, anchor := p.path, m[2]
 			if m[1] != "" {

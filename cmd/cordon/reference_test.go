@@ -15,8 +15,8 @@ import (
 	"github.com/cordon-ci/cordon/schema"
 )
 
-// Any page may teach a flag or a key, but one row of one table defines it. These
-// tests hold the manual to that, so that nothing is missing, stale or defined twice.
+// Any page may teach a flag or a key, but one row or one item of a list defines it.
+// These tests hold the manual to that, so that nothing is missing, stale or defined twice.
 
 const commandsPage = "../../docs/commands.md"
 
@@ -33,9 +33,11 @@ var keySections = map[string]string{
 }
 
 var (
-	chapter   = regexp.MustCompile(`(?m)^## `)
-	table     = regexp.MustCompile(`(?m)^\| ([^|]*) \|.*\n\| ---.*\n((?:\|.*\n)+)`)
-	valueName = regexp.MustCompile("`([^`]*)`")
+	chapter    = regexp.MustCompile(`(?m)^## `)
+	table      = regexp.MustCompile(`(?m)^\| ([^|]*) \|.*\n\| ---.*\n((?:\|.*\n)+)`)
+	valueName  = regexp.MustCompile("`([^`]*)`")
+	linkedName = regexp.MustCompile(`^\[(.*)\]\(([^)#]*)[^)]*\)$`)
+	listItem   = regexp.MustCompile("(?m)^- ((?:`[^`]+`(?:, )?)+):")
 )
 
 // rows returns the cells of each row of the tables whose first column has one of these titles.
@@ -48,6 +50,16 @@ func rows(text string, titles ...string) (all [][]string) {
 		}
 	}
 	return all
+}
+
+// nameAndPage splits a cell of the commands' page, which is a name that links to the page that explains it.
+func nameAndPage(t *testing.T, cell string) (name, page string) {
+	t.Helper()
+	m := linkedName.FindStringSubmatch(cell)
+	if m == nil {
+		t.Fatalf("%s is not a link to the page that explains it", cell)
+	}
+	return m[1], m[2]
 }
 
 // expectOnce reports the names that are not defined exactly once, and definitions of anything else.
@@ -85,16 +97,12 @@ func TestDocsDefineEachFlagOnce(t *testing.T) {
 		names, options[spelling(o)] = append(names, spelling(o)), o
 	}
 	for _, row := range rows(readPage(t, commandsPage).prose, "Flag") {
-		defined = append(defined, row[0])
-		more := link.FindStringSubmatch(row[len(row)-1])
-		if more == nil {
-			t.Errorf("the row for %s ends with no link to the page that explains it", row[0])
-			continue
-		}
-		o := options[row[0]]
+		name, more := nameAndPage(t, row[0])
+		defined = append(defined, name)
+		o := options[name]
 		named := regexp.MustCompile("[ `]--?(" + strings.Join(append([]string{o.Name}, o.Aliases...), "|") + `)\b`)
-		if !named.MatchString(readPage(t, filepath.Join("../../docs", more[1])).prose) {
-			t.Errorf("the row for %s links to %s, which does not name it", row[0], more[1])
+		if !named.MatchString(readPage(t, filepath.Join("../../docs", more)).prose) {
+			t.Errorf("the row for %s links to %s, which does not name it", name, more)
 		}
 	}
 	expectOnce(t, commandsPage, defined, names)
@@ -115,7 +123,8 @@ func TestDocsDefineEachCommandOnce(t *testing.T) {
 	}
 	add("cordon", new(app).commands())
 	for _, row := range rows(readPage(t, commandsPage).prose, "Command") {
-		defined = append(defined, row[0])
+		name, _ := nameAndPage(t, row[0])
+		defined = append(defined, name)
 	}
 	expectOnce(t, commandsPage, defined, names)
 }
@@ -141,6 +150,22 @@ func schemaKeys(t *testing.T) map[string][]string {
 	return keys
 }
 
+// definedKeys returns the names that begin the rows of a section's tables of keys and, if it is a
+// section for keys, the items of its lists.
+func definedKeys(section string, forKeys bool) (keys []string) {
+	var heads []string
+	for _, row := range rows(section, "Key") {
+		heads = append(heads, row[0])
+	}
+	if forKeys {
+		heads = append(heads, listItem.FindAllString(section, -1)...)
+	}
+	for _, span := range codeSpan.FindAllStringSubmatch(strings.Join(heads, " "), -1) {
+		keys = append(keys, span[1])
+	}
+	return keys
+}
+
 func TestDocsDefineEachKeyOnce(t *testing.T) {
 	keys := schemaKeys(t)
 	for _, p := range manual(t) {
@@ -149,13 +174,7 @@ func TestDocsDefineEachKeyOnce(t *testing.T) {
 			if title, _, _ := strings.Cut(text, "\n"); i > 0 {
 				where += "#" + slug(title)
 			}
-			var defined []string
-			for _, row := range rows(text, "Key", "Matcher") {
-				for _, span := range codeSpan.FindAllStringSubmatch(row[0], -1) {
-					defined = append(defined, span[1])
-				}
-			}
-			expectOnce(t, where, defined, keys[keySections[where]])
+			expectOnce(t, where, definedKeys(text, keySections[where] != ""), keys[keySections[where]])
 			delete(keys, keySections[where])
 		}
 	}
@@ -164,12 +183,18 @@ func TestDocsDefineEachKeyOnce(t *testing.T) {
 	}
 }
 
-func TestDocsAreListedInTheREADME(t *testing.T) {
-	pages, err := filepath.Glob("../../docs/*.md")
-	must(t, err)
-	var listed []string
-	for _, row := range rows(readPage(t, "../../README.md").prose, "Page") {
-		listed = append(listed, "../../"+link.FindStringSubmatch(row[0])[1])
+// A package's manual is what the README leads to, so a page that no index lists would be missing from it.
+func TestDocsAreListed(t *testing.T) {
+	for index, glob := range map[string]string{"README.md": "docs/*.md", "docs/design/README.md": "docs/design/*.md"} {
+		from := readPages(t, index)[0]
+		listed := []string{from.path}
+		for _, m := range link.FindAllStringSubmatch(from.prose, -1) {
+			listed = append(listed, filepath.Join(filepath.Dir(from.path), m[1]))
+		}
+		for _, p := range readPages(t, glob) {
+			if !slices.Contains(listed, p.path) {
+				t.Errorf("%s has no link to %s", index, p.path)
+			}
+		}
 	}
-	expectOnce(t, "README.md", listed, append(pages, "../../kernels/README.md", "../../docs/design/verdicts.md", "../../CHANGELOG.md"))
 }

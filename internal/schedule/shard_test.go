@@ -48,7 +48,7 @@ func TestDivide(t *testing.T) {
 }
 
 // TestDivideFleet simulates 100,000 tests on 256 GPUs, a shard each. Lengths are
-// log-normal around 2 s, up to the default timeout. docs/fleet.md has its figures.
+// log-normal around 2 s, up to the default timeout. docs/performance.md has its figures.
 func TestDivideFleet(t *testing.T) {
 	const tests, gpus, timeout = 100_000, 256, 600_000
 	random := rand.New(rand.NewPCG(1, 2))
