@@ -61,11 +61,10 @@ linters:
           allow:
             - github.com/cordon-ci/cordon/suites
             - github.com/cordon-ci/cordon/isolate
+            - github.com/cordon-ci/cordon/internal/atomicfile
             - github.com/cordon-ci/cordon/internal/clip
             - github.com/cordon-ci/cordon/internal/fault
             - github.com/cordon-ci/cordon/internal/filter
-            - github.com/cordon-ci/cordon/internal/kernel
-            - github.com/cordon-ci/cordon/internal/preload
             - github.com/cordon-ci/cordon/internal/ranks
             - github.com/cordon-ci/cordon/internal/result
             - github.com/cordon-ci/cordon/internal/schedule
@@ -79,6 +78,7 @@ linters:
             - github.com/cordon-ci/cordon/memcheck
             - github.com/cordon-ci/cordon/isolate
             - github.com/cordon-ci/cordon/internal/check
+            - github.com/cordon-ci/cordon/internal/kernel
             - github.com/cordon-ci/cordon/internal/preload
             - github.com/cordon-ci/cordon/internal/verdict
             - github.com/cordon-ci/cordon/internal/clip
@@ -121,7 +121,7 @@ linters:
         - pattern: ^time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTicker|NewTimer)$
           msg: decisions are made with no clock
     misspell:
-      ignore-rules: [rela, cancelled]
+      ignore-rules: [rela, cancelled, gaurd]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -41,9 +41,12 @@ func listAnswered(t *testing.T, kind, major string, answer func(scratch string, 
 // listFrom lists a suite whose program writes this listing, padded to size.
 func listFrom(t *testing.T, kind, listing string, size int64) []Case {
 	t.Helper()
-	file := map[string]string{"gtest": "list.json", "catch2": "list.xml", "ctest": "ctest.json"}[kind]
-	return listAnswered(t, kind, "3", func(scratch string, _ []string) (string, error) {
+	file := map[string]string{"gtest": "list.json", "catch2": "list.xml"}[kind]
+	return listAnswered(t, kind, "3", func(scratch string, args []string) (string, error) {
 		path := filepath.Join(scratch, file)
+		if i := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == "ctest.json" }); i >= 0 {
+			path = args[i]
+		}
 		return "", errors.Join(os.WriteFile(path, []byte(listing), 0o600), os.Truncate(path, max(size, int64(len(listing)))))
 	})
 }

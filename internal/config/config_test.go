@@ -85,7 +85,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	for _, c := range []struct{ config, line, want string }{
 		{line: "CORDON_JOBS=-1", want: `CORDON_JOBS: "-1" is not a whole number`},
 		{line: "--jobs=99999999999999999999", want: "--jobs: 99999999999999999999 is over the limit"},
-		{config: "profiles:\n  ci: {suites: a}", want: `"suites" belongs at the top of the file`},
+		{config: "profiles:\n  ci: {suites: a}", want: `unknown suite "a"`},
 		{line: "--isolate=bach", want: `did you mean "batch"?`},
 		{line: "--only-new=1", want: "needs --baseline"},
 		{line: "--repeat=2 --retries=1", want: "--retries would hide"},

@@ -90,12 +90,14 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 	for i, c := range l.Cases {
 		recorded, started := outcome(c.Name, report, log), log[c.Name].started
 		endFailure := ""
-		switch around := fixtureFailure(c.Name, report, log); {
-		case around == nil || recorded == nil:
-		case len(l.Cases) > 1 && started:
-			endFailure = around.Message
-		case recorded.Status.Ran() && !recorded.Status.Red():
-			endFailure, around.Duration, recorded = around.Message, recorded.Duration, around
+		if around := fixtureFailure(c.Name, report, log); around != nil && recorded != nil {
+			if started { // so it was a tear-down that failed
+				endFailure = around.Message
+			}
+			isItsOwn := !started || len(l.Cases) == 1
+			if isItsOwn && recorded.Status.Ran() && !recorded.Status.Red() {
+				around.Duration, recorded = recorded.Duration, around
+			}
 		}
 		o := framework.Reconcile("Boost.Test", recorded, started, r.Exit)
 		switch {

@@ -120,8 +120,9 @@ def prune(suite: Any, wanted: dict[int, str]) -> bool:
     """Leaves only the wanted tests, within their suites, which may set things up. Reports whether any is left."""
     if not isinstance(suite, unittest.BaseTestSuite):
         return id(suite) in wanted
-    suite._tests = [test for test in suite if prune(test, wanted)]
-    return bool(suite._tests)
+    kept: list[Any] = [test for test in suite if prune(test, wanted)]
+    suite._tests = kept
+    return bool(kept)
 
 
 class Result(unittest.TestResult):
