@@ -57,6 +57,8 @@ func scriptParams(t *testing.T) testscript.Params {
 			env.Setenv("ROOT", root)
 			env.Setenv("CAPTURES", filepath.Join(root, "memcheck/testdata/captures"))
 			env.Setenv("CUDA_VISIBLE_DEVICES", "") // a developer's real GPU must not change results
+			// pytest's installed plugins take a quarter of a script's time, so a script that needs them unsets this.
+			env.Setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
 			env.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(env.WorkDir))
 			return nil
 		},

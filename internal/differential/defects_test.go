@@ -53,7 +53,7 @@ var defects = []defect{
 	{name: "a crash on the first run", fits: always, plant: tests("on-runs=10 crash"), intermittent: true, retryClears: true},
 	{name: "a failure on all runs but the second", fits: noRetries, plant: tests("on-runs=101 fail"), intermittent: true},
 	{name: "a failure on all runs but the third", fits: noRetries, plant: tests("on-runs=1101 fail"), intermittent: true},
-	{name: "a teardown that fails on the first run", fits: noRetries, plant: around(module, hooks{teardown: "on-runs=10 fail"}), intermittent: true},
+	{name: "a teardown that fails on the first run", fits: noRetries, plant: around(module, hooks{teardown: "on-runs=10 fail"}), intermittent: true, atEnd: true},
 
 	{name: "a faulting kernel", fits: always, plant: tests(wild + " wait"), onGPU: true},
 	{name: "a kernel that faults on the first run", fits: guarded, plant: tests("write=0 on-runs=10 " + wild + " wait"), onGPU: true, intermittent: true},

@@ -119,12 +119,11 @@ func (tr *trial) drawOptions() {
 
 // markKnownFailures adds tests that an override marks xfail, and may mark the culprit too.
 func (tr *trial) markKnownFailures() {
-	bodies := []string{"", "fail", "alarm fail"}
-	if !tr.defect.intermittent { // a crash takes with it gtest's record of the one run that failed
-		bodies = append(bodies, "crash")
+	if tr.defect.intermittent && tr.defect.atEnd {
+		return // it falls on whichever test ends first, and is that test's own if it has the process to itself
 	}
 	for range pick(tr, 1, 2) {
-		t := tr.add(pick(tr, bodies...))
+		t := tr.add(pick(tr, "", "fail", "alarm fail", "crash"))
 		t.known, t.excused = true, true
 	}
 	if tr.culprit != nil && tr.oneIn(2) {
