@@ -12,6 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "folder.h"
 #include "libc.h"
 
 static struct {
@@ -20,37 +21,16 @@ static struct {
   char path[PATH_MAX];
 } state = {.once = PTHREAD_ONCE_INIT};
 
-// The folder that was last marked. It serves a program that has since cleared its environment.
-static char marked[PATH_MAX];
+static struct folder folder = {.variable = "CORDON_KERNELS_FOLDER"};
 
 // Texts that mark the lines which a framework prints between tests. A newline follows each.
 static const char *boundaries;
 
-static const char *folder(void) {
-  const char *set = getenv("CORDON_KERNELS_FOLDER");
-  return set ? set : marked;
-}
-
-static bool path_of(char path[PATH_MAX], const char *name) {
-  const size_t length = strlen(folder());
-  if (length == 0 || length + 1 + strlen(name) >= PATH_MAX) return false;
-  stpcpy(stpcpy(stpcpy(path, folder()), "/"), name);
-  return true;
-}
-
-void launch_log_loaded(void) {
-  char path[PATH_MAX];
-  if (strcmp(folder(), marked) == 0 || !path_of(path, "loaded")) return;
-  const int saved = errno;
-  const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (file >= 0) close(file);
-  stpcpy(marked, folder());
-  errno = saved;
-}
+void launch_log_loaded(void) { folder_mark_loaded(&folder); }
 
 // A process that can't add to the log says so by removing it, which takes no descriptor and no space.
 static void map_log(void) {
-  if (!path_of(state.path, "log")) return;
+  if (!folder_path(&folder, "log", state.path)) return;
   const int saved = errno;
   launch_log_loaded();
   const int file = open(state.path, O_RDWR | O_CLOEXEC);
@@ -85,7 +65,9 @@ void launch_log_add(const char *format, ...) {
   errno = saved;
 }
 
-int launch_log_new_file(char path[PATH_MAX]) { return path_of(path, "image-XXXXXX") ? mkostemp(path, O_CLOEXEC) : -1; }
+int launch_log_new_file(char path[PATH_MAX]) {
+  return folder_path(&folder, "image-XXXXXX", path) ? mkostemp(path, O_CLOEXEC) : -1;
+}
 
 static void add_boundary(const char *line, size_t length) {
   launch_log_add("boundary\t%.*s\n", (int)length, line);

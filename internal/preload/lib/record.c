@@ -8,10 +8,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
+
+#include "folder.h"
 
 enum {
   // After a few trips of one kind the rest add nothing.
@@ -28,38 +29,16 @@ static struct {
   _Atomic(const char *) phrases[PHRASE_LIMIT];
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
-// The folder that was last marked. It serves a program that has since cleared its environment.
-static char marked[PATH_MAX];
+static struct folder folder = {.variable = "CORDON_GUARD_RECORDS"};
 
-// The variable is read anew each time: a process that forks a child for each test gives each child its own folder.
-static const char *folder(void) {
-  const char *set = getenv("CORDON_GUARD_RECORDS");
-  return set ? set : marked;
-}
+bool record_wanted(void) { return folder_is_named(&folder); }
 
-bool record_wanted(void) { return *folder() != '\0'; }
-
-static bool path_of(char path[PATH_MAX], const char *name) {
-  const size_t length = strlen(folder());
-  if (length == 0 || length + 1 + strlen(name) >= PATH_MAX) return false;
-  stpcpy(stpcpy(stpcpy(path, folder()), "/"), name);
-  return true;
-}
-
-void record_loaded(void) {
-  char path[PATH_MAX];
-  if (strcmp(folder(), marked) == 0 || !path_of(path, "loaded")) return;
-  const int saved = errno;
-  const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (file >= 0) close(file);
-  stpcpy(marked, folder());
-  errno = saved;
-}
+void record_loaded(void) { folder_mark_loaded(&folder); }
 
 // Where no file can be made the guard works on, and cordon finds no record of any guarded allocation.
 static struct record *make_record(void) {
   static struct record unsaved;
-  const int file = path_of(state.path, "process-XXXXXX") ? mkostemp(state.path, O_CLOEXEC) : -1;
+  const int file = folder_path(&folder, "process-XXXXXX", state.path) ? mkostemp(state.path, O_CLOEXEC) : -1;
   if (file < 0) return &unsaved;
   void *mapped = MAP_FAILED;
   // Writing takes the disk space now. On a full disk, a store to a hole would kill the program.

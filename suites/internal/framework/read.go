@@ -2,6 +2,7 @@ package framework
 
 import (
 	"bytes"
+	"encoding/json"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -72,4 +73,20 @@ func Resolve(dir, path string) string {
 		return path
 	}
 	return filepath.Join(dir, path)
+}
+
+// ReadRecords returns the JSON values in a file, up to the first that is cut short.
+// Its only error is for too many of them.
+func ReadRecords[R any](what, path string) (records []R, err error) {
+	data, err := ReadBounded(what, path, MaxListing)
+	if errors.Is(err, ErrTooLarge) {
+		return nil, err
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(data)); ; {
+		var r R
+		if decoder.Decode(&r) != nil {
+			return records, nil //nolint:nilerr // a process that was killed leaves half a record
+		}
+		records = append(records, r)
+	}
 }

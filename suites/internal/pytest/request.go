@@ -1,10 +1,8 @@
 package pytest
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -130,16 +128,6 @@ func (p *tree) ask(exec framework.Exec, r request) ([]record, framework.ProcessR
 	return records, framework.ProcessResult{Exit: exit, Output: output}, cmp.Or(err, errRead)
 }
 
-// readRecords returns the records up to the first that is cut short. Its
-// only error is for too many of them.
-func readRecords(scratch string) (records []record, err error) {
-	data, err := framework.ReadBounded("pytest's record", filepath.Join(scratch, "records.jsonl"), framework.MaxListing)
-	if errors.Is(err, framework.ErrTooLarge) {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	for r := (record{}); decoder.Decode(&r) == nil; r = (record{}) {
-		records = append(records, r)
-	}
-	return records, nil
+func readRecords(scratch string) ([]record, error) {
+	return framework.ReadRecords[record]("pytest's record", filepath.Join(scratch, "records.jsonl"))
 }

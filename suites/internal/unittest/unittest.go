@@ -6,11 +6,9 @@
 package unittest
 
 import (
-	"bytes"
 	"cmp"
 	_ "embed"
 	"encoding/json"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -187,16 +185,6 @@ func (t *tree) Progress(line string) (name string, failed, ok bool) {
 	return name, false, ok
 }
 
-// readRecords returns the records up to the first that is cut short. Its only
-// error is for too many of them.
-func readRecords(scratch string) (records []record, err error) {
-	data, err := framework.ReadBounded("unittest's record", filepath.Join(scratch, "records.jsonl"), framework.MaxListing)
-	if errors.Is(err, framework.ErrTooLarge) {
-		return nil, err
-	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	for r := (record{}); decoder.Decode(&r) == nil; r = (record{}) {
-		records = append(records, r)
-	}
-	return records, nil
+func readRecords(scratch string) ([]record, error) {
+	return framework.ReadRecords[record]("unittest's record", filepath.Join(scratch, "records.jsonl"))
 }
