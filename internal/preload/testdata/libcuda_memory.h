@@ -139,7 +139,9 @@ CUresult cuMemUnmap(word start, word size) {
 
 CUresult cuMemGetAddressRange_v2(CUdeviceptr *start, size_t *size, CUdeviceptr address) {
   const struct block block = swap_block(address, NULL);
-  return *start = block.start, *size = block.size, block.size ? 0 : CUDA_ERROR_NOT_FOUND;
+  if (start) *start = block.start;
+  if (size) *size = block.size;
+  return block.size ? 0 : CUDA_ERROR_NOT_FOUND;
 }
 
 CUresult cuPointerGetAttribute(void *value, int attribute, CUdeviceptr address) {
