@@ -37,7 +37,7 @@ func (d *driver) hintEarly() {
 		return
 	}
 	d.hinted = true
-	left := d.estimate.timeLeft()
+	left := d.estimate.timeLeft(d.running, time.Now())
 	if savings := d.savings(d.journal.record.Results, fewTests, left); savings != "" && left >= longRest {
 		d.Console.Notice(fmt.Sprintf("this run needs about %.0fs more, most of it to start a process for each test: %s", left.Seconds(), savings))
 	}

@@ -49,16 +49,28 @@ func (e *estimate) count(id string, r result.Result) {
 	}
 }
 
-// timeLeft returns 0 until there is something to go by.
-func (e *estimate) timeLeft() time.Duration {
+// timeLeft returns 0 until there is something to go by. The work under way counts too,
+// or one quick verdict beside a long test would make the run look endless.
+func (e *estimate) timeLeft(running []*process, now time.Time) time.Duration {
 	if e.spent == 0 {
 		return 0
 	}
-	return time.Duration(float64(time.Since(e.began)) * float64(e.left) / float64(e.spent))
+	var underWay time.Duration
+	for _, p := range running {
+		if p == nil {
+			continue
+		}
+		var expected time.Duration
+		for _, t := range p.Tests {
+			expected += e.expected(t.ID)
+		}
+		underWay += min(now.Sub(p.since), expected)
+	}
+	return time.Duration(float64(now.Sub(e.began)) * float64(max(e.left-underWay, 0)) / float64(e.spent+underWay))
 }
 
 func (d *driver) showProgress() {
-	progress := console.Progress{Done: d.tests - d.estimate.unjudged, Total: d.tests, Left: d.estimate.timeLeft()}
+	progress := console.Progress{Done: d.tests - d.estimate.unjudged, Total: d.tests, Left: d.estimate.timeLeft(d.running, time.Now())}
 	for _, p := range d.running {
 		if p == nil {
 			continue
