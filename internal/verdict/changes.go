@@ -23,6 +23,9 @@ type Change struct {
 	Measured func(failure, pass result.Attempt) bool
 	// Doubt says why it may have caused a pass or a skip, or "".
 	Doubt func(result.Attempt) string
+	// SkipClears is set if it takes away what the user asked the test to have. A skip
+	// without the change is then the test's true result, and as good as a pass.
+	SkipClears bool
 
 	// Reveals is set if a failure that it causes may be a bug, which the tools then look for.
 	Reveals bool
@@ -63,6 +66,11 @@ func (c Change) suspicion(failure result.Attempt) Suspicion {
 	return c.Suspicion(failure)
 }
 
+// clearedBy reports whether an attempt without the change ended well enough to blame it.
+func (c Change) clearedBy(without result.Attempt) bool {
+	return passes(without) || c.SkipClears && without.Status == result.Skipped
+}
+
 // LikelyIf is the suspicion of a change that causes no failure without leaving a sign.
 func LikelyIf(sign func(result.Attempt) bool) func(result.Attempt) Suspicion {
 	return func(a result.Attempt) Suspicion {
@@ -101,8 +109,8 @@ var gpusByUUID = Change{
 }
 
 var apart = Change{
-	Name: result.Apart, With: "without earlier tests of its file",
-	Warning:   "it needs earlier tests of its file, and passed after them",
+	Name: result.Apart, With: "without earlier tests of its file", SkipClears: true,
+	Warning:   "it needs the other tests of its file, and does not fail among them",
 	Suspicion: func(result.Attempt) Suspicion { return Likely },
 	Doubt:     func(result.Attempt) string { return "it ran without earlier tests of its file" },
 }

@@ -65,7 +65,7 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 	switch {
 	case q.fails(without):
 		return q.clearBoth(failure, without)
-	case !passes(without), failsAtTheEndToo(failure, without):
+	case !suspects[0].clearedBy(without), failsAtTheEndToo(failure, without):
 		return q.stand(failure)
 	case likely && q.measurementBlames(suspects[0], failure, without):
 		return q.blame(proof{suspects[0], failure})
@@ -77,7 +77,7 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 		}
 		if without = q.try(takeAway(p.Change).after(p.with)); q.fails(without) {
 			return q.stand(without)
-		} else if !passes(without) {
+		} else if !p.clearedBy(without) {
 			return q.stand(failure)
 		}
 	}
@@ -215,5 +215,5 @@ func (q *inquiry) fails(a result.Attempt) bool {
 	return a.Red() || brokeMemory(a) || q.own(a).Status.Red()
 }
 
-// passes reports whether the test's own code came to a good end. A skip proves nothing.
+// passes reports whether the test's own code came to a good end. A skip is not one.
 func passes(a result.Attempt) bool { return a.Status.Ran() && !a.Status.Red() }

@@ -68,7 +68,6 @@ func TestEveryChangeIsJudgedByOneProcedure(t *testing.T) {
 		begin := setUp + ": failed" + without
 		tellAll(t, []tale{
 			{plain, begin + "failed", result.Failed, ""},
-			{plain, begin + "skipped", result.Failed, "skipped itself"},
 			{plain, begin + "passed" + with + "passed", result.Failed, "did not recur"},
 			{plain, begin + "passed" + with + "failed" + without + "crashed", result.Crashed, ""},
 			{plain, begin + "passed" + with + "failed" + without + "passed" + with + "passed", result.Failed, "did not recur"},
@@ -105,6 +104,18 @@ func TestAMeasurementBlamesNeighboursAndWordsDoNot(t *testing.T) {
 		{plain, "entry: failed writes, confirm: passed, recur: passed", result.Failed, "did not recur"},
 		{plain, "entry: failed port-taken, confirm: passed listens", result.Passed, "or a port"},
 		{plain, "entry: failed port-taken, confirm: passed, recur: passed", result.Failed, "did not recur"},
+	})
+}
+
+func TestASkipClearsOnlyAFailureThatCameApartFromItsFile(t *testing.T) {
+	const skipsInTurns = ", confirm: skipped, recur: failed, confirm: skipped, recur: failed, confirm: skipped"
+	tellAll(t, []tale{
+		{plain, "fast: failed, confirm: skipped", result.Failed, "skipped itself"},
+		{plain, "tool: failed, confirm: skipped", result.Failed, "skipped itself"},
+		{plain, "batch: failed, confirm: skipped", result.Failed, "skipped itself"},
+		{plain, "apart: failed" + skipsInTurns, result.Skipped, "other tests of its file"},
+		{plain, "apart: failed, confirm: skipped, recur: passed", result.Failed, "skipped itself"},
+		{plain, "apart: failed, confirm: skipped, recur: failed, confirm: failed", result.Failed, ""},
 	})
 }
 
