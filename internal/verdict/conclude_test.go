@@ -78,6 +78,17 @@ func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
 	}
 }
 
+func TestASuppressedFaultDoesNotExplainAnXidOfAPlainRun(t *testing.T) {
+	for plain, want := range map[string]result.ExitCode{"0": 1, "another test": 0} {
+		run := result.Run{Tests: tests("passed")}
+		run.Tests[0].Attempts = []result.Attempt{attempt(first("tool"), "failed excused")}
+		xid := verdict.PossibleIncident{Fault: true, Plain: []string{plain}, Incident: result.Incident{Suspects: []string{"0"}}}
+		if verdict.Conclude(&run, verdict.Gates{}, []verdict.PossibleIncident{xid}); run.ExitCode != want {
+			t.Errorf("when %q ran plainly, the exit code is %d, want %d", plain, run.ExitCode, want)
+		}
+	}
+}
+
 func TestAFailureOfASharedProcessIsExcusedByNothing(t *testing.T) {
 	for status, want := range map[string]result.ExitCode{"passed": 1, "flaky": 1, "xfailed": 1} {
 		run := result.Run{Tests: tests(status)}

@@ -17,8 +17,8 @@ type PossibleIncident struct {
 	// Assert is set if the fault is a device assert, which a test that passes
 	// may have meant.
 	Assert bool `json:"assert,omitempty"`
-	// Plain holds the suspects that ran with neither screen nor tool. A trip that
-	// was put down to the screen can't explain what happened without the screen.
+	// Plain holds the suspects that ran with neither screen nor tool. A trip or a
+	// finding that was let pass can't explain what happened without them.
 	Plain []string `json:"plain,omitempty"`
 }
 
@@ -132,7 +132,7 @@ func (s PossibleIncident) faultExplainedBy(r *result.Result, a result.Attempt) b
 	provoked := !a.Red() && (a.Fault == result.AssertFault || slices.Contains(a.Xids, result.AssertXid))
 	_, tripped := tripOf(a)
 	switch {
-	case tripped && !r.Status.Red() && slices.Contains(s.Plain, r.ID):
+	case (tripped || excusedFatal(a) != nil) && !r.Status.Red() && slices.Contains(s.Plain, r.ID):
 		return false
 	case tripped && (s.Trip || brokeMemory(a)):
 		return true // and that was judged
