@@ -52,13 +52,17 @@ func Plan(req Request, results []result.Result, kernels []result.Kernel) (runs [
 		}
 	}
 	runs = slices.Concat(rounds...)
+	planned := map[Run]bool{}
+	for _, run := range runs {
+		planned[run] = true
+	}
 	// Such a test may launch any kernel.
 	for _, r := range results {
 		if !r.HidesLaunches() || !canCheck(&r) {
 			continue
 		}
 		for _, tool := range req.Tools {
-			if run := (Run{r.ID, tool.Name}); !req.Spared[run] && !r.HasCheck(tool.Name) && !slices.Contains(runs, run) {
+			if run := (Run{r.ID, tool.Name}); !req.Spared[run] && !r.HasCheck(tool.Name) && !planned[run] {
 				runs = append(runs, run)
 			}
 		}
