@@ -1,4 +1,4 @@
-// Package clip bounds text by keeping its head and its tail.
+// Package clip bounds text by keeping its head and its tail, and a list by keeping its head.
 package clip
 
 import (

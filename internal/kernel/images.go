@@ -2,8 +2,6 @@ package kernel
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"io"
 	"maps"
 	"os"
@@ -77,7 +75,7 @@ func (r *Recorder) kernel(from image, mangled string, copies map[string]image) *
 	key := from
 	if from.kind == inCopy {
 		if _, hashed := copies[from.path]; !hashed {
-			copies[from.path] = image{object: object{inCopy, hash(string(from.bytes()))}}
+			copies[from.path] = image{object: object{inCopy, fingerprint.Digest(from.bytes())}}
 		}
 		key = copies[from.path]
 	}
@@ -98,13 +96,8 @@ func describe(from image, mangled string, own bool, code fingerprint.Kernel) *re
 	if from.kind != inCopy {
 		k.File = from.path
 	}
-	k.ID = hash(name + "\x00" + cmp.Or(code.Fingerprint, filepath.Base(k.File)))
+	k.ID = fingerprint.Digest([]byte(name + "\x00" + cmp.Or(code.Fingerprint, filepath.Base(k.File))))
 	return k
-}
-
-func hash(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
 }
 
 // bytes returns nil if the image can't be read.

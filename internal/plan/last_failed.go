@@ -1,12 +1,12 @@
 package plan
 
 import (
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/internal/shell"
@@ -50,11 +50,8 @@ func (p *Plan) chooseReported(cfg *config.Resolved, l *listing, tests []*Test, f
 
 func (p *Plan) warnOfGone(opening string, ids []string) {
 	const named = 10
-	if len(ids) > named {
-		ids = append(ids[:named:named], fmt.Sprintf("and %d more", len(ids)-named))
-	}
 	if len(ids) > 0 {
-		p.Warnings = append(p.Warnings, opening+", but this run does not have them: "+strings.Join(ids, ", "))
+		p.Warnings = append(p.Warnings, opening+", but this run does not have them: "+clip.List(ids, named))
 	}
 }
 

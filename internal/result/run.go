@@ -143,6 +143,15 @@ func (c ExitCode) Worse(other ExitCode) ExitCode {
 	return c
 }
 
+// ByID returns the run's results by their ids.
+func (r *Run) ByID() map[string]*Result {
+	results := make(map[string]*Result, len(r.Tests))
+	for i := range r.Tests {
+		results[r.Tests[i].ID] = &r.Tests[i]
+	}
+	return results
+}
+
 // Counts returns how many tests have each status.
 func (r *Run) Counts() map[Status]int {
 	counts := map[Status]int{}

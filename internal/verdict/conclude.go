@@ -21,11 +21,7 @@ type Gates struct {
 // Conclude fills in what follows from a run's results: its incidents, its
 // rules' hits, and its exit code.
 func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
-	results := make(map[string]*result.Result, len(run.Tests))
-	for i := range run.Tests {
-		results[run.Tests[i].ID] = &run.Tests[i]
-	}
-	excused := map[result.FindingKey]bool{}
+	results, excused := run.ByID(), map[result.FindingKey]bool{}
 	for _, f := range run.Unattributed {
 		excused[f.Key()] = true
 	}

@@ -163,7 +163,7 @@ func (b *Baseline) Mark(findings []result.Finding, tolerate bool, tests ...strin
 
 // Gone returns the known findings that a run does not have, though all their tests ran.
 func (b *Baseline) Gone(run *result.Run) (gone []result.Finding) {
-	seen, results := map[*result.KnownFinding]bool{}, map[string]*result.Result{}
+	seen, results := map[*result.KnownFinding]bool{}, run.ByID()
 	see := func(findings []result.Finding, tests ...string) {
 		_, taken := b.match(findings, func(k *result.KnownFinding, f *result.Finding) bool {
 			return hadBy(k, tests) || f.Baseline == result.Known
@@ -172,8 +172,7 @@ func (b *Baseline) Gone(run *result.Run) (gone []result.Finding) {
 			seen[k] = true
 		}
 	}
-	for i, r := range run.Tests {
-		results[r.ID] = &run.Tests[i]
+	for _, r := range run.Tests {
 		see(r.Findings, r.ID)
 	}
 	see(run.Unattributed)

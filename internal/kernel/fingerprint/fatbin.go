@@ -76,7 +76,7 @@ func readFatbin(image []byte) (map[string]Kernel, error) {
 		}
 		for name, k := range kernels {
 			all[name] = Kernel{
-				Fingerprint: digest([]byte(all[name].Fingerprint + k.Fingerprint)),
+				Fingerprint: Digest([]byte(all[name].Fingerprint + k.Fingerprint)),
 				Shared:      all[name].Shared || k.Shared, Variables: all[name].Variables || k.Variables,
 			}
 		}

@@ -90,12 +90,13 @@ func kernelsOf(entries map[string]*part, left *allowance) (map[string]Kernel, er
 				all = binary.AppendUvarint(all, uint64(numbers[other]))
 			}
 		}
-		kernels[name] = Kernel{Fingerprint: digest(all), Shared: shared, Variables: variables}
+		kernels[name] = Kernel{Fingerprint: Digest(all), Shared: shared, Variables: variables}
 	}
 	return kernels, nil
 }
 
-func digest(data []byte) string {
+// Digest returns a short hash of some bytes, in hexadecimal.
+func Digest(data []byte) string {
 	sum := sha256.Sum256(data)
 	return hex.EncodeToString(sum[:8])
 }

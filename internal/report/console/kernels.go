@@ -1,12 +1,10 @@
 package console
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -38,7 +36,7 @@ func (c *Console) kernelTally(run *result.Run) {
 // other libraries' kernels.
 func (c *Console) Kernels(run *result.Run) {
 	c.update(func() {
-		results := explain.ByID(run)
+		results := run.ByID()
 		if c.opts.Verbosity > 0 {
 			c.kernelSection("kernels of other libraries", explain.ByTemplate(run.Kernels, explain.IsForeign), results)
 		}
@@ -81,7 +79,7 @@ func (c *Console) kernel(name string, kernels []result.Kernel, results map[strin
 	var tests []*result.Result
 	having, listed := map[string]int{}, map[string]bool{}
 	for _, k := range kernels {
-		files = append(files, cmp.Or(symbol.BaseName(k.File), "compiled at run time"))
+		files = append(files, explain.KernelFile(k))
 		for _, fact := range explain.KernelFacts(k, results) {
 			if having[fact]++; having[fact] == 1 {
 				facts = append(facts, fact)

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/check/symbol"
+	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/result"
 )
 
@@ -108,13 +110,10 @@ func checksOf(kernels []result.Kernel) string {
 func someTemplates(groups []Template) string {
 	const named, longest = 5, 80
 	var names []string
-	for _, t := range groups[:min(len(groups), named)] {
+	for _, t := range groups {
 		names = append(names, Shorten(t.String(), longest))
 	}
-	if len(groups) > named {
-		names = append(names, fmt.Sprintf("and %d more", len(groups)-named))
-	}
-	return strings.Join(names, ", ")
+	return clip.List(names, named)
 }
 
 var differences = map[result.Difference]string{
@@ -170,11 +169,7 @@ func whyUnreached(k result.Kernel, tool string, results map[string]*result.Resul
 	return why
 }
 
-// ByID returns a run's results by their ids.
-func ByID(run *result.Run) map[string]*result.Result {
-	results := make(map[string]*result.Result, len(run.Tests))
-	for i := range run.Tests {
-		results[run.Tests[i].ID] = &run.Tests[i]
-	}
-	return results
+// KernelFile names the program or library that holds a kernel.
+func KernelFile(k result.Kernel) string {
+	return cmp.Or(symbol.BaseName(k.File), "compiled at run time")
 }

@@ -1,9 +1,6 @@
 package html
 
 import (
-	"cmp"
-
-	"github.com/cordon-ci/cordon/internal/check/symbol"
 	"github.com/cordon-ci/cordon/internal/report/explain"
 	"github.com/cordon-ci/cordon/internal/result"
 )
@@ -25,12 +22,12 @@ type kernel struct {
 const maxKernelName = 1000
 
 func (r *report) templates() (all []template) {
-	results := explain.ByID(r.Run)
+	results := r.ByID()
 	for _, group := range explain.ByTemplate(r.Kernels, func(k result.Kernel) bool { return k.Own }) {
 		t := template{Name: explain.Name(group.Name)}
 		for _, k := range group.Kernels {
 			shown := kernel{Name: explain.Shorten(explain.Name(k.Name), maxKernelName), State: stateOf(k)}
-			shown.Facts = append(explain.KernelFacts(k, results), explain.Name(cmp.Or(symbol.BaseName(k.File), "compiled at run time")))
+			shown.Facts = append(explain.KernelFacts(k, results), explain.Name(explain.KernelFile(k)))
 			for _, id := range k.Tests {
 				shown.Tests = append(shown.Tests, r.testIndex[results[id]])
 			}

@@ -66,7 +66,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 	p = new(*p)
 	p.Args = slices.Concat(p.Args, l.Args)
 	level := cmp.Or(parseArgs(p.Args, l.Env).logLevel, "error")
-	if len(l.Cases) > 1 && level != "all" && level != "success" {
+	if l.Shared() && level != "all" && level != "success" {
 		level = "test_suite" // which tells of each test's start
 	}
 	flags := []string{
@@ -79,7 +79,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 		flags = append(flags, "--run_test="+c.Name)
 	}
 	env := l.Env
-	if len(l.Cases) > 1 {
+	if l.Shared() {
 		env = append(slices.Clone(env), framework.Boundaries(`): Entering test case "`, `): Entering test suite "`))
 	}
 	return p.command(env, flags...), nil

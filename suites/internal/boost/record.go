@@ -94,7 +94,7 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 			if started { // so it was a tear-down that failed
 				endFailure = around.Message
 			}
-			isItsOwn := !started || len(l.Cases) == 1
+			isItsOwn := !started || !l.Shared()
 			if isItsOwn && recorded.Status.Ran() && !recorded.Status.Red() {
 				around.Duration, recorded = recorded.Duration, around
 			}

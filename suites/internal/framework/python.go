@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/clip"
 )
@@ -31,4 +32,13 @@ func FindPython(chosen, script string) (string, error) {
 		return "", fmt.Errorf("find Python: %w; name an interpreter that has %s with --python", err, script)
 	}
 	return filepath.Abs(path)
+}
+
+// PythonProgress is [Batcher.Progress] for the lines that cordon's own Python code prints.
+func PythonProgress(line string) (name string, failed, ok bool) {
+	if _, name, ok := strings.Cut(line, "[cordon] failed "); ok {
+		return name, true, true
+	}
+	_, name, ok = strings.Cut(line, "[cordon] started ")
+	return name, false, ok
 }

@@ -73,7 +73,7 @@ func (p *program) Command(l framework.Launch) (isolate.Command, error) {
 	}
 	env := append(slices.Clone(l.Env), "TEST_PREMATURE_EXIT_FILE="+filepath.Join(l.Scratch, runningFile))
 	flags := []string{flag, "--gtest_output=xml:" + filepath.Join(l.Scratch, recordFile)}
-	if len(l.Cases) > 1 {
+	if l.Shared() {
 		// A batch is followed by the line that starts each test, in the listed order.
 		env, flags = framework.Without(env, "GTEST_BRIEF"), append(flags, "--gtest_shuffle=0")
 		env = append(env, framework.Boundaries("[ RUN      ] ", "[----------] "))

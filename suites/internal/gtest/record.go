@@ -38,7 +38,7 @@ func (p *program) Judge(l framework.Launch, r framework.ProcessResult) []framewo
 	var endFailure string
 	cutShort := framework.IsFile(filepath.Join(l.Scratch, runningFile))
 	if !cutShort { // or else a forked child may have written the record
-		recorded, endFailure = parseRecord(data, r.Output, len(l.Cases) > 1)
+		recorded, endFailure = parseRecord(data, r.Output, l.Shared())
 	}
 	var failing map[string]string
 	if cutShort {

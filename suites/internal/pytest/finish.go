@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites/internal/framework"
 )
@@ -45,11 +46,8 @@ func (p *tree) findUnusedSnapshots(exec framework.Exec, total *framework.Total) 
 	for _, r := range records[:len(records)-1] {
 		unused = append(unused, strings.TrimSuffix(r.Path+"::"+r.Name, "::"))
 	}
-	if len(unused) > named {
-		unused = append(unused[:named], fmt.Sprintf("and %d more", len(unused)-named))
-	}
 	if len(unused) > 0 {
-		total.Failures = append(total.Failures, "no test uses the snapshots "+strings.Join(unused, ", ")+
+		total.Failures = append(total.Failures, "no test uses the snapshots "+clip.List(unused, named)+
 			"; remove them with `pytest --snapshot-update`, or pass --snapshot-warn-unused after --")
 	}
 	return err

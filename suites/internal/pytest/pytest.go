@@ -89,7 +89,7 @@ func open(s framework.Suite) (framework.Adapter, error) {
 	if s.Python, err = FindPython(s.Python); err != nil {
 		return nil, err
 	}
-	if err := os.CopyFS(s.Scratch, plugin); err != nil {
+	if _, err := Unpack(s.Scratch); err != nil {
 		return nil, fmt.Errorf("unpack the pytest plugin: %w", err)
 	}
 	return &tree{Suite: s, tests: map[string]address{}, parents: framework.Parents{Fork: framework.AfterCollecting, Wait: true, AnySlot: true}}, nil
@@ -204,9 +204,5 @@ func (p *tree) Offer(c framework.Case) []byte {
 }
 
 func (p *tree) Progress(line string) (name string, failed, ok bool) {
-	if _, name, ok := strings.Cut(line, "[cordon] failed "); ok {
-		return name, true, true
-	}
-	_, name, ok = strings.Cut(line, "[cordon] started ")
-	return name, false, ok
+	return framework.PythonProgress(line)
 }

@@ -160,7 +160,7 @@ func (t *tree) Judge(l framework.Launch, p framework.ProcessResult) []framework.
 	outcomes := make([]framework.Outcome, len(l.Cases))
 	for i, c := range l.Cases {
 		o := framework.Reconcile("unittest", records[c.Name], started[c.Name], exit)
-		if len(l.Cases) == 1 && endFailure != "" && !records.AnyRed() {
+		if !l.Shared() && endFailure != "" && !records.AnyRed() {
 			o.Status, o.Message = result.Error, endFailure
 		}
 		o.EndFailure, o.Details = endFailure, new(details)
@@ -178,11 +178,7 @@ func (t *tree) Group(c framework.Case) string {
 }
 
 func (t *tree) Progress(line string) (name string, failed, ok bool) {
-	if _, name, ok := strings.Cut(line, "[cordon] failed "); ok {
-		return name, true, true
-	}
-	_, name, ok = strings.Cut(line, "[cordon] started ")
-	return name, false, ok
+	return framework.PythonProgress(line)
 }
 
 func readRecords(scratch string) ([]record, error) {
