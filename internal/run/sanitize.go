@@ -123,6 +123,7 @@ func (d *driver) secondDriver(p *plan.Plan, tests []*plan.Test) *driver {
 	}
 	second := d.newDriver(dispatch.New(options, tests, func(string) *result.Result { return &result.Result{} }), d.journal, len(tests))
 	second.launched, second.keep, pass.estimate = d.launched, pass.keep, second.estimate
+	second.hinted = true // what a faster mode would save is known of the first pass alone
 	return second
 }
 

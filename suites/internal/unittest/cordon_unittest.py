@@ -141,6 +141,8 @@ class Result(unittest.TestResult):
         self.outcomes, self.began = [], CLOCK()
         record("started", name=self.name)
         self.announce("started")
+        if len(REQUEST["tests"]) > 1:
+            cordon_cuda.begin_test(f"[cordon] started {self.name}")
 
     def stopTest(self, test: Any) -> None:
         status = min((status for status, _ in self.outcomes), key=WORST_FIRST.index, default="")
