@@ -64,6 +64,10 @@ func (r *Recorder) addEntry(all *result.Recording, line string, copies map[strin
 		all.Periods = append(all.Periods, result.Period{Boundary: rest})
 	case "asynchronous":
 		period.Asynchronous = true
+	case "unknown":
+		period.Unknown = true
+	case "misaligned":
+		period.Misaligned = true
 	case "incomplete":
 		all.Incomplete = cmp.Or(all.Incomplete, rest)
 	case inProgram, inLibrary:

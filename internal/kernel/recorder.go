@@ -76,7 +76,7 @@ func Launched(r result.Result) (launched *result.Launched, kernels []*result.Ker
 			continue
 		}
 		if a.Void == "" && (a.Status == r.Status || r.Status != result.Passed) && launched.Incomplete != "" {
-			launched.Incomplete = a.Recording.Incomplete
+			launched.Incomplete = whyIncomplete(a.Recording)
 		}
 		launched.SharedProcess = launched.SharedProcess || a.Shared()
 		for _, period := range a.Recording.Periods {
@@ -93,6 +93,13 @@ func Launched(r result.Result) (launched *result.Launched, kernels []*result.Ker
 		}
 	}
 	return launched, kernels
+}
+
+func whyIncomplete(r *result.Recording) string {
+	if r.Has(func(p result.Period) bool { return p.Unknown }) {
+		return "it launched a kernel that was loaded out of cordon's sight"
+	}
+	return r.Incomplete
 }
 
 // maxLaunches is how many ways to launch a kernel are kept for a test. The library logs half as many for a process.

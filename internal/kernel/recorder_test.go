@@ -26,6 +26,9 @@ func describeRecording(r *result.Recording) string {
 		if p.Asynchronous {
 			words = append(words, "asynchronous")
 		}
+		if p.Unknown {
+			words = append(words, "unknown")
+		}
 		lines = append(lines, strings.Join(words, " "))
 	}
 	return strings.TrimSpace(strings.Join(lines, " | ") + " " + r.Incomplete)
@@ -63,6 +66,7 @@ func TestRecordings(t *testing.T) {
 		"load read=0 begin_test begin_test read=0":     read + " |  | " + read,
 		"load stream capture read=0 end_capture":       read + " asynchronous",
 		"load read=0 write_node begin_test graph":      read + " " + node + " | " + node + " asynchronous",
+		"read_unseen read_unseen begin_test":           "unknown |",
 		"load pinned=8":                                "asynchronous",
 		"load read=0 fork device load alloc=8 write=0": read + " " + write,
 		"load read=0 no_more_files write=0":            read + " " + unwritten,

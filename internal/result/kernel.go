@@ -97,6 +97,13 @@ type Period struct {
 	Boundary     string
 	Launches     []KernelLaunch
 	Asynchronous bool
+	Unknown      bool // a kernel was launched whose loading was not seen
+	Misaligned   bool // the driver refused an allocation that a checker had aligned less than CUDA promises
+}
+
+// Has reports whether something holds of any period. The recording may be nil.
+func (r *Recording) Has(holds func(Period) bool) bool {
+	return r != nil && slices.ContainsFunc(r.Periods, holds)
 }
 
 // KernelLaunch is an entry of a [Recording].

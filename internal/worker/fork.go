@@ -103,7 +103,8 @@ func (s *Slot) parentFor(j Job) *parent {
 		s.dropParent()
 		return s.adopt(spare[0])
 	}
-	if j.Purpose != result.First && !missedBefore {
+	rerun := j.Purpose != result.First
+	if rerun && !missedBefore {
 		s.missed = key
 		return nil // one rerun is not worth a parent, but more may follow a second
 	}
@@ -112,7 +113,10 @@ func (s *Slot) parentFor(j Job) *parent {
 	if _, failed := x.unforkable.Load(key); failed || mode == suites.Afresh {
 		return nil
 	}
-	return s.adopt(s.startParent(j, key, mode))
+	if s.adopt(s.startParent(j, key, mode)); rerun {
+		return nil // it can be over before the parent is ready
+	}
+	return s.parent
 }
 
 // startParent returns nil if it can't. Starting afresh will meet the same error, and report it.

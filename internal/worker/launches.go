@@ -11,7 +11,7 @@ import (
 //
 // What came before the first test counts for all, as it would in a process of each one's
 // own. What came between tests, such as a suite's set-up, counts for the next. A test
-// whose beginning was not seen keeps the whole.
+// whose beginning was not seen keeps the whole, less what could excuse its failure.
 func shareLaunches(j Job, attempts []result.Attempt) {
 	batcher, ok := j.Tests[0].Case.Program.(suites.Batcher)
 	if !ok || len(attempts) < 2 || attempts[0].Recording == nil {
@@ -38,5 +38,8 @@ func shareLaunches(j Job, attempts []result.Attempt) {
 		if periods := own[t.Case.Name]; len(periods) > 0 {
 			attempts[i].Recording = &result.Recording{Periods: slices.Concat(common, periods), Incomplete: whole.Incomplete}
 		}
+	}
+	for i := range whole.Periods {
+		whole.Periods[i].Misaligned = false
 	}
 }

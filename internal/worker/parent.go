@@ -23,7 +23,7 @@ var errParentLost = errors.New("the process that it was forked from died")
 
 // How long a parent may take over what needs no work.
 const (
-	parentWait = 5 * time.Second  // to tell of a killed child
+	parentWait = time.Second      // to tell of a killed child
 	exitWait   = 30 * time.Second // to exit, with its tools' reports complete
 )
 

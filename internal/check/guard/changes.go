@@ -19,12 +19,12 @@ var changes = []verdict.Change{{
 	Name: tightAlignment, With: "with allocations aligned to 16 bytes", Reveals: true,
 	Warning: "it needs the alignment that CUDA promises, so the guard could not see a read of up to 511 bytes past an allocation",
 	Suspicion: func(a result.Attempt) verdict.Suspicion {
-		if a.Tripped(result.TripMisaligned) {
+		if misaligned(a) {
 			return verdict.Likely
 		}
 		return verdict.Possible
 	},
-	Measured: func(failure, _ result.Attempt) bool { return failure.Tripped(result.TripMisaligned) },
+	Measured: func(failure, _ result.Attempt) bool { return misaligned(failure) },
 }, {
 	Name: sharedFill, With: "with shared memory filled",
 	Warning: "it passes only if shared memory is not filled",
@@ -43,6 +43,11 @@ var changes = []verdict.Change{{
 	Doubt:    doubt,
 	Mark:     mark,
 }}
+
+// misaligned reports whether the GPU or the driver refused an address that the guard had placed.
+func misaligned(a result.Attempt) bool {
+	return a.Tripped(result.TripMisaligned) || a.Recording.Has(func(p result.Period) bool { return p.Misaligned })
+}
 
 func filledKernels(a result.Attempt) []string {
 	if a.Screening == nil {

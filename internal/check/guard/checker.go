@@ -111,7 +111,7 @@ func (w watch) Read(e *check.Evidence) {
 		return
 	}
 	seen := &result.Screening{
-		Loaded: r.Loaded, Synchronised: r.Processes > 0 && r.NoExitCheck == 0, Allocations: r.Guarded,
+		Loaded: r.Loaded, Synchronised: r.Processes > 0 && r.NoExitCheck+r.Unguarded[DeepBinding] == 0, Allocations: r.Guarded,
 		SeveralStreams: r.SeveralStreams, Hindered: r.IPCRefused || r.OutOfMemory,
 		Unfaithful: result.SetOf(r.Unfaithful...), Filled: r.Filled, Pooled: r.Pooled, PoolSwitch: r.PoolSwitch(),
 	}

@@ -159,7 +159,7 @@ var scenarios = []struct {
 	{name: "a graph", steps: "graph", want: Record{SeveralStreams: true}},
 	{name: "two processes", steps: "fork=1 alloc=8 write=0", want: Record{Processes: 2, Guarded: 2, SeveralStreams: true}},
 
-	{name: "_exit", steps: "fork alloc=16 write=16 _exit", want: Record{Guarded: 1, Trips: unchecked}},
+	{name: "_exit", steps: "fork alloc=16 write=16 _exit", want: Record{Processes: 2, Guarded: 1, Trips: unchecked}},
 	{name: "_exit in a signal handler", steps: "alloc=8 _exit_in_handler", ending: "exit status 10", want: Record{Guarded: 1, NoExitCheck: 1}},
 	{name: "a child leaves its parent's memory alone", steps: "alloc=8 write=8 fork_and_exit kill", ending: "signal: killed",
 		want: Record{Guarded: 1, NoExitCheck: 1}},

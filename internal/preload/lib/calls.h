@@ -57,6 +57,7 @@ typedef uintptr_t word;
   X(cuPointerGetAttributes,        7000, (unsigned count, int *attributes, void **values, CUdeviceptr address)) \
   X(cuPointerSetAttribute,         6000, (const void *value, int attribute, CUdeviceptr address)) \
   X(cuIpcGetMemHandle,             4010, (void *out, CUdeviceptr address)) \
+  X(cuTexObjectCreate,             5000, (void *out, const CUDA_RESOURCE_DESC *resource, const void *sampling, const void *view)) \
   X(cuCtxEnablePeerAccess,         4000, (CUcontext peer, unsigned flags)) \
   X(cuCtxDisablePeerAccess,        4000, (CUcontext peer)) \
   X(cuCtxSynchronize,              2000, (void)) \

@@ -12,8 +12,6 @@ enum {
   TIGHT_ALIGNMENT = 16,
   // JAX's compiler, XLA, refuses a buffer with less.
   XLA_ALIGNMENT = 256,
-  // CUDA promises 256, and that a texture can be bound to the memory, which takes this.
-  DRIVER_ALIGNMENT = 512,
 
   // As a float of any width this is NaN, and as an integer -1: a result that depends on new memory shows it.
   BLANK = 0xFF,

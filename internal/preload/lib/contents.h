@@ -4,6 +4,9 @@
 
 #include "slots.h"
 
+// CUDA promises 256, and that a texture can be bound to the memory, which takes this.
+enum { DRIVER_ALIGNMENT = 512 };
+
 // Returns the start of an allocation in the mapping.
 CUdeviceptr contents_place(const struct mapping *mapping, size_t size);
 

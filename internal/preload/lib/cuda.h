@@ -61,6 +61,8 @@ enum {
   CU_POINTER_ATTRIBUTE_RANGE_START_ADDR = 11,
   CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12,
   CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE = 17,
+  CU_RESOURCE_TYPE_LINEAR = 2,
+  CU_RESOURCE_TYPE_PITCH2D = 3,
   CU_STREAM_CAPTURE_MODE_RELAXED = 2,
   CU_STREAM_NON_BLOCKING = 1,
   CU_STREAM_WAIT_VALUE_GEQ = 0,
@@ -146,6 +148,11 @@ struct dimensions {
 };
 
 // The guard only reads the rest, and leaves out the fields after the last that it needs.
+
+typedef struct {
+  int resType;
+  CUdeviceptr devPtr;  // of linear or pitched memory
+} CUDA_RESOURCE_DESC;
 
 typedef struct {
   CUdeviceptr dst;

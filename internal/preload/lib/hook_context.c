@@ -53,6 +53,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *out, CUdevice device) {
   if (result == CUDA_SUCCESS && in_range(device)) {
     primaries[device].handle = *out;
     primaries[device].holds++;
+    // If no work follows, the record shows that a fault on this GPU was another process's.
+    if (record_wanted()) process_record();
   }
   return result;
 }

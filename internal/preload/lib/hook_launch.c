@@ -16,9 +16,11 @@ static const char *before_launch(CUfunction kernel) {
 }
 
 // Whether the program then looks at a failure can't be seen from here: the CUDA runtime keeps it for cudaGetLastError.
-static CUresult after_launch(const struct launch *launch, const char *name, CUstream stream, CUresult result) {
+static CUresult after_launch(const struct launch *launch, const char *name, CUstream stream, CUresult result,
+                             const void *caller) {
   CUfunction kernel = launch->kernel;
-  if (result == CUDA_SUCCESS && kernel) launches_add(kernel, &launch->dimensions, launch->arguments, capturing());
+  if (result == CUDA_SUCCESS && kernel)
+    launches_add(kernel, &launch->dimensions, launch->arguments, capturing(), caller);
   if (is_fatal_error(result)) return record_launch_result(result, name);
   if (result != CUDA_SUCCESS) {
     if (context_handle_of(stream)) record_failed_launch(result, kernel_name(kernel));
@@ -28,20 +30,20 @@ static CUresult after_launch(const struct launch *launch, const char *name, CUst
   return result;
 }
 
-#define DEFINE_LAUNCH(symbol, default_stream, parameters, arguments, description, named_stream) \
-  CUresult symbol parameters {                                                                  \
-    CUstream fallback = default_stream;                                                         \
-    const struct launch launch = description;                                                   \
-    const char *name = before_launch(launch.kernel);                                            \
-    CUresult result = CUDA_SUCCESS;                                                             \
-    delays_begin_launch(#symbol, STREAM(named_stream), launch.kernel);                          \
-    do {                                                                                        \
-      struct stream *busy = work_begin(STREAM(named_stream), &launch);                          \
-      result = REAL(symbol) arguments;                                                          \
-      work_end(busy);                                                                           \
-    } while (process_gave_back(result));                                                        \
-    delays_end();                                                                               \
-    return after_launch(&launch, name, STREAM(named_stream), result);                           \
+#define DEFINE_LAUNCH(symbol, default_stream, parameters, arguments, description, named_stream)    \
+  CUresult symbol parameters {                                                                     \
+    CUstream fallback = default_stream;                                                            \
+    const struct launch launch = description;                                                      \
+    const char *name = before_launch(launch.kernel);                                               \
+    CUresult result = CUDA_SUCCESS;                                                                \
+    delays_begin_launch(#symbol, STREAM(named_stream), launch.kernel);                             \
+    do {                                                                                           \
+      struct stream *busy = work_begin(STREAM(named_stream), &launch);                             \
+      result = REAL(symbol) arguments;                                                             \
+      work_end(busy);                                                                              \
+    } while (process_gave_back(result));                                                           \
+    delays_end();                                                                                  \
+    return after_launch(&launch, name, STREAM(named_stream), result, __builtin_return_address(0)); \
   }
 
 #define DEFINE_LAUNCHES(symbol, ...)                   \

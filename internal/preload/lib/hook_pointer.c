@@ -1,7 +1,9 @@
 // The hooks that ask about an address. The driver knows a slot's mapping, and the program must hear of its allocation.
 #include "address.h"
+#include "contents.h"
 #include "delays.h"
 #include "hooks.h"
+#include "launch_log.h"
 #include "lock.h"
 #include "process.h"
 
@@ -71,6 +73,21 @@ CUresult cuIpcGetMemHandle(void *out, CUdeviceptr address) {
   record()->ipc_refused = true;
   record_unfaithful("memory can't be shared with another process");
   return CUDA_ERROR_INVALID_VALUE;
+}
+
+// A refusal may be due to where the guard put the allocation. That goes into the log of launches, which tells the tests
+// of a shared process apart.
+CUresult cuTexObjectCreate(void *out, const CUDA_RESOURCE_DESC *resource, const void *sampling, const void *view) {
+  const CUresult result = REAL(cuTexObjectCreate)(out, resource, sampling, view);
+  if (result != CUDA_ERROR_INVALID_VALUE || !resource) return record_result(result);
+  struct place place;
+  const bool has_address =
+      resource->resType == CU_RESOURCE_TYPE_LINEAR || resource->resType == CU_RESOURCE_TYPE_PITCH2D;
+  if (has_address && address_describe(resource->devPtr, &place) && place.allocation.start % DRIVER_ALIGNMENT != 0) {
+    record_unfaithful("an allocation is not aligned for a texture");
+    launch_log_add("misaligned\n");
+  }
+  return result;
 }
 
 #define DEFINE_FOR_OWN_MAPPINGS(symbol, since, n, address)                                        \

@@ -42,7 +42,7 @@ DEFAULT_STREAM_WORK(DEFINE_DEFAULT_STREAM_WORK)
 STREAM_WORK(DEFINE_STREAM_WORK)
 
 static bool accept_kernel_node(const CUDA_KERNEL_NODE_PARAMS *node) {
-  if (node) launches_add(node->func ? node->func : node->kern, &node->dimensions, NULL, true);
+  if (node) launches_add(node->func ? node->func : node->kern, &node->dimensions, NULL, true, NULL);
   return true;
 }
 

@@ -104,9 +104,10 @@ static const char *fields(const char *kind, const char *path, size_t offset, siz
   return asprintf(&text, "%s\t%s\t%zu\t%zu", kind, path, offset, size) < 0 ? NULL : text;
 }
 
-// Reports whether a library's name has one of the starts that cordon gave, each of which a colon follows.
-static bool is_vendors(const char *path) {
-  const char *name = basename(path);
+// cordon gives the starts of their names, each of which a colon follows.
+bool is_vendors_code(const void *address) {
+  const char *path = place_of(address).file;
+  const char *name = basename(path ? path : "");
   const char *start = getenv("CORDON_KERNELS_VENDOR");
   for (const char *end = NULL; start && (end = strchr(start, ':')); start = end + 1) {
     if (strncmp(name, start, end - start) == 0) return true;
@@ -126,8 +127,7 @@ const char *image_in_memory(const void *image, const void *caller) {
   const struct place place = place_of(image);
   if (place.file) return fields(kind_of(place.file), absolute(place.file, path), place.offset, size_of(image));
   // NVIDIA's libraries unpack many megabytes of kernels, which nobody will read.
-  const char *loader = place_of(caller).file;
-  if (loader && is_vendors(loader)) return fields("library", absolute(loader, path), 0, 0);
+  if (is_vendors_code(caller)) return fields("library", absolute(place_of(caller).file, path), 0, 0);
   const int copy = launch_log_new_file(path);
   return copied(copy, path, write(copy, image, size_of(image)), size_of(image));
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "driver.h"
+#include "images.h"
 #include "launch_log.h"
 #include "lock.h"
 #include "process.h"
@@ -45,8 +46,8 @@ struct handle {
 static struct {
   pthread_mutex_t lock;
   void *handles;  // a tree of search.h
-  uint64_t graph_period, unknown_period;
-  _Atomic uint64_t asynchronous_period;
+  uint64_t graph_period;
+  _Atomic uint64_t unknown_period, asynchronous_period;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static uint64_t period(void) { return launch_log()->period + 1; }
@@ -141,21 +142,23 @@ static void add_way(struct handle *kernel, struct way way) {
                  block[2], way.dimensions.shared_bytes, way.sizes, way.uneven, kernel->name);
 }
 
-void launches_add(CUfunction kernel, const struct dimensions *dimensions, void **arguments, bool in_graph) {
+void launches_add(CUfunction kernel, const struct dimensions *dimensions, void **arguments, bool in_graph,
+                  const void *caller) {
   if (!launch_log()) return;
   pthread_mutex_lock(&state.lock);
   struct handle *known = find(kernel);
-  if (known && known->name) {
+  const bool named = known && known->name;
+  if (named) {
     struct way way = {.dimensions = *dimensions};
     add_sizes(&way, known, arguments);
     add_way(known, way);
     known->in_graph |= in_graph;
     if (in_graph) state.graph_period = period();
-  } else if (state.unknown_period != period()) {
-    state.unknown_period = period();
-    launch_log_add("incomplete\tit launched a kernel that was loaded out of cordon's sight\n");
   }
   pthread_mutex_unlock(&state.lock);
+  // NVIDIA's libraries load some kernels by private calls of the driver, and those are not the project's.
+  if (!named && !is_vendors_code(caller) && atomic_exchange(&state.unknown_period, period()) != period())
+    launch_log_add("unknown\n");
 }
 
 static void add_if_in_graph(const void *node, VISIT visit, int depth) {

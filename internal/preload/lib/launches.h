@@ -13,8 +13,10 @@ void launches_loaded(const void *module, const char *image);
 // that it is a CUkernel, which serves every context, and not a CUfunction.
 void launches_derived(const void *handle, const void *from, const char *name, bool portable);
 
-// A kernel has been launched, or put into a graph. Its arguments may be NULL.
-void launches_add(CUfunction kernel, const struct dimensions *dimensions, void **arguments, bool in_graph);
+// A kernel has been launched, or put into a graph. Its arguments may be NULL, and so may the caller, which is an
+// address in the code that launched it.
+void launches_add(CUfunction kernel, const struct dimensions *dimensions, void **arguments, bool in_graph,
+                  const void *caller);
 
 // A graph has been launched.
 void launches_add_graph(void);

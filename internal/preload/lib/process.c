@@ -133,11 +133,15 @@ static void after_fork(void) {
 
 static void watch_forks(void) { pthread_atfork(NULL, NULL, after_fork); }
 
-static void arrange_check_at_exit(void) {
+struct record *process_record(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, watch_forks);
+  return record();
+}
+
+static void arrange_check_at_exit(void) {
   user = getpid();
-  record()->exit_check_due = true;
+  process_record()->exit_check_due = true;
   // Handlers run last to first, and the CUDA runtime has registered its own by now, so it is still up for ours.
   atexit(check_at_exit);
 }

@@ -28,3 +28,6 @@ bool process_gave_back(CUresult result);
 
 // Notes a library that is loaded with RTLD_DEEPBIND, and so finds the driver's functions before the guard's.
 void process_binds_deeply(void);
+
+// Returns the process's record, and sees to it that a forked child makes its own.
+struct record *process_record(void);

@@ -289,3 +289,5 @@ CUresult cuGetProcAddress(const char *name, void **found, int version, uint64_t 
 CUresult cuGetProcAddress_v2(const char *name, void **found, int version, uint64_t flags, int *status) {
   return cuGetProcAddress(name, found, version, flags);
 }
+
+CUresult standin_private_function(CUfunction *out, const char *name) { return cuModuleGetFunction(out, NULL, name); }

@@ -21,6 +21,7 @@ EXPORT CUresult cuCtxSetCurrent(CUcontext context);
 // What a test may ask of the stand-in itself.
 EXPORT size_t standin_bytes_in_use(CUdevice device);
 EXPORT int standin_device_waits(void);
+EXPORT CUresult standin_private_function(CUfunction *out, const char *name);
 EXPORT int standin_sets(void);
 EXPORT void standin_hold(CUstream stream, bool held);  // as if its kernel were waiting for the host
 EXPORT int standin_access(CUdeviceptr address, CUdevice device);

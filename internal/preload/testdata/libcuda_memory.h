@@ -162,3 +162,6 @@ CUresult cuPointerSetAttribute(const void *value, int attribute, CUdeviceptr add
   return swap_block(address, NULL).mapped ? NOT_SUPPORTED : 0;
 }
 CUresult cuIpcGetMemHandle(void *out, CUdeviceptr address) { return swap_block(address, NULL).mapped; }
+CUresult cuTexObjectCreate(void *out, const CUDA_RESOURCE_DESC *resource, const void *sampling, const void *view) {
+  return resource->devPtr % 512 ? CUDA_ERROR_INVALID_VALUE : 0;
+}

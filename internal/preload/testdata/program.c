@@ -109,6 +109,7 @@ STEP(destroy_stream) { OK(cuStreamDestroy_v2(stream)); }
 STEP(capture) { OK(cuStreamBeginCapture_v2(stream, 0)); }
 STEP(end_capture) { EXPECT(cuStreamEndCapture(stream, NULL) == n); }
 STEP(ipc) { EXPECT(cuIpcGetMemHandle(NULL, buffer) == n); }
+STEP(texture) { OK(cuTexObjectCreate(NULL, &(CUDA_RESOURCE_DESC){CU_RESOURCE_TYPE_LINEAR, buffer + n}, NULL, NULL)); }
 STEP(end_with) { OK(launch_with(cuLaunchKernel, "end_with", n, 1)); }
 STEP(sync_stream) { OK(cuStreamSynchronize(stream)); }
 STEP(hold) { standin_hold(held = stream, true); }

@@ -36,6 +36,14 @@ STEP(read_as_runtime) {
   OK(cuLaunchKernel((word)function, 1, 1, 1, 1, 1, 1, 0, 0, (word)parameters, 0));
 }
 
+// Launches a kernel whose handle came by a way that the library does not watch.
+STEP(read_unseen) {
+  CUfunction kernel = NULL;
+  void *parameters[] = {&buffer};
+  OK(standin_private_function(&kernel, "read"));
+  OK(cuLaunchKernel((word)kernel, 1, 1, 1, 1, 1, 1, 0, 0, (word)parameters, 0));
+}
+
 STEP(read_with_threads) { OK(launch_with(cuLaunchKernel, "read", buffer, n)); }
 STEP(launch_shared) { OK(launch_with(cuLaunchKernel, "show_static_shared", buffer, 1)); }
 
