@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/internal/plan"
 	"github.com/cordon-ci/cordon/internal/result"
 	"github.com/cordon-ci/cordon/suites"
@@ -103,7 +104,7 @@ func (s *Slot) parentFor(j Job) *parent {
 		s.dropParent()
 		return s.adopt(spare[0])
 	}
-	rerun := j.Purpose != result.First
+	rerun := j.Purpose != result.First || j.Tests[0].Isolate == config.PerBatch && !j.Changes.Has(result.Batch)
 	if rerun && !missedBefore {
 		s.missed = key
 		return nil // one rerun is not worth a parent, but more may follow a second

@@ -126,7 +126,7 @@ class Runner(Collector):
         # Two processes that make the same file at import would trip over each other.
         self.creations = None
         if request.mode == "serve" and not cordon_files.may_collect(request):
-            self.creations = cordon_files.Creations(request, lambda _: cordon_files.await_listing(request))
+            self.creations = cordon_files.Creations(request, lambda path: cordon_files.await_turn_to_make(request, path))
 
     def collected_too_little(self) -> bool:
         """Reports whether pytest ended before any test, which the files that were left out may explain."""

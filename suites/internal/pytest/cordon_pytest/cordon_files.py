@@ -60,6 +60,12 @@ def await_listing(request: Request) -> Listing:
         return Listing(**json.load(file))
 
 
+def await_turn_to_make(request: Request, path: str) -> None:
+    """Lets the listing go first. A folder, such as a plugin's, is whole at once, but a file only when that has ended."""
+    while not may_collect(request) and not os.path.isdir(path):
+        time.sleep(0.01)
+
+
 def mention(files: set[str], text: str) -> bool:
     """Reports whether any of the files holds the text."""
     return any(text.encode() in Path(file).read_bytes() for file in files)
