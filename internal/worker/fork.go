@@ -104,8 +104,7 @@ func (s *Slot) parentFor(j Job) *parent {
 		s.dropParent()
 		return s.adopt(spare[0])
 	}
-	rerun := j.Purpose != result.First || j.Tests[0].Isolate == config.PerBatch && !j.Changes.Has(result.Batch)
-	if rerun && !missedBefore {
+	if j.Purpose != result.First && !missedBefore {
 		s.missed = key
 		return nil // one rerun is not worth a parent, but more may follow a second
 	}
@@ -114,10 +113,16 @@ func (s *Slot) parentFor(j Job) *parent {
 	if _, failed := x.unforkable.Load(key); failed || mode == suites.Afresh {
 		return nil
 	}
-	if s.adopt(s.startParent(j, key, mode)); rerun {
+	if s.adopt(s.startParent(j, key, mode)); j.isRerun() {
 		return nil // it can be over before the parent is ready
 	}
 	return s.parent
+}
+
+// isRerun reports whether the job follows an earlier attempt, or a batch that went wrong.
+func (j Job) isRerun() bool {
+	leftItsBatch := j.Tests[0].Isolate == config.PerBatch && !j.Changes.Has(result.Batch)
+	return j.Purpose != result.First || leftItsBatch
 }
 
 // startParent returns nil if it can't. Starting afresh will meet the same error, and report it.
