@@ -154,13 +154,14 @@ func TestTheVictimsOfAPolluterRecurInOneBatch(t *testing.T) {
 	s := sharedStory(t, config.PerBatch, verdict.Policy{}, "A", "B", "C", "D")
 	s.on(Begin{}, "first A+B+C+D")
 	s.on(s.endsInOrder("A+B+C+D", "B", "C"), "A passed", "D passed", "confirm B")
-	for range 2 {
-		s.on(s.ends("B", pass), "confirm C")
-		s.on(s.ends("C", pass), "recur A+B+C")
-		s.on(s.endsInOrder("A+B+C", "B", "C"), "confirm B")
-	}
-	s.on(s.ends("B", pass), "B passed", "confirm C")
-	s.on(s.ends("C", pass), "probe B+C")
+	s.on(s.ends("B", pass), "confirm C")
+	s.on(s.ends("C", pass), "recur A+B+C")
+	s.on(s.endsInOrder("A+B+C", "B", "C"), "confirm B")
+	s.on(s.ends("B", pass), "confirm C")
+	s.on(s.ends("C", pass), "confirm B")
+	s.on(s.ends("B", pass), "confirm C")
+	s.on(s.ends("C", pass), "recur A+B+C")
+	s.on(s.endsInOrder("A+B+C", "B", "C"), "B passed", "probe B+C")
 	s.on(s.endsInOrder("B+C", "C"), "C passed")
 }
 

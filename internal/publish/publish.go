@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/cordon-ci/cordon/internal/atomicfile"
 	"github.com/cordon-ci/cordon/internal/config"
@@ -60,8 +62,13 @@ func CheckReplaceable(s *config.Settings) error {
 // Check finds out, before a run, whether its reports can be written.
 func Check(s *config.Settings) error {
 	var errs []error
+	flags := map[string]string{} // by path
 	for _, r := range reports(nil, s) {
-		errs = append(errs, atomicfile.Check(r.path))
+		path, _ := filepath.Abs(r.path)
+		if other := flags[path]; other != "" && !strings.HasPrefix(path, "/dev/") {
+			errs = append(errs, fmt.Errorf("%s and %s both name %s; give each a file of its own", other, r.flag, r.path))
+		}
+		flags[path], errs = r.flag, append(errs, atomicfile.Check(r.path))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return result.Usage(err)

@@ -9,11 +9,13 @@ package secret
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Set is the secrets of a run. It is safe for concurrent use, and nil is an empty one.
@@ -129,20 +131,44 @@ func (s *Set) addPattern(name, before, value string) {
 	}
 }
 
-// encodings returns the value as it is, and as a URL, JSON, Python and a shell write it.
+// notInFolderName matches what pytest replaces when it names a test's folder.
+var notInFolderName = regexp.MustCompile(`\W`)
+
+// encodings returns the value as it is, and as a URL, JSON, Python, pytest and a shell write it.
 func encodings(value string) []string {
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // any string can be encoded
+	inJSON := strings.TrimSuffix(quoted.String()[1:], "\"\n")
+	inID := inASCII(strings.ReplaceAll(value, `\`, `\\`), `\x%02x`)
 	return []string{
 		value,
 		url.QueryEscape(value),
-		strings.TrimSuffix(quoted.String()[1:], "\"\n"),
+		inJSON,
+		inASCII(inJSON, `\u%04x`),
+		inID,
+		notInFolderName.ReplaceAllString(inID, "_"),
 		strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(value),
 		strings.ReplaceAll(value, `\`, `\\`),
 		strings.ReplaceAll(value, `'`, `'\''`),
 	}
+}
+
+// inASCII escapes other characters as Python does, those of Latin-1 in the given format.
+func inASCII(text, latin1 string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		switch {
+		case r <= unicode.MaxASCII:
+			escaped.WriteRune(r)
+		case r <= unicode.MaxLatin1:
+			fmt.Fprintf(&escaped, latin1, r)
+		default:
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		}
+	}
+	return escaped.String()
 }
 
 // known returns the patterns so far.

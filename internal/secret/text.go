@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"iter"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -17,13 +18,13 @@ type match struct{ start, value, end int }
 // find returns the secrets in text, in order. Those that overlap are joined.
 func find(patterns []pattern, text string) []match {
 	var all []match
-	abbreviates := strings.Contains(text, ellipsis)
+	ends, beginnings := cuts(text)
 	for _, p := range patterns {
 		for start := range indexes(text, p.text) {
 			all = append(all, match{start, start + p.valueStart, start + len(p.text)})
 		}
-		if p.valueStart == 0 && len(p.text) > shortestPiece && abbreviates {
-			all = append(all, findPieces(p.text, text)...)
+		if p.valueStart == 0 && len(p.text) > shortestPiece {
+			all = append(all, findPieces(p.text, text, ends, beginnings)...)
 		}
 	}
 	slices.SortFunc(all, func(a, b match) int { return cmp.Compare(a.value, b.value) })
@@ -58,23 +59,38 @@ const (
 	shortestPiece = 8 // a shorter one may be there by chance
 )
 
-// findPieces returns the pieces of the secret that are next to an ellipsis.
-func findPieces(secret, text string) (pieces []match) {
-	for before := range indexes(text, ellipsis) {
-		start := before - shortestPiece + 1
-		for start > 0 && strings.Contains(secret, text[start-1:before]) {
+// cutFolder matches the folder of a test whose name pytest has cut to 30 characters, and numbered.
+var cutFolder = regexp.MustCompile(`/(test\w{26})\d`)
+
+// cuts returns where in a text a piece of a secret may end, and where one may begin.
+func cuts(text string) (ends, beginnings []int) {
+	for at := range indexes(text, ellipsis) {
+		ends, beginnings = append(ends, at), append(beginnings, at+len(ellipsis))
+	}
+	for _, m := range cutFolder.FindAllStringSubmatchIndex(text, -1) {
+		ends = append(ends, m[3])
+	}
+	return ends, beginnings
+}
+
+// findPieces returns the pieces of the secret that are next to a cut.
+func findPieces(secret, text string, ends, beginnings []int) (pieces []match) {
+	for _, end := range ends {
+		start := end - shortestPiece + 1
+		for start > 0 && strings.Contains(secret, text[start-1:end]) {
 			start--
 		}
-		if before-start >= shortestPiece {
-			pieces = append(pieces, match{start, start, before})
+		if end-start >= shortestPiece {
+			pieces = append(pieces, match{start, start, end})
 		}
-		after := before + len(ellipsis)
-		end := after + shortestPiece - 1
-		for end < len(text) && strings.Contains(secret, text[after:end+1]) {
+	}
+	for _, start := range beginnings {
+		end := start + shortestPiece - 1
+		for end < len(text) && strings.Contains(secret, text[start:end+1]) {
 			end++
 		}
-		if end-after >= shortestPiece {
-			pieces = append(pieces, match{before, after, end})
+		if end-start >= shortestPiece {
+			pieces = append(pieces, match{start - len(ellipsis), start, end})
 		}
 	}
 	return pieces

@@ -21,6 +21,9 @@ type Change struct {
 	// Measured reports whether a measurement blames it for a failure, given a pass without it.
 	// It is asked only if the change is a Likely cause.
 	Measured func(failure, pass result.Attempt) bool
+	// MorePasses is how many more times the test must then pass without the change, if the
+	// measurement shows only that the change could have been the cause.
+	MorePasses int
 	// Doubt says why it may have caused a pass or a skip, or "".
 	Doubt func(result.Attempt) string
 	// SkipClears is set if it takes away what the user asked the test to have. A skip

@@ -68,27 +68,51 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 	case !suspects[0].clearedBy(without), failsAtTheEndToo(failure, without):
 		return q.stand(failure)
 	case likely && q.measurementBlames(suspects[0], failure, without):
-		return q.blame(proof{suspects[0], failure})
+		p := proof{suspects[0], failure}
+		for range p.MorePasses {
+			if !q.passesWithout(p, failure) {
+				return false
+			}
+		}
+		return q.blame(p)
 	}
 	p := q.narrow(failure, suspects)
-	for range p.turnsLeft() {
-		if again := q.run(rerun{purpose: result.Recur}.after(p.with)); !q.fails(again) {
-			return q.stand(failure)
+	for turn := range p.turnsLeft() {
+		first, second := q.failsWith, q.passesWithout
+		if turn%2 == 1 { // or a test that fails every other time would get through
+			first, second = second, first
 		}
-		if without = q.try(takeAway(p.Change).after(p.with)); q.fails(without) {
-			return q.stand(without)
-		} else if !p.clearedBy(without) {
-			return q.stand(failure)
+		if !first(p, failure) || !second(p, failure) {
+			return false
 		}
 	}
 	q.inspectFailure(p)
 	return q.blame(p)
 }
 
+// failsWith runs the test with a change again. Unless it fails, the failure stands.
+func (q *inquiry) failsWith(p proof, failure result.Attempt) bool {
+	return q.fails(q.run(rerun{purpose: result.Recur}.after(p.with))) || q.stand(failure)
+}
+
+// passesWithout runs the test without a change again. Unless it passes, a failure stands.
+func (q *inquiry) passesWithout(p proof, failure result.Attempt) bool {
+	without := q.try(takeAway(p.Change).after(p.with))
+	if q.fails(without) {
+		return q.stand(without)
+	}
+	return p.clearedBy(without) || q.stand(failure)
+}
+
 // failsAtTheEndToo reports whether a test made its process fail at the end, and then seemed to
 // pass in a shared process that failed there too.
 func failsAtTheEndToo(alone, shared result.Attempt) bool {
 	return alone.EndFailure != "" && shared.EndFailure != ""
+}
+
+// repeatsEndFailure reports whether that is so of a pass and any of the test's own failures.
+func (q *inquiry) repeatsEndFailure(pass result.Attempt) bool {
+	return slices.ContainsFunc(q.attempts, func(a result.Attempt) bool { return a.Red() && !a.Shared() && failsAtTheEndToo(a, pass) })
 }
 
 // clearBoth judges a failure that came again with fewer changes. What clears the second
@@ -185,7 +209,7 @@ func (q *inquiry) tally(a result.Attempt) {
 	}
 	switch q.latest = a; {
 	case q.pass != nil:
-	case passes(a) && !q.fails(a):
+	case passes(a) && !q.fails(a) && !q.repeatsEndFailure(a):
 		q.pass = &a
 	default:
 		q.tries++

@@ -76,4 +76,5 @@ var sharedFolder = Change{
 		}
 		return failure.Signs.Has(result.FolderChanged) && pass.Signs.Has(result.FolderChanged)
 	},
+	MorePasses: 9, // a test that fails half the time gets through ten once in a thousand
 }

@@ -123,7 +123,7 @@ func skipVendor(found []result.Finding) []string {
 }
 
 // inTurns is how a test ends the proof that a change makes it fail.
-const inTurns = ", recur: failed, confirm: passed, recur: failed, confirm: passed"
+const inTurns = ", recur: failed, confirm: passed, confirm: passed, recur: failed"
 
 // tell answers each attempt that Decide asks for as the story says, and checks the verdict.
 // The first step names the conditions. Each later one names the attempt's purpose or

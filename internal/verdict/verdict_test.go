@@ -1,6 +1,7 @@
 package verdict_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/cordon-ci/cordon/internal/result"
@@ -70,8 +71,8 @@ func TestEveryChangeIsJudgedByOneProcedure(t *testing.T) {
 			{plain, begin + "failed", result.Failed, ""},
 			{plain, begin + "passed" + with + "passed", result.Failed, "did not recur"},
 			{plain, begin + "passed" + with + "failed" + without + "crashed", result.Crashed, ""},
-			{plain, begin + "passed" + with + "failed" + without + "passed" + with + "passed", result.Failed, "did not recur"},
-			{plain, begin + "passed" + with + "failed" + without + "passed" + with + "failed" + without + "failed", result.Failed, ""},
+			{plain, begin + "passed" + with + "failed" + without + "passed" + without + "passed" + with + "passed", result.Failed, "did not recur"},
+			{plain, begin + "passed" + with + "failed" + without + "passed" + without + "failed", result.Failed, ""}, // every other time
 			{plain, begin + "passed" + inTurns, result.Passed, "pass"},
 		})
 	}
@@ -100,15 +101,16 @@ func TestAMeasurementBlamesNeighboursAndWordsDoNot(t *testing.T) {
 		{plain, "gpu: failed xid, confirm: passed, recur: passed", result.Failed, "did not recur"},
 		{plain, "gpu: failed fault mps, confirm: passed", result.Passed, "whose fault reached it"},
 		{plain, "gpu: failed number, confirm -gpu_uuids: passed" + inTurns, result.Passed, "as numbers"},
-		{plain, "entry: failed writes, confirm -shared_dir: passed writes", result.Passed, "shares a folder"},
+		{plain, "entry: failed writes, confirm -shared_dir: passed writes" + strings.Repeat(", confirm: passed", 9), result.Passed, "shares a folder"},
+		{plain, "entry: failed writes, confirm: passed writes, confirm: passed, confirm: failed", result.Failed, ""},
 		{plain, "entry: failed writes, confirm: passed, recur: passed", result.Failed, "did not recur"},
-		{plain, "entry: failed port-taken, confirm: passed listens", result.Passed, "or a port"},
+		{plain, "entry: failed port-taken, confirm: passed listens" + strings.Repeat(", confirm: passed", 9), result.Passed, "or a port"},
 		{plain, "entry: failed port-taken, confirm: passed, recur: passed", result.Failed, "did not recur"},
 	})
 }
 
 func TestASkipClearsOnlyAFailureThatCameApartFromItsFile(t *testing.T) {
-	const skipsInTurns = ", confirm: skipped, recur: failed, confirm: skipped, recur: failed, confirm: skipped"
+	const skipsInTurns = ", confirm: skipped, recur: failed, confirm: skipped, confirm: skipped, recur: failed"
 	tellAll(t, []tale{
 		{plain, "fast: failed, confirm: skipped", result.Failed, "skipped itself"},
 		{plain, "tool: failed, confirm: skipped", result.Failed, "skipped itself"},
@@ -144,7 +146,7 @@ func TestADiagnosisNamesTheKernel(t *testing.T) {
 }
 
 func TestAFindingThatPoolsCanCauseIsOnlyAFailure(t *testing.T) {
-	const twice = ", recur: passed capturing, confirm: passed, recur: passed capturing, confirm: passed"
+	const twice = ", recur: passed capturing, confirm: passed, confirm: passed, recur: passed capturing"
 	for _, c := range []struct {
 		story   string
 		status  result.Status
@@ -188,7 +190,7 @@ func TestTheGuardScreensAndAToolJudges(t *testing.T) {
 	const on, off, alone = result.GuardOn, result.GuardOff, result.GuardLeftAlone
 	const (
 		onlyGuarded = ", confirm -guard: passed, confirm +guard -pools_off: failed" + inTurns
-		onlyFaults  = ", confirm -guard: passed, confirm +guard: failed fault, recur: failed fault, confirm: passed, recur: failed fault, confirm: passed"
+		onlyFaults  = ", confirm -guard: passed, confirm +guard: failed fault, recur: failed fault, confirm: passed, confirm: passed, recur: failed fault"
 	)
 	skipping, retrying, bare := tools, tools, verdict.Policy{Diagnose: true}
 	skipping.SkipKernels, retrying.Retries = skipVendor, 2
