@@ -81,7 +81,8 @@ func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
 func TestASuppressedFaultDoesNotExplainAnXidOfAPlainRun(t *testing.T) {
 	for plain, want := range map[string]result.ExitCode{"0": 1, "another test": 0} {
 		run := result.Run{Tests: tests("passed")}
-		run.Tests[0].Attempts = []result.Attempt{attempt(first("tool"), "failed excused")}
+		inspection := result.Conditions{Purpose: result.Inspect, Tool: result.Tool{ToolName: "memcheck"}}
+		run.Tests[0].Attempts = []result.Attempt{attempt(first("tool"), "failed excused"), attempt(inspection, "failed fault")}
 		xid := verdict.PossibleIncident{Fault: true, Plain: []string{plain}, Incident: result.Incident{Suspects: []string{"0"}}}
 		if verdict.Conclude(&run, verdict.Gates{}, []verdict.PossibleIncident{xid}); run.ExitCode != want {
 			t.Errorf("when %q ran plainly, the exit code is %d, want %d", plain, run.ExitCode, want)

@@ -131,8 +131,9 @@ func recurs(f result.Finding, seen []result.Finding) bool {
 func (s PossibleIncident) faultExplainedBy(r *result.Result, a result.Attempt) bool {
 	provoked := !a.Red() && (a.Fault == result.AssertFault || slices.Contains(a.Xids, result.AssertXid))
 	_, tripped := tripOf(a)
+	checked := tripped || a.ToolName != "" || excusedFatal(a) != nil
 	switch {
-	case (tripped || excusedFatal(a) != nil) && !r.Status.Red() && slices.Contains(s.Plain, r.ID):
+	case checked && !r.Status.Red() && slices.Contains(s.Plain, r.ID):
 		return false
 	case tripped && (s.Trip || brokeMemory(a)):
 		return true // and that was judged
