@@ -49,9 +49,15 @@ func junitOptions(s *config.Settings) junit.Options {
 }
 
 // CheckReplaceable returns an error if a report would take the place of something
-// that is not one. It changes nothing on disk.
+// that is not one, or of another of this run's. It changes nothing on disk.
 func CheckReplaceable(s *config.Settings) error {
+	flags := map[string]string{} // by path
 	for _, r := range reports(nil, s) {
+		path, _ := filepath.Abs(r.path)
+		if other := flags[path]; other != "" && !strings.HasPrefix(path, "/dev/") {
+			return result.Usage(fmt.Errorf("%s and %s both name %s; give each a file of its own", other, r.flag, r.path))
+		}
+		flags[path] = r.flag
 		if err := checkReplaceable(r.path); err != nil {
 			return result.Usage(fmt.Errorf("%s: %w", r.flag, err))
 		}
@@ -62,13 +68,8 @@ func CheckReplaceable(s *config.Settings) error {
 // Check finds out, before a run, whether its reports can be written.
 func Check(s *config.Settings) error {
 	var errs []error
-	flags := map[string]string{} // by path
 	for _, r := range reports(nil, s) {
-		path, _ := filepath.Abs(r.path)
-		if other := flags[path]; other != "" && !strings.HasPrefix(path, "/dev/") {
-			errs = append(errs, fmt.Errorf("%s and %s both name %s; give each a file of its own", other, r.flag, r.path))
-		}
-		flags[path], errs = r.flag, append(errs, atomicfile.Check(r.path))
+		errs = append(errs, atomicfile.Check(r.path))
 	}
 	if err := errors.Join(errs...); err != nil {
 		return result.Usage(err)

@@ -7,6 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Generator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -126,7 +127,7 @@ class Runner(Collector):
         # Two processes that make the same file at import would trip over each other.
         self.creations = None
         if request.mode == "serve" and not cordon_files.may_collect(request):
-            self.creations = cordon_files.Creations(request, lambda path: cordon_files.await_turn_to_make(request, path))
+            self.creations = cordon_files.Creations(request, partial(cordon_files.await_turn_to_make, request))
 
     def collected_too_little(self) -> bool:
         """Reports whether pytest ended before any test, which the files that were left out may explain."""

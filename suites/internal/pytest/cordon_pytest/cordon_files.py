@@ -61,7 +61,7 @@ def await_listing(request: Request) -> Listing:
 
 
 def await_turn_to_make(request: Request, path: str) -> None:
-    """Lets the listing go first. A folder, such as a plugin's, is whole at once, but a file only when that has ended."""
+    """Lets the listing go first. A folder is whole at once, but a file only when the listing has ended."""
     while not may_collect(request) and not os.path.isdir(path):
         time.sleep(0.01)
 
