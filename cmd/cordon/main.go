@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime/debug"
 	"strings"
 
 	"github.com/cordon-ci/cordon/internal/gpu"
@@ -16,15 +15,10 @@ import (
 	"github.com/cordon-ci/cordon/isolate"
 )
 
-// memoryTarget makes the collector work harder before a run of 100,000 tests
-// reaches 300 MiB. It is no limit.
-const memoryTarget = 240 << 20
-
 func main() {
 	isolate.Main()
 	ranks.Main()
 	gpu.Main()
-	debug.SetMemoryLimit(memoryTarget)
 
 	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	var code exitCode
