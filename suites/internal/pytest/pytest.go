@@ -78,6 +78,7 @@ type tree struct {
 	tests     map[string]address // by name
 	coverage  bool               // pytest-cov is measuring
 	snapshots bool               // syrupy would fail the session for one that is unused
+	skipped   []string           // the files that every process is to see skipped
 	unsafe    string             // why a parent can't fork once it has collected
 	preload   []string           // the packages that it may import instead, by size
 	parents   framework.Parents
@@ -133,7 +134,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 		case "listed":
 			l.Notes = collectingRaised(raised)
 			l.Files = r.Libraries
-			l.Deselected, p.coverage = r.Deselected, r.Coverage
+			l.Deselected, p.coverage, p.skipped = r.Deselected, r.Coverage, r.Skipped
 			for i := range l.Cases {
 				l.Cases[i].Files = r.Files
 			}
@@ -153,7 +154,7 @@ func (p *tree) List(exec framework.Exec) (framework.Listing, error) {
 }
 
 func (p *tree) Command(l framework.Launch) (isolate.Command, error) {
-	return p.command(l, request{Mode: "run", Fed: l.Fed, Enough: l.Enough.Seconds(), MaxFail: l.MaxFail, Slowdown: l.Slowdown})
+	return p.command(l, request{Mode: "run", Fed: l.Fed, Enough: l.Enough.Seconds(), MaxFail: l.MaxFail, Slowdown: l.Slowdown, Skipped: p.skipped})
 }
 
 func (p *tree) Judge(l framework.Launch, r framework.ProcessResult) []framework.Outcome {

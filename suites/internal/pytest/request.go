@@ -40,6 +40,7 @@ type request struct {
 	Sharded  bool      `json:"sharded,omitempty"`
 	Seed     uint32    `json:"seed"`
 	Fatal    []int     `json:"fatal_errors"`
+	Skipped  []string  `json:"skipped_files,omitempty"`
 }
 
 // seed is the run's one seed for pytest-randomly. Parents start beside the
@@ -74,6 +75,7 @@ type record struct {
 	Made       []string // by collecting, outside TMPDIR
 	Libraries  []string // the shared libraries that collecting loaded
 	Files      []string // the project's modules and settings
+	Skipped    []string `json:"skipped_files"` // as in a request
 }
 
 func (p *tree) command(l framework.Launch, r request) (isolate.Command, error) {

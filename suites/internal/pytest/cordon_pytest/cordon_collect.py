@@ -104,6 +104,7 @@ class Lister(Collector):
             items=len(session.items),
             made=made,
             files=sorted(files),
+            skipped_files=self.skipped_files(session.config),
             libraries=sorted(cordon_files.loaded_libraries(self.began)),
         )
         if not entangled and not coverage and not made:
@@ -111,6 +112,13 @@ class Lister(Collector):
             atexit._run_exitfuncs()
             os._exit(0)
         return True
+
+    def skipped_files(self, config: pytest.Config) -> list[str]:
+        """Returns the files that were skipped whole, if a conftest has a say in how the session ends."""
+        plugins = config.pluginmanager.get_plugins()
+        if not any(cordon_fork.is_conftest_with(plugin, "sessionfinish") for plugin in plugins):
+            return []
+        return [str(config.rootpath / report.fspath) for report in self.uncollected if report.skipped]
 
 
 class Runner(Collector):
@@ -120,7 +128,8 @@ class Runner(Collector):
         super().__init__(request)
         # The arguments stay as they were for the listing, since they decide the
         # rootdir, the conftests and so the ids. Collection is pruned instead.
-        files = set() if request.collect_all or request.fed else {Path(test.path) for test in request.tests}
+        paths = [*(test.path for test in request.tests), *request.skipped_files]
+        files = set() if request.collect_all or request.fed or not request.tests else set(map(Path, paths))
         self.wanted = files.union(*(file.parents for file in files))
         self.running = False
         self.all_items: list[pytest.Item] = []  # what session.items would hold under pytest
@@ -177,7 +186,7 @@ class Runner(Collector):
         # Other files' collection errors have entries of their own.
         session.testsfailed, session.testscollected = 0, len(session.items)
         if terminal := session.config.pluginmanager.getplugin("terminalreporter"):
-            terminal.stats.clear()
+            terminal.stats = {kind: reports for kind, reports in terminal.stats.items() if kind == "skipped"}
         session.config.pluginmanager.register(Recorder(self.request, requested))
         session.config.pluginmanager.register(SharedTeardown(self.request))
         if self.request.is_shared:

@@ -72,11 +72,14 @@ def is_entangled(config: pytest.Config) -> bool:
 
 
 def _undoes_setup(plugin: object) -> bool:
-    def has(*hooks: str) -> bool:
-        return any(hasattr(plugin, "pytest_" + hook) for hook in hooks)
+    sets_up = is_conftest_with(plugin, "configure", "sessionstart")
+    return sets_up and is_conftest_with(plugin, "unconfigure", "sessionfinish")
 
+
+def is_conftest_with(plugin: object, *hooks: str) -> bool:
+    """Reports whether a plugin is a conftest that has any of these hooks."""
     conftest = str(getattr(plugin, "__file__", "")).endswith("conftest.py")
-    return conftest and has("configure", "sessionstart") and has("unconfigure", "sessionfinish")
+    return conftest and any(hasattr(plugin, "pytest_" + hook) for hook in hooks)
 
 
 def _temporary_files() -> set[str]:

@@ -41,6 +41,7 @@ class Request:
     seed: int  # for a plugin that seeds a whole run, or 0 if each process is to draw its own
     fatal_errors: list[int]  # the CUDA errors after which the process can no longer use the GPU
     sharded: bool  # the run is one shard of several
+    skipped_files: list[str]  # to collect too, since a conftest may fail the session for their skips
     collect_all: bool = False  # and not only the tests' files
 
     @staticmethod
@@ -60,6 +61,7 @@ class Request:
             seed=data["seed"],
             fatal_errors=data["fatal_errors"],
             sharded=data.get("sharded", False),
+            skipped_files=data.get("skipped_files", []),
         )
 
     @property
