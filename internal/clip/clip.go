@@ -6,22 +6,30 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strconv"
 )
 
 // Mark matches what stands for the middle of a text that was cut.
-var Mark = regexp.MustCompile(`\n\[\.\.\. cordon cut \d+ bytes here \.\.\.\]\n`)
+var Mark = regexp.MustCompile(`\n\[\.\.\. cordon cut (\d+) bytes here \.\.\.\]\n`)
 
 func gap(bytes int64) string {
 	return fmt.Sprintf("\n[... cordon cut %d bytes here ...]\n", bytes)
 }
 
-// String returns s, with its middle cut out if it is longer than limit.
+// String returns s, with its middle cut out if it is longer than limit. The mark
+// also counts what earlier cuts took from that middle.
 func String(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
 	half := limit / 2
-	return s[:half] + gap(int64(len(s)-2*half)) + s[len(s)-half:]
+	middle := s[half : len(s)-half]
+	cut := int64(len(middle))
+	for _, earlier := range Mark.FindAllStringSubmatch(middle, -1) {
+		bytes, _ := strconv.ParseInt(earlier[1], 10, 48) // at most 2⁴⁷, so that the sum can't overflow
+		cut += bytes - int64(len(earlier[0]))
+	}
+	return s[:half] + gap(cut) + s[len(s)-half:]
 }
 
 // File reads the file as String would cut it, without reading its middle.

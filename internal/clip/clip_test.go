@@ -75,3 +75,10 @@ func TestMarkMatchesJustTheGap(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestASecondCutCountsTheFirst(t *testing.T) {
+	text := strings.Repeat("0123456789", 1000)
+	if got, want := String(String(text, 500), 20), String(text, 20); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -98,17 +98,27 @@ func (g Group) title() string {
 	return g.Cause
 }
 
-// leadingPlace is how the messages of C++ frameworks begin.
-var leadingPlace = regexp.MustCompile(`^(\S+):(\d+): `)
+var (
+	// leadingPlace begins a failure of a C++ framework, and each step of pytest's account of a failed import.
+	leadingPlace = regexp.MustCompile(`(?m)^(\S+):(\d+): `)
+	// dumpedFrame is a line of the stack that Python dumps at a crash or a hang, innermost first.
+	dumpedFrame = regexp.MustCompile(`(?m)^  File "(.+)", line (\d+) in `)
+)
 
 // FailingLine returns the line at which a test failed or, if that is not known, the one that defines it.
 func FailingLine(r *result.Result) (file string, line int) {
 	if r.FailedAt != nil {
 		return r.FailedAt.File, r.FailedAt.Line
 	}
-	if m := leadingPlace.FindStringSubmatch(r.Message); m != nil && filepath.Base(m[1]) == filepath.Base(r.File) {
-		line, _ = strconv.Atoi(m[2])
-		return r.File, line
+	places := leadingPlace.FindAllStringSubmatch(r.Message, -1)
+	if r.Status == result.Crashed || r.Status == result.Timeout {
+		places = append(places, dumpedFrame.FindAllStringSubmatch(ReadLog(r.Log, foldable), -1)...)
+	}
+	for _, m := range places {
+		if filepath.Base(m[1]) == filepath.Base(r.File) {
+			line, _ = strconv.Atoi(m[2])
+			return r.File, line
+		}
 	}
 	return r.File, r.Line
 }

@@ -15,6 +15,9 @@ import (
 // maxLogs is how many failing attempts show their logs: enough to compare.
 const maxLogs = 3
 
+// foldable is how much more of a log is read than is shown, so that lines which are folded away take no room from the others.
+const foldable = 16 << 10
+
 // Log is what one process printed.
 type Log struct {
 	Title string `json:"title"`
@@ -26,14 +29,14 @@ func ReadLog(path string, limit int) string {
 	if path == "" || limit <= 0 {
 		return ""
 	}
-	s, err := clip.File(path, limit)
+	s, err := clip.File(path, limit+foldable)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return "[the log " + Name(path) + " is gone]"
 	case err != nil:
 		return "[cannot read the log: " + Name(err.Error()) + "]"
 	}
-	return foldRunnerFrames(foldAsserts(Readable(s)))
+	return strings.ToValidUTF8(clip.String(foldRunnerFrames(foldAsserts(Readable(s))), limit), "")
 }
 
 // assertingThread is the part of the driver's line on a failed assert that says which thread it was.
