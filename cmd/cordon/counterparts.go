@@ -14,6 +14,9 @@ var counterparts = []struct{ flags, advice string }{
 	{"--dist", "with cordon, use --isolate file, or no flag"},
 	{"--forked", "leave it out: each test has its own process"},
 
+	// gtest-parallel
+	{"--gtest_filter", "with cordon, use --filter"},
+
 	// ctest
 	{"--parallel", "with cordon, use -j"},
 	{"--test-dir", "name the build folder as a target: `cordon run build/`"},

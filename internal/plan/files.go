@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/cordon-ci/cordon/internal/clip"
 	"github.com/cordon-ci/cordon/internal/config"
 	"github.com/cordon-ci/cordon/suites"
 )
@@ -45,6 +46,23 @@ func byFile(tests []*Test) []*Set {
 		files[k].Tests = append(files[k].Tests, t)
 	}
 	return slices.Collect(maps.Values(files))
+}
+
+// unsharedEntries warns of the ctest entries whose cases --isolate file leaves apart.
+func unsharedEntries(tests []*Test) (warnings []string) {
+	const named = 5
+	entries := map[string]bool{}
+	for _, t := range tests {
+		_, groups := t.Case.Program.(suites.Grouper)
+		if split := t.Entry() != "" && t.Entry() != t.Name; split && !groups && t.Isolate == config.PerFile {
+			entries[t.Entry()] = true
+		}
+	}
+	if len(entries) == 0 {
+		return nil
+	}
+	return []string{"--isolate file can't put the cases of these entries in one process, because of their framework or their rules for " +
+		"failing and skipping; name them in their suite's `whole`: " + clip.List(slices.Sorted(maps.Keys(entries)), named)}
 }
 
 // filePattern returns a filter for the tests of the file that t shares.

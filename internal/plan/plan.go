@@ -131,6 +131,7 @@ func Build(cfg *config.Resolved, sources []*Source, args []string, failed map[st
 	p.Deselected += len(all) - len(p.Tests)
 	link(p.Tests)
 	shareFiles(p.Tests)
+	p.Warnings = append(p.Warnings, unsharedEntries(p.Tests)...)
 	inAllShards := slices.Clone(p.Tests)
 	if err := p.shard(cfg, resumed); err != nil {
 		return nil, err

@@ -142,10 +142,17 @@ func (s *session) info(p *plan.Plan) result.Info {
 }
 
 func (s *session) noGPUNote() string {
+	var lost []string
 	if s.wantsGuard() {
-		return "running without a GPU, and so without the guard: " + s.machine.Absent
+		lost = append(lost, "the guard")
 	}
-	return "running without a GPU: " + s.machine.Absent
+	if s.Config.Sanitize != "" {
+		lost = append(lost, "--sanitize")
+	}
+	if len(lost) == 0 {
+		return "running without a GPU: " + s.machine.Absent
+	}
+	return "running without a GPU, and so without " + strings.Join(lost, " or ") + ": " + s.machine.Absent
 }
 
 // suiteNotes says each thing once, after the names of the suites of which it is true.

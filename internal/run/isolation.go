@@ -94,5 +94,8 @@ func (d *driver) runAlone(ctx context.Context, job worker.Job) []result.Attempt 
 	if !job.Tests[0].GPU.None {
 		job.GPUs = d.firstGPUs(1)
 	}
-	return d.slots[0].Run(ctx, job).Attempts
+	if report := d.slots[0].Run(ctx, job); report.EndFailure == "" {
+		return report.Attempts
+	}
+	return nil
 }

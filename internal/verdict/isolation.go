@@ -24,7 +24,7 @@ type Parted struct {
 }
 
 // Rerun runs some tests in one process, with nothing beside it, and returns their
-// attempts. It returns nil if that would take too long.
+// attempts. It returns nil if that would take too long, or if the process failed outside its tests.
 type Rerun func(tests []Parted) []result.Attempt
 
 // DiagnoseIsolation returns, by id, what to tell of the failures that isolation explains.
