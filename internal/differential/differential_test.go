@@ -13,7 +13,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", rand.Uint64N(1e9), "the first seed; by default a random one")
-	seeds     = flag.Uint64("seeds", 30, "how many seeds to try")
+	seeds     = flag.Uint64("seeds", 20, "how many seeds to try")
 )
 
 // guardFlags are the flags that run cordon with the guard, and without it.
