@@ -36,7 +36,7 @@ func Write(path string, write func(io.Writer) error) error {
 
 // Check finds out whether Write could write path, and leaves what is there.
 func Check(path string) error {
-	if info, err := os.Stat(path); err == nil && (ownOutput(info) != nil || !info.IsDir() && !info.Mode().IsRegular()) {
+	if IsStream(path) {
 		return nil // opening a pipe would end its reader
 	}
 	f, _, err := open(path)
@@ -44,6 +44,12 @@ func Check(path string) error {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	return errors.Join(f.Close(), os.Remove(f.Name()))
+}
+
+// IsStream reports whether path is one that Write writes directly.
+func IsStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (ownOutput(info) != nil || !info.IsDir() && !info.Mode().IsRegular())
 }
 
 // Replaces reports whether there is a file at path that Write would replace.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/cordon-ci/cordon/internal/atomicfile"
 	"github.com/cordon-ci/cordon/internal/config"
@@ -54,7 +53,7 @@ func CheckReplaceable(s *config.Settings) error {
 	flags := map[string]string{} // by path
 	for _, r := range reports(nil, s) {
 		path, _ := filepath.Abs(r.path)
-		if other := flags[path]; other != "" && !strings.HasPrefix(path, "/dev/") {
+		if other := flags[path]; other != "" && !atomicfile.IsStream(path) {
 			return result.Usage(fmt.Errorf("%s and %s both name %s; give each a file of its own", other, r.flag, r.path))
 		}
 		flags[path] = r.flag
