@@ -54,7 +54,7 @@ func unsharedEntries(tests []*Test) (warnings []string) {
 	entries := map[string]bool{}
 	for _, t := range tests {
 		_, groups := t.Case.Program.(suites.Grouper)
-		if split := t.Entry() != "" && t.Entry() != t.Name; split && !groups && t.Isolate == config.PerFile {
+		if t.IsPartOfEntry() && !groups && t.Isolate == config.PerFile {
 			entries[t.Entry()] = true
 		}
 	}

@@ -65,6 +65,9 @@ func (t *Test) Entry() string {
 	return t.Case.Needs.Entry
 }
 
+// IsPartOfEntry reports whether the test is a case of an entry, and not the whole of it.
+func (t *Test) IsPartOfEntry() bool { return t.Entry() != "" && t.Entry() != t.Name }
+
 // AtOnce returns how many tests like t can run at a time, in a run of so many jobs.
 func (t *Test) AtOnce(jobs int) int {
 	if t.Serial || len(t.Locks) > 0 {

@@ -79,7 +79,7 @@ func groupOf(t *plan.Test) (group any, setting string) {
 	switch {
 	case !ok:
 		return nil, ""
-	case t.Entry() != "" && t.Entry() != t.Name:
+	case t.IsPartOfEntry():
 		return key{t.Case.Program, t.Entry(), t.ProcessKey()}, fmt.Sprintf("give its suite `whole: [%q]` in cordon.yaml", t.Entry())
 	}
 	return key{t.Case.Program, grouper.Group(t.Case), t.ProcessKey()}, "use --isolate file"

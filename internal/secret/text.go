@@ -17,6 +17,9 @@ type match struct{ start, value, end int }
 
 // find returns the secrets in text, in order. Those that overlap are joined.
 func find(patterns []pattern, text string) []match {
+	if len(patterns) == 0 {
+		return nil
+	}
 	var all []match
 	ends, beginnings := cuts(text)
 	for _, p := range patterns {

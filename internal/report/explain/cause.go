@@ -112,7 +112,8 @@ func FailingLine(r *result.Result) (file string, line int) {
 	}
 	places := leadingPlace.FindAllStringSubmatch(r.Message, -1)
 	if r.Status == result.Crashed || r.Status == result.Timeout {
-		places = append(places, dumpedFrame.FindAllStringSubmatch(ReadLog(r.Log, foldable), -1)...)
+		const searched = 16 << 10 // bytes of the log
+		places = append(places, dumpedFrame.FindAllStringSubmatch(ReadLog(r.Log, searched), -1)...)
 	}
 	for _, m := range places {
 		if filepath.Base(m[1]) == filepath.Base(r.File) {

@@ -129,7 +129,7 @@ class Runner(Collector):
         # The arguments stay as they were for the listing, since they decide the
         # rootdir, the conftests and so the ids. Collection is pruned instead.
         paths = [*(test.path for test in request.tests), *request.skipped_files]
-        files = set() if request.collect_all or request.fed or not request.tests else set(map(Path, paths))
+        files = set() if request.collect_all or request.fed else set(map(Path, paths))
         self.wanted = files.union(*(file.parents for file in files))
         self.running = False
         self.all_items: list[pytest.Item] = []  # what session.items would hold under pytest
