@@ -4,7 +4,6 @@ import json
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -59,8 +58,9 @@ class Bench:
 
     def cordons(self) -> list[Contender]:
         def mode(name: str, *flags: str, history: bool = True) -> Contender:
-            # cordon keeps its history in the folder that it is called in. No mode learns from another's runs.
-            home = Path(tempfile.mkdtemp(dir=self.folder))
+            # cordon keeps its history in the folder that it is called in. Modes with the same flags share one,
+            # so that "cordon batch" always has the history of "cordon first batch", if that is timed too.
+            home = self.folder / "_".join(["home", *flags])
 
             def run(tests: list[str], _: int) -> Timing:
                 targets: list[object] = [self.suite]
@@ -70,7 +70,10 @@ class Bench:
                     targets += ["--", gtest_filter(tests)]
                 report = self.folder / "report.json"
                 words = [self.cordon, "run", "--out", self.folder / "run", "--json", report, *self.flags, *flags]
-                timing = self.time(*words, *targets, cwd=home if history else Path(tempfile.mkdtemp(dir=self.folder)))
+                if not history and home.exists():
+                    shutil.rmtree(home)
+                home.mkdir(exist_ok=True)
+                timing = self.time(*words, *targets, cwd=home)
                 self.note_verdicts(name, json.loads(report.read_bytes()))
                 return timing
 
