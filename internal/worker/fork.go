@@ -104,12 +104,13 @@ func (s *Slot) parentFor(j Job) *parent {
 		s.dropParent()
 		return s.adopt(spare[0])
 	}
-	if j.Purpose != result.First && !missedBefore {
+	mode := key.forker.Parents().Fork
+	// One rerun is not worth a parent, nor is one batch that would still have to collect. More may follow a second.
+	if mayBeLast := j.Purpose != result.First || j.shared() && mode != suites.AfterCollecting; mayBeLast && !missedBefore {
 		s.missed = key
-		return nil // one rerun is not worth a parent, but more may follow a second
+		return nil
 	}
 	s.dropParent()
-	mode := key.forker.Parents().Fork
 	if _, failed := x.unforkable.Load(key); failed || mode == suites.Afresh {
 		return nil
 	}

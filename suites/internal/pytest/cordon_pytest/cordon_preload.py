@@ -35,7 +35,9 @@ def preload(request: Request) -> None:
     listed = cordon_imports.Listed.load(request.shared)
     forbidden, watch = set(listed.own), cordon_fork.Watch()
     for name in listed.installed:
-        if name in sys.modules:
+        if name.rpartition(".")[0] in forbidden:  # its package comes first in the list, and would be imported with it
+            forbidden.add(name)
+        if name in sys.modules or name in forbidden:
             continue
         hear, tell = os.pipe()
         if (child := _fork()) == 0:
