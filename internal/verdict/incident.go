@@ -52,7 +52,7 @@ func (policy Policy) troubleIn(p Process, a result.Attempt) (in PossibleIncident
 		in.Message = fmt.Sprintf("%s ended with %s, but none of its tests did when run alone", p.kind(), a.Fault)
 	case len(a.Trips()) > 0:
 		in.Fault, in.Trip, in.Warning = true, true, !a.Tripped(result.TripFault, result.TripDamage)
-		in.Message = lines(fmt.Sprintf("%s in %s, but not when its tests ran one by one", policy.saw(a.Trips()[0]), p.kind()),
+		in.Message = lines(fmt.Sprintf("%s in %s, and in no test that ran alone", policy.saw(a.Trips()[0]), p.kind()),
 			onlyIf(p.FollowsOthers(), "A test may reach the bug only after the earlier ones. To name the kernel, run the file under the sanitizer."))
 	case p.Suspect < 0 && a.Status.Red() && !p.Partial && (len(p.Tests) > 1 || p.Purpose == result.First):
 		in.Failure = true
@@ -75,7 +75,7 @@ func advisoriesIn(p Process, findings []result.Finding) PossibleIncident {
 }
 
 func (p Process) foundIn(f result.Finding) string {
-	return fmt.Sprintf("%s was found in %s, but not when its tests ran one by one", f, p.kind())
+	return fmt.Sprintf("%s was found in %s, and in no test that ran alone", f, p.kind())
 }
 
 // kind says in words what kind of process it is.

@@ -46,15 +46,6 @@ func (q *inquiry) settle(a result.Attempt) {
 // One that fails at random gets through that at most once in 29 times.
 const turns = 2
 
-// turnsLeft counts the pass that came before a provoked failure for one of the turns. Such a
-// test stays red whether or not the change is blamed.
-func (c Change) turnsLeft() int {
-	if c.Provokes != nil {
-		return turns - 1
-	}
-	return turns
-}
-
 // clear finds the change that caused a failure, or else lets a failure stand.
 func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 	suspects, likely := q.suspects(failure)
@@ -77,7 +68,19 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 		return q.blame(p)
 	}
 	p := q.narrow(failure, suspects)
-	for turn := range p.turnsLeft() {
+	if !q.followsChange(p, failure) {
+		return false
+	}
+	q.inspectFailure(p)
+	return q.blame(p)
+}
+
+// followsChange reports whether the test goes on failing with a change, and passing without it.
+func (q *inquiry) followsChange(p proof, failure result.Attempt) bool {
+	if p.Provokes != nil { // it passed before this change too, and to blame the change does not excuse it
+		return q.failsWith(p, failure)
+	}
+	for turn := range turns {
 		first, second := q.failsWith, q.passesWithout
 		if turn%2 == 1 { // or a test that fails every other time would get through
 			first, second = second, first
@@ -86,8 +89,7 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 			return false
 		}
 	}
-	q.inspectFailure(p)
-	return q.blame(p)
+	return true
 }
 
 // failsWith runs the test with a change again. Unless it fails, the failure stands.
@@ -208,6 +210,8 @@ func (q *inquiry) tally(a result.Attempt) {
 		return
 	}
 	switch q.latest = a; {
+	case a.Purpose == result.Provoke && q.fails(a):
+		q.pass, q.tries = nil, 1 // a pass that came before a failure is no retry of it
 	case q.pass != nil:
 	case passes(a) && !q.fails(a) && !q.repeatsEndFailure(a):
 		q.pass = &a

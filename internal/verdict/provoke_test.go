@@ -12,7 +12,7 @@ func TestATestThatPassesGetsEachChangeThatProvokes(t *testing.T) {
 		first         = "batch fast" + passes + ", provoke +held_stream_1 -batch -fast_start"
 		second        = ", provoke +held_stream_2 -held_stream_1"
 		without       = ", confirm -held_stream_2"
-		proof         = without + passes + ", recur +held_stream_2" + fails + without + passes
+		proof         = without + passes + ", recur +held_stream_2" + fails
 	)
 	tellAll(t, []tale{
 		{plain, ": passed", result.Passed, ""},
@@ -24,7 +24,8 @@ func TestATestThatPassesGetsEachChangeThatProvokes(t *testing.T) {
 		{retrying, first + passes + second + fails + " fault" + proof, result.Failed, "missing-wait"},
 		{retrying, first + passes + second + passes + " fault", result.Failed, "a kernel faulted"},
 		{plain, first + passes + second + fails + without + passes + ", recur" + passes, result.Failed, "stream 2 held back, but not every time"},
-		{plain, first + passes + second + fails + without + fails, result.Failed, "did not recur"},
+		{plain, first + passes + second + fails + without + fails, result.Failed, ""},
+		{retrying, first + passes + second + fails + without + fails + ", retry" + fails, result.Failed, ""},
 		{plain, first + ": skipped two-streams, confirm" + passes + second + passes, result.Passed, ""},
 		{retrying, fails + ", retry" + passes + ", provoke" + passes + second + fails + proof, result.Failed, "missing-wait"},
 	})
