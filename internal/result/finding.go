@@ -49,7 +49,8 @@ type Finding struct {
 	SetsExit bool `json:"sets_exit,omitempty"` // the program goes on to its end, where the tool replaces its exit code
 	Outlived bool `json:"outlived,omitempty"`  // the program went on, and the tool leaves its exit code alone
 
-	// Unless completes "this is a bug, unless", where its checker can't tell.
+	// Unless completes "this is a bug, unless", where its checker can't tell. That depends on the
+	// test, so neither a baseline nor the Rule excuses the finding in another.
 	Unless string `json:"unless,omitempty"`
 	// Rule is a suppressions file that would excuse it. That is set if Unless is, and for a
 	// refused call in a test that passed by itself, and so may have meant it.

@@ -19,12 +19,12 @@ func warnOfFindings(r *result.Result) {
 
 // offerRules gives a rule to each finding that may be no bug. A test that got past a
 // refused call may have provoked the error, to see that it is handled.
-func offerRules(r *result.Result) {
+func offerRules(id string, r *result.Result) {
 	for i, f := range r.Findings {
 		switch {
 		case f.Excused():
 		case f.Unless != "":
-			r.Findings[i].Rule = rules.DraftOne(checkers.All, f, "No bug: "+f.Unless+".")
+			r.Findings[i].Rule = rules.DraftOne(checkers.All, f, "No bug: "+f.Unless+".", id)
 		case f.IsRefusedCall() && passedWith(r, f):
 			r.Findings[i].Rule = rules.DraftOne(checkers.All, f, "The error is expected, and handled.")
 		}

@@ -124,7 +124,7 @@ func (d *driver) record(e journal.Event) {
 	d.markUnguarded(e.Result)
 	d.noteLaunches(e.ID, e.Result)
 	warnOfFindings(e.Result)
-	offerRules(e.Result)
+	offerRules(e.ID, e.Result)
 	d.journal.add(e)
 	d.estimate.count(e.ID, *e.Result)
 	d.Console.Result(*d.journal.record.Result(e.ID))

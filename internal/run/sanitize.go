@@ -71,7 +71,7 @@ func (d *driver) sanitize(ctx context.Context, p *plan.Plan) {
 	}
 	budget := d.Config.SanitizeBudget.Duration
 	if budget == 0 {
-		budget = max(leastBudget, d.journal.record.Duration()+time.Since(d.Started))
+		budget = max(leastBudget, d.journal.record.Duration()+time.Since(d.Started)).Round(time.Second)
 	}
 	tools := d.sanitizeTools()
 	request := kernel.Request{OnlyChanged: d.Config.Sanitize == config.SanitizeChanged, Tools: tools, Spared: p.Spared(tools.Names())}
@@ -85,7 +85,7 @@ func (d *driver) sanitize(ctx context.Context, p *plan.Plan) {
 		return
 	}
 	tests := p.Second(runs)
-	d.Console.Stage(fmt.Sprintf("sanitizing %s: %s, within %s", explain.Count(len(wanted), "kernel"), explain.Count(len(tests), "run"), budget.Round(time.Second)), len(tests))
+	d.Console.Stage(fmt.Sprintf("sanitizing %s: %s, within %s", explain.Count(len(wanted), "kernel"), explain.Count(len(tests), "run"), budget), len(tests))
 	ctx, cancel := context.WithTimeoutCause(ctx, budget, errBudget)
 	defer cancel()
 	second := d.secondDriver(p, tests)
@@ -158,7 +158,7 @@ func (s *secondPass) keepCheck(t *plan.Test, again result.Result) {
 		}
 	}
 	dropRecordings(&again)
-	offerRules(&again)
+	offerRules(t.ID, &again)
 	r := verdict.WithCheck(*s.journal.record.Result(t.BaseID()), again, seen)
 	if failure := r.Checks[len(r.Checks)-1].Failure; failure != "" && again.Status.Red() {
 		again.Status, again.Message = result.Skipped, "not checked: "+strings.TrimPrefix(failure, "not checked: ")

@@ -7,6 +7,9 @@
 // one that the same test had, and that no other finding stands for now. Where the
 // text of both lines is known, it must be the same.
 //
+// A missing wait is named by the work that was not waited for, and the bug is in whatever
+// uses that. So a finding that may or may not be a bug is known only in the tests that had it.
+//
 // In doubt a finding is new. A known one that looks new costs a minute, and a new
 // one that looks known is lost.
 package baseline
@@ -153,7 +156,7 @@ func (b *Baseline) Mark(findings []result.Finding, tolerate bool, tests ...strin
 	for i := range findings {
 		switch f := &findings[i]; {
 		case f.SuppressedBy != "":
-		case matched[i]:
+		case matched[i] && (f.Unless == "" || slices.ContainsFunc(b.candidates(f), func(k *result.KnownFinding) bool { return hadBy(k, tests) })):
 			f.Baseline, f.Tolerated = result.Known, tolerate
 		default:
 			f.Baseline = result.New

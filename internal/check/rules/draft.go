@@ -64,9 +64,10 @@ func Draft(table check.Table, w io.Writer, findings []result.Finding, today time
 
 // DraftOne returns a suppressions file with just the rule for f, or "" if its report
 // names no code to tie one to. The rule has this reason, and does not expire.
-func DraftOne(table check.Table, f result.Finding, reason string) string {
+// If any tests are named, it applies only to those.
+func DraftOne(table check.Table, f result.Finding, reason string, tests ...string) string {
 	r := draftRule(table, &f)
-	r.Reason = reason
+	r.Reason, r.Tests.Items = reason, tests
 	var file strings.Builder
 	if !r.serves(table, f) || Write(&file, []*Rule{r}, nil) != nil {
 		return ""
