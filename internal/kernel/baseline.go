@@ -12,6 +12,9 @@ type Baseline struct {
 	tests    map[string]*result.Launched // by id
 	launches map[use][]result.Launch
 	built    map[string]bool // the fingerprints of all its kernels, launched or not
+	// uncleared has the kernels that --sanitize did not reach, and the launches of tests that had
+	// a finding. A bug has not been fixed by being merged.
+	uncleared map[use]bool
 }
 
 // use is a test's launches of some code. With no test, it is all the tests'.
@@ -22,19 +25,25 @@ func NewBaseline(report *result.Earlier) *Baseline {
 	if report == nil || !slices.ContainsFunc(report.Tests, func(t result.EarlierTest) bool { return t.Launched != nil }) {
 		return nil
 	}
-	b := &Baseline{tests: map[string]*result.Launched{}, launches: map[use][]result.Launch{}, built: map[string]bool{}}
+	b := &Baseline{tests: map[string]*result.Launched{}, launches: map[use][]result.Launch{}, built: map[string]bool{}, uncleared: map[use]bool{}}
 	fingerprints := map[string]string{}
 	for _, k := range report.Kernels {
 		fingerprints[k.ID], b.built[k.Fingerprint] = k.Fingerprint, true
+		if len(k.Unreached()) > 0 {
+			b.uncleared[use{k.Fingerprint, ""}] = true
+		}
 	}
 	for _, t := range report.Tests {
-		// A bug that failed the baseline's test has not been fixed by being merged.
-		if t.Launched == nil || t.Status.Red() && len(result.Open(t.Findings)) > 0 {
+		if t.Launched == nil {
 			continue
 		}
 		b.tests[t.ID] = t.Launched
 		for _, u := range t.Launched.Kernels {
 			own, all := use{fingerprints[u.Kernel], t.ID}, use{fingerprints[u.Kernel], ""}
+			if t.Status.Red() && len(result.Open(t.Findings)) > 0 {
+				b.uncleared[own] = true
+				continue
+			}
 			b.launches[own], b.launches[all] = append(b.launches[own], u.Launches...), append(b.launches[all], u.Launches...)
 		}
 	}
@@ -66,10 +75,12 @@ func (b *Baseline) difference(test string, sharedProcess bool, k *result.Kernel,
 		return result.NoBaseline
 	case k.Fingerprint == "":
 		return result.NoFingerprint
-	case b.launches[use{k.Fingerprint, ""}] == nil:
+	case !b.built[k.Fingerprint]:
 		return result.NewCode
 	case b.tests[test] == nil:
 		return result.NewTest
+	case b.uncleared[use{k.Fingerprint, ""}], b.uncleared[use{k.Fingerprint, test}]:
+		return result.NotCleared
 	case sharedProcess || b.tests[test].SharedProcess:
 		test = "" // another test may have made the launches that a process needs once
 	}

@@ -91,7 +91,12 @@ func TestWhatDiffersFromTheBaseline(t *testing.T) {
 	earlier := func(id, grid string) result.EarlierTest {
 		return result.EarlierTest{ID: id, Status: result.Passed, Launched: &result.Launched{Kernels: []result.Use{{Kernel: "old id", Launches: launch(grid, "a")}}}}
 	}
-	b := NewBaseline(&result.Earlier{Kernels: []result.Kernel{{ID: "old id", Fingerprint: "f"}}, Tests: []result.EarlierTest{earlier("one", "1"), earlier("two", "2")}})
+	buggy := earlier("buggy", "3")
+	buggy.Status, buggy.Findings = result.Failed, []result.Finding{{Kind: "race"}}
+	b := NewBaseline(&result.Earlier{
+		Kernels: []result.Kernel{{ID: "old id", Fingerprint: "f"}, {Fingerprint: "unlaunched"}, {Fingerprint: "unreached", Wanted: result.SetOf("racecheck")}},
+		Tests:   []result.EarlierTest{earlier("one", "1"), earlier("two", "2"), buggy},
+	})
 	for _, c := range []struct {
 		test, fingerprint, grid, sizes string
 		sharedProcess                  bool
@@ -103,6 +108,10 @@ func TestWhatDiffersFromTheBaseline(t *testing.T) {
 		{"one", "f", "2", "a", false, result.NewLaunch},
 		{"one", "f", "1", "b", true, result.NewLaunch},
 		{"three", "f", "1", "a", true, result.NewTest},
+		{"buggy", "f", "1", "a", true, result.NotCleared},
+		{"one", "f", "3", "a", true, result.NewLaunch},
+		{"one", "unreached", "1", "a", false, result.NotCleared},
+		{"one", "unlaunched", "1", "a", false, result.NewLaunch},
 		{"one", "g", "1", "a", false, result.NewCode},
 		{"one", "", "1", "a", false, result.NoFingerprint},
 	} {

@@ -39,6 +39,7 @@ const (
 	NewCode       Difference = "code"
 	NewTest       Difference = "new-test"
 	NewLaunch     Difference = "launch"
+	NotCleared    Difference = "not-cleared"
 )
 
 // Launch is one way in which a kernel was launched.

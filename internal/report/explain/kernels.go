@@ -70,6 +70,9 @@ func KernelTally(run *result.Run) (lines []string) {
 	if checks := checksOf(run.Kernels); checks != "" {
 		lines = append(lines, checks)
 	}
+	if failed, all := failedChecks(run.Tests); failed > 0 {
+		lines = append(lines, fmt.Sprintf("%d of %s under a tool checked nothing", failed, Count(all, "run")))
+	}
 	list("not reached", func(k result.Kernel) bool { return len(k.Unreached()) > 0 })
 	list("changed and launched by no test", func(k result.Kernel) bool { return IsUnlaunched(k) && k.Changed != "" })
 	list("launched by no test", func(k result.Kernel) bool { return IsUnlaunched(k) && k.Changed == "" })
@@ -107,6 +110,21 @@ func checksOf(kernels []result.Kernel) string {
 	return "kernels checked: " + strings.Join(parts, ", ")
 }
 
+// failedChecks counts the runs of --sanitize that are no check, such as those that the budget left out.
+func failedChecks(tests []result.Result) (failed, all int) {
+	for _, r := range tests {
+		for _, c := range r.Checks {
+			switch {
+			case c.Failure == "":
+				all++
+			case !r.HasCheck(c.Tool): // or it was made up for when the run was resumed
+				failed, all = failed+1, all+1
+			}
+		}
+	}
+	return failed, all
+}
+
 func someTemplates(groups []Template) string {
 	const named, longest = 5, 80
 	var names []string
@@ -121,6 +139,7 @@ var differences = map[result.Difference]string{
 	result.NoFingerprint: "counts as changed, since its code could not be read",
 	result.NewCode:       "its code has changed",
 	result.NewTest:       "a new test launches it",
+	result.NotCleared:    "counts as changed, since the baseline's run had a finding in its test or did not reach it",
 	result.NewLaunch:     "a test launches it differently",
 }
 
@@ -132,6 +151,9 @@ func KernelFacts(k result.Kernel, results map[string]*result.Result) (facts []st
 	}
 	if len(k.CheckedBy) > 0 {
 		facts = append(facts, "checked by "+Name(strings.Join(k.CheckedBy, ", ")))
+	}
+	if slices.ContainsFunc(k.Tests, func(id string) bool { return results[id] != nil && results[id].Status.Red() }) {
+		facts = append(facts, "a test of it failed")
 	}
 	var reasons []string
 	tools := map[string][]string{}
