@@ -68,6 +68,8 @@ func TestRecordings(t *testing.T) {
 		"load read=0 write_node begin_test graph":      read + " " + node + " | " + node + " asynchronous",
 		"read_unseen read_unseen begin_test":           "unknown |",
 		"load pinned=8":                                "asynchronous",
+		"download begin_test pinned=8 begin_test":      "| asynchronous |",
+		"pinned=8 begin_test download":                 "asynchronous | asynchronous",
 		"load read=0 fork device load alloc=8 write=0": read + " " + write,
 		"load read=0 no_more_files write=0":            read + " " + unwritten,
 	} {

@@ -154,6 +154,7 @@ void delays_begin_launch(const char *name, CUstream stream, CUfunction kernel) {
 }
 
 bool delays_begin_work(const char *name, CUstream stream, enum call call, const word *arguments) {
+  launches_add_work(name);
   const struct known_stream *chosen = begin(name, stream, NULL);
   if (!chosen) return false;
   struct upload upload;
@@ -171,6 +172,6 @@ void delays_end(void) { hold_call_ends(); }
 void delays_note_event(void) { state.behind_hold = NULL; }
 
 void delays_note_host_access(void) {
-  launches_add_asynchronous();
+  launches_add_host_access();
   if (is_on()) state.ledger->host_access = true;
 }

@@ -48,6 +48,7 @@ static struct {
   void *handles;  // a tree of search.h
   uint64_t graph_period;
   _Atomic uint64_t unknown_period, asynchronous_period;
+  _Atomic bool host_access;
 } state = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 static uint64_t period(void) { return launch_log()->period + 1; }
@@ -180,6 +181,15 @@ void launches_add_graph(void) {
 void launches_add_asynchronous(void) {
   if (launch_log() && atomic_exchange(&state.asynchronous_period, period()) != period())
     launch_log_add("asynchronous\n");
+}
+
+void launches_add_host_access(void) {
+  state.host_access = true;
+  launches_add_asynchronous();
+}
+
+void launches_add_work(const char *call) {
+  if (state.host_access && strstr(call, "Memcpy") && strstr(call, "Async")) launches_add_asynchronous();
 }
 
 // A child can't use its parent's handles.

@@ -23,3 +23,10 @@ void launches_add_graph(void);
 
 // The test may lack a wait: it has used a stream other than the default one, or shares memory with its work.
 void launches_add_asynchronous(void);
+
+// The process has made memory that it shares with its work. Pools keep such memory for later tests, so from then on an
+// asynchronous copy is taken to use it.
+void launches_add_host_access(void);
+
+// A copy or a fill has been queued, by the driver's function of this name.
+void launches_add_work(const char *call);

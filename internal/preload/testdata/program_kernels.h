@@ -53,4 +53,9 @@ STEP(write_node) {
   OK(cuGraphAddKernelNode_v2(0, 0, 0, 0, (word)&node));
 }
 
+STEP(download) {
+  static char host;
+  OK(cuMemcpyDtoHAsync_v2((word)&host, buffer, 1, 0));
+}
+
 STEP(begin_test) { ((void (*)(const char *))dlsym(RTLD_DEFAULT, "cordon_test_begins"))("a test"); }
