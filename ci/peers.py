@@ -20,7 +20,6 @@ class Contender:
     name: str
     run: Callable[[list[str], int], Timing]  # given tests and a number of jobs
     parallel: bool = False  # the number of jobs matters
-    scales: bool = False  # its time is in proportion to the number of tests
     judges: bool = True  # its exit code is a verdict on the suite
 
 
@@ -124,12 +123,12 @@ def gtest_contenders(b: Bench, gtest_parallel: Path | None) -> list[Contender]:
 
     contenders = [
         Contender("one process", one_process),
-        Contender("xargs", xargs, parallel=True, scales=True),
-        Contender("xargs, with XML", with_records, parallel=True, scales=True),
-        Contender("ctest", ctest, parallel=True, scales=True),
+        Contender("xargs", xargs, parallel=True),
+        Contender("xargs, with XML", with_records, parallel=True),
+        Contender("ctest", ctest, parallel=True),
     ]
     if gtest_parallel and not b.prefix:
-        contenders.append(Contender("gtest-parallel", parallel, parallel=True, scales=True))
+        contenders.append(Contender("gtest-parallel", parallel, parallel=True))
     if shutil.which("nvcc") and not b.prefix:
         contenders.append(driver_floor(b))
     return contenders + b.cordons()
@@ -150,7 +149,7 @@ def driver_floor(b: Bench) -> Contender:
             finally:
                 holder.kill()
 
-    return Contender("driver's floor", run, parallel=True, scales=True, judges=False)
+    return Contender("driver's floor", run, parallel=True, judges=False)
 
 
 def pytest_contenders(b: Bench) -> list[Contender]:
@@ -158,12 +157,12 @@ def pytest_contenders(b: Bench) -> list[Contender]:
 
     def xdist(tests: list[str], jobs: int) -> Timing:
         # Thousands of ids would take each of its workers seconds to look up.
-        return b.time(*pytest, f"-n{jobs}", *(tests if len(tests) < len(b.tests) or b.narrowed else [b.suite]))
+        return b.time(*pytest, f"-n{jobs}", *(tests if b.narrowed else [b.suite]))
 
     return [
         Contender("one process", lambda tests, _: b.time(*pytest, *tests)),
         Contender("pytest-xdist", xdist, parallel=True),
-        Contender("a pytest each", lambda tests, jobs: b.each(pytest, tests, jobs), parallel=True, scales=True),
+        Contender("a pytest each", lambda tests, jobs: b.each(pytest, tests, jobs), parallel=True),
         Contender("pytest --forked", lambda tests, n: b.time(*pytest, "--forked", f"-n{n}", *tests), parallel=True),
         *b.cordons(),
     ]

@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// The time that a GPU spends on a new context, as docs/performance.md measures it.
+// The time that an H100 spends on a new context. ci/bench measures the first as the driver's floor.
 const (
 	ContextCost     = 170 * time.Millisecond
 	FastContextCost = 70 * time.Millisecond // with one device connection
