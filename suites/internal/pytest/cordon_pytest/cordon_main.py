@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 
+import cordon_bytecode
 import cordon_pools
 import cordon_preload
 import cordon_serve
@@ -50,6 +51,7 @@ def run_pytest(request: Request) -> int:
 
 def main() -> int:
     request = Request.load(sys.argv[1])
+    cordon_bytecode.share(request.shared)
     try:
         import pytest  # noqa: F401
     except ImportError as error:
