@@ -47,6 +47,11 @@ func (r *Rule) keys(table check.Table) []key {
 	}
 }
 
+// keysWithTests adds the one key that is matched against a test, and not against a finding.
+func (r *Rule) keysWithTests(table check.Table) []key {
+	return append(r.keys(table), key{name: "tests", value: &r.Tests})
+}
+
 func kindNames(kinds []check.Kind) (names []string) {
 	for _, k := range kinds {
 		names = append(names, k.Name)

@@ -154,7 +154,7 @@ func (r *Rule) compile(table check.Table, today time.Time) error {
 		r.expired = r.Expires < today.Format(time.DateOnly)
 		r.soon = !r.expired && r.Expires <= today.AddDate(0, 0, soonDays).Format(time.DateOnly)
 	}
-	for _, k := range append(r.keys(table), key{name: "tests", value: &r.Tests}) {
+	for _, k := range r.keysWithTests(table) {
 		// To pass over a key that was left empty would widen the rule.
 		if given := k.value.Items != nil; given && (len(k.value.Items) == 0 || slices.Contains(k.value.Items, "")) {
 			return k.value.Pos.Errorf("%s: a pattern is empty; fill it in or remove the key", k.name)

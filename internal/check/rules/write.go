@@ -22,7 +22,7 @@ func Write(w io.Writer, rules []*Rule, notes []string) error {
 				entry.Content = append(entry.Content, text(pair[0]), text(pair[1]))
 			}
 		}
-		for _, k := range append(r.keys(nil), key{name: "tests", value: &r.Tests}) {
+		for _, k := range r.keysWithTests(nil) {
 			items := &yaml.Node{Kind: yaml.SequenceNode}
 			for _, item := range k.value.Items {
 				items.Content = append(items.Content, text(item))
