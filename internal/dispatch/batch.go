@@ -30,6 +30,7 @@ type processKey struct {
 	gpu       config.GPURequest
 	keepPools bool
 	guarded   bool
+	oneStream bool
 }
 
 // batchKey is what the tests of a batch or a file have in common. A batch holds
@@ -53,7 +54,7 @@ func (b *batcher) batchKeyOf(t *plan.Test) batchKey {
 }
 
 func keyOf(t *plan.Test) processKey {
-	return processKey{t.Case.Program, t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, t.Guarded}
+	return processKey{t.Case.Program, t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, t.Guarded, t.OneStream}
 }
 
 // group makes a first job for each instance or for each file, and under --isolate batch

@@ -21,6 +21,7 @@ type Test struct {
 	Source *Source
 	*Settings
 	Guarded    bool       // it is to run under the guard
+	OneStream  bool       // the run has already seen it use only one
 	Implied    bool       // it is selected only because another test needs it
 	After      []*Set     // end before it starts
 	Requires   []*Set     // those of them that must pass

@@ -54,7 +54,7 @@ const (
 	SharedGPU    Change = "shared_gpu" // other tests may be on its GPU
 	SharedFolder Change = "shared_dir" // other cases of its ctest entry may run beside it
 	GPUsByUUID   Change = "gpu_uuids"  // CUDA_VISIBLE_DEVICES holds UUIDs
-	FastStart    Change = "fast_start" // it has one connection to the GPU, as the user asked
+	FastStart    Change = "fast_start" // it has one connection to the GPU, as the user asked or as its one stream allows
 	OneStream    Change = "one_stream" // the same, on the guess that it uses one stream
 	PoolsOff     Change = "pools_off"  // its memory pools are switched off
 	Recorded     Change = "recorded"   // cordon's library is preloaded just to record its launches

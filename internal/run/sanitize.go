@@ -108,17 +108,18 @@ func (d *driver) secondDriver(p *plan.Plan, tests []*plan.Test) *driver {
 	pass := &secondPass{driver: d, plan: p, tests: map[string]*plan.Test{}}
 	known := &history.History{Tests: map[string]history.Test{}}
 	for _, t := range tests {
-		memory := d.history.Tests[t.BaseID()].Memory
-		for _, a := range d.journal.record.Result(t.BaseID()).Attempts {
+		attempts, memory := d.journal.record.Result(t.BaseID()).Attempts, d.history.Tests[t.BaseID()].Memory
+		for _, a := range attempts {
 			memory = max(memory, a.PeakMemory)
 		}
+		t.OneStream = t.SharedFile == nil && len(attempts) > 0 && !slices.ContainsFunc(attempts, verdict.MayUseSeveralStreams)
 		pass.tests[t.ID], known.Tests[t.ID] = t, history.Test{Memory: memory}
 	}
 	options := d.options()
 	options.History, options.MaxFail, options.Repeat, options.UntilFail = known, 0, 0, false
 	options.Policy = func(t *plan.Test) verdict.Policy {
 		policy := d.policy(t)
-		policy.Retries, policy.Diagnose = 0, false
+		policy.Retries, policy.Diagnose, policy.OnlyFindings = 0, false, true
 		return policy
 	}
 	second := d.newDriver(dispatch.New(options, tests, func(string) *result.Result { return &result.Result{} }), d.journal, len(tests))

@@ -34,7 +34,7 @@ func (q *inquiry) culprits(p proof) []string {
 func (q *inquiry) probe() {
 	for _, p := range q.causes {
 		suspects := q.culprits(p)
-		if len(suspects) < 2 || q.failure != nil {
+		if len(suspects) < 2 || q.failure != nil || q.OnlyFindings && p.Bug == nil {
 			continue
 		}
 		// The later half is the likelier.

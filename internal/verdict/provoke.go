@@ -25,12 +25,21 @@ func (q *inquiry) provoke() {
 	for _, c := range q.changes {
 		had := slices.ContainsFunc(tries, func(a result.Attempt) bool { return a.Changes.Has(c.Name) })
 		if c.Provokes != nil && !had && c.Provokes(latestPass) {
-			next := rerun{purpose: result.Provoke, without: shortcuts}.after(*q.pass)
+			next := rerun{purpose: result.Provoke, without: inTheWay(latestPass)}.after(*q.pass)
 			next.Changes, q.doubt = next.Changes.With(c.Name), "it had yet to run "+c.With
 			q.ask(next)
 			return
 		}
 	}
+}
+
+// inTheWay returns the shortcuts that could keep a provoked bug from showing. One connection
+// makes streams wait for each other, which takes two.
+func inTheWay(pass result.Attempt) []result.Change {
+	if pass.Streams.In(1) == 0 {
+		return []result.Change{result.Batch}
+	}
+	return shortcuts
 }
 
 func (q *inquiry) provoked() bool {

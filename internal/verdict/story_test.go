@@ -70,6 +70,8 @@ func attempt(c result.Conditions, seen string) result.Attempt {
 			screening.SeveralStreams = true
 		case "two-streams":
 			a.Streams = &result.StreamWork{Operations: []int{2, 1}}
+		case "pinned":
+			a.Streams = &result.StreamWork{Operations: []int{1}, HostAccess: true}
 		case "blind":
 			a.BlindStatistics = []string{"memory_allocated"}
 		case "fault":

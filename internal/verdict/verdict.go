@@ -17,6 +17,9 @@ type Policy struct {
 	Fixture     bool                 // other tests need it
 	Sharded     bool                 // other runs have some tests of its suite
 	Diagnose    bool                 // a fault or crash may be run again to find its kernel
+	// OnlyFindings is set if nothing else is reported, so that it is no use to look for the
+	// earlier test that makes this one fail in a batch.
+	OnlyFindings bool
 	// FaultTool is the tool that names the kernel behind a fault. It is empty
 	// if none is at hand, and a diagnosis then makes do with blocking launches.
 	FaultTool string

@@ -86,6 +86,7 @@ func TestOfSeveralChangesTheOneToBlameIsFound(t *testing.T) {
 		{plain, all + "passed, confirm: failed, confirm: failed" + inTurns, result.Passed, "checked less well"},
 		{plain, all + "passed, confirm: passed" + inTurns + ", probe: failed, probe: passed, probe: failed", result.Passed, "in one process after b"},
 		{plain, "batch: failed, confirm: passed" + inTurns + ", probe: passed, probe: passed", result.Passed, "after a, b, c"},
+		{verdict.Policy{OnlyFindings: true}, "batch: failed, confirm: passed" + inTurns, result.Passed, "after a, b, c"},
 		// That its neighbours spoilt one attempt says nothing for another.
 		{plain, "gpu fast: failed, confirm: failed full, confirm -shared_gpu: passed, confirm: passed, recur: passed", result.Failed, "did not recur"},
 	})

@@ -92,15 +92,16 @@ var number = regexp.MustCompile(`\b(?:0x[0-9a-f]+|\d+)\b`)
 // finding whose kernel is in that line, where an earlier release did not see it.
 func wording(f *result.Finding) string { return number.ReplaceAllString(f.Summary, "") }
 
-// candidates returns the known findings that f may be, at its place or another.
-func (b *Baseline) candidates(f *result.Finding) (all []*result.KnownFinding) {
+// candidates returns the known findings that a finding of these tests may be, at its place or another.
+func (b *Baseline) candidates(f *result.Finding, tests []string) (all []*result.KnownFinding) {
 	names := signatures(f)
 	if f.Kernel != "" && strings.Contains(f.Summary, f.Kernel) {
 		names = append(names, wording(f))
 	}
 	for _, name := range names {
 		for _, k := range b.byName[name] {
-			if finding.SameKernel(f, &k.Finding) && sameText(f.Source, k.Source) && sameText(f.Assertion, k.Assertion) {
+			alike := finding.SameKernel(f, &k.Finding) && sameText(f.Source, k.Source) && sameText(f.Assertion, k.Assertion)
+			if alike && (f.Unless == "" || hadBy(k, tests)) {
 				all = append(all, k)
 			}
 		}
@@ -116,12 +117,12 @@ func sameText(a, b string) bool {
 // match reports, for each finding of one process, whether it is known. It also
 // returns the known findings that those stand for. One of them has moved only if
 // mayMove allows it.
-func (b *Baseline) match(findings []result.Finding, mayMove func(*result.KnownFinding, *result.Finding) bool) (matched []bool, takenBy map[*result.KnownFinding]result.FindingKey) {
+func (b *Baseline) match(findings []result.Finding, tests []string, mayMove func(*result.KnownFinding, *result.Finding) bool) (matched []bool, takenBy map[*result.KnownFinding]result.FindingKey) {
 	matched, takenBy = make([]bool, len(findings)), map[*result.KnownFinding]result.FindingKey{}
 	candidates := make([][]*result.KnownFinding, len(findings))
 	for i := range findings {
 		f := &findings[i]
-		candidates[i] = b.candidates(f)
+		candidates[i] = b.candidates(f, tests)
 		for _, k := range candidates[i] {
 			if k.Line == f.Line && symbol.Short(k.Kernel) == symbol.Short(f.Kernel) {
 				matched[i], takenBy[k] = true, finding.Place(f)
@@ -149,14 +150,14 @@ func hadBy(k *result.KnownFinding, tests []string) bool {
 // Mark marks each unsuppressed finding of one process as new or known, and with
 // tolerate set excuses the known ones. Tests holds every name of the process's tests.
 func (b *Baseline) Mark(findings []result.Finding, tolerate bool, tests ...string) {
-	matched, _ := b.match(findings, func(k *result.KnownFinding, f *result.Finding) bool {
+	matched, _ := b.match(findings, tests, func(k *result.KnownFinding, f *result.Finding) bool {
 		// A line that has no twin in its file is known by its text, in any test.
 		return hadBy(k, tests) || k.Source != "" && finding.SourceIsUnique(f)
 	})
 	for i := range findings {
 		switch f := &findings[i]; {
 		case f.SuppressedBy != "":
-		case matched[i] && (f.Unless == "" || slices.ContainsFunc(b.candidates(f), func(k *result.KnownFinding) bool { return hadBy(k, tests) })):
+		case matched[i]:
 			f.Baseline, f.Tolerated = result.Known, tolerate
 		default:
 			f.Baseline = result.New
@@ -168,7 +169,7 @@ func (b *Baseline) Mark(findings []result.Finding, tolerate bool, tests ...strin
 func (b *Baseline) Gone(run *result.Run) (gone []result.Finding) {
 	seen, results := map[*result.KnownFinding]bool{}, run.ByID()
 	see := func(findings []result.Finding, tests ...string) {
-		_, taken := b.match(findings, func(k *result.KnownFinding, f *result.Finding) bool {
+		_, taken := b.match(findings, tests, func(k *result.KnownFinding, f *result.Finding) bool {
 			return hadBy(k, tests) || f.Baseline == result.Known
 		})
 		for k := range taken {
