@@ -48,7 +48,7 @@ func sanitizeRisks(run *result.Run) (warnings []string) {
 	if run.Sanitize == "" {
 		return nil
 	}
-	var unreached, hidden []string
+	var unreached, hidden, upset []string
 	red := map[string]bool{}
 	for _, r := range run.Tests {
 		red[r.ID] = r.Status.Red()
@@ -66,6 +66,11 @@ func sanitizeRisks(run *result.Run) (warnings []string) {
 		if r.HidesLaunches() && !r.Status.Red() && !checked {
 			hidden = append(hidden, r.ID)
 		}
+		for _, c := range r.Checks {
+			if !r.Status.Red() && !r.HasCheck(c.Tool) && failedUnder(r, c.Tool) {
+				upset = append(upset, r.ID+"@"+c.Tool)
+			}
+		}
 	}
 	if len(unreached) > 0 {
 		warnings = append(warnings, fmt.Sprintf("--sanitize did not reach %s; `cordon kernels` says why", someOf(unreached)))
@@ -73,8 +78,21 @@ func sanitizeRisks(run *result.Run) (warnings []string) {
 	if len(hidden) > 0 {
 		warnings = append(warnings, "--sanitize did not check these tests, whose kernels are not all known: "+someOf(hidden))
 	}
+	if len(upset) > 0 {
+		warnings = append(warnings, "these tests failed under a tool that found nothing, which a race can cause: "+someOf(upset))
+	}
 	if foreign && !own && run.Deselected == 0 && run.Shard == nil {
 		warnings = append(warnings, "--sanitize found no kernel that is the project's own; name its libraries under kernels: in cordon.yaml")
 	}
 	return warnings
+}
+
+// failedUnder reports whether the test's last attempt under a tool failed, though the tool worked.
+func failedUnder(r result.Result, tool string) bool {
+	for _, a := range slices.Backward(r.Attempts) {
+		if a.Purpose == result.Sanitize && a.ToolName == tool {
+			return a.Status == result.Failed && a.Unchecked == ""
+		}
+	}
+	return false
 }
