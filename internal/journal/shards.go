@@ -27,7 +27,7 @@ func mismatches(records []*Record) (problems []result.Problem) {
 	for i, r := range records {
 		switch s, want := r.Info.Shard, last.Info.Shard; {
 		case s == nil || s.Count != want.Count || s.Plan != want.Plan:
-			problem("%s and %s are not shards of the same run: their tests, --timings or numbers of shards differ", r.Dir, last.Dir)
+			problem("%s and %s are not shards of the same run: their tests, --timings or numbers of shards differ; a test's id may hold the time, or an address", r.Dir, last.Dir)
 		case r.Info.Commit != last.Info.Commit:
 			problem("%s and %s ran different commits: %s and %s", r.Dir, last.Dir, cmp.Or(r.Info.Commit, "none"), cmp.Or(last.Info.Commit, "none"))
 		case i > 0 && shardIndex(records[i-1]) == s.Index:

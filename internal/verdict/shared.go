@@ -60,7 +60,6 @@ func (policy Policy) ReviewFirst(p Process) Review {
 		r.Again, r.Dropped = [][]int{all}, true
 		return r
 	case a.Status == result.NotRun: // the run is ending
-		return r
 	case a.Tripped(result.TripMisaligned):
 		a.Void = policy.saw(a.Trips()[0]) + ", which its own alignment caused"
 		r.Kept, r.Again, r.Next = []Share{{0, a}}, [][]int{all}, policy.realigned(a).after(same)

@@ -172,8 +172,11 @@ func (q *inquiry) passed() result.Result {
 		r.Status, r.Message = result.Flaky, q.attempts[i].Message // its framework ran it again, as the user asked
 	}
 	for _, c := range q.causes {
-		r.Warnings = append(r.Warnings, q.explain(c))
-		if c.Risk != "" {
+		warning := q.explain(c)
+		if slices.Contains(r.Warnings, warning) {
+			continue
+		}
+		if r.Warnings = append(r.Warnings, warning); c.Risk != "" {
 			r.Risks = append(r.Risks, c.Risk)
 		}
 	}

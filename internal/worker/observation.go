@@ -160,10 +160,22 @@ func isStop(exit isolate.Exit) bool {
 	})
 }
 
-// markNotRun leaves the tests not run, and of the evidence only the findings.
-func (seen *observation) markNotRun(j Job, why error) {
-	seen.outcomes, seen.suspect, seen.orderly = everyTest(len(j.Tests), result.NotRun, why.Error()), -1, false
-	seen.endFailure = ""
+// markNotRun leaves the tests not run, and of the evidence only the findings. If it is the run
+// that has stopped, the failures before the process's last test can't be its doing, and stay.
+func (seen *observation) markNotRun(j Job, why error, stopped bool) {
+	switch {
+	case !stopped || seen.Void != "":
+		seen.suspect = -1
+	case seen.orderly:
+		seen.suspect = len(j.Tests) - 1
+	}
+	outcomes := everyTest(len(j.Tests), result.NotRun, why.Error())
+	for i := range max(seen.suspect, 0) {
+		if isRed(seen.outcomes[i]) {
+			outcomes[i] = seen.outcomes[i]
+		}
+	}
+	seen.outcomes, seen.orderly, seen.endFailure = outcomes, false, ""
 	seen.Unchecked, seen.Void, seen.Fault, seen.PrintedFault, seen.Complaints = "", "", "", "", nil
 }
 

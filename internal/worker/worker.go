@@ -199,8 +199,8 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 	}
 	r := Report{Strays: s.takeStrays(), Warning: s.warning, Server: s.server}
 	if s.warning, s.server = "", nil; err != nil {
-		seen.markNotRun(j, err)
-		if !errors.Is(err, context.Cause(ctx)) {
+		stopped := errors.Is(err, context.Cause(ctx))
+		if seen.markNotRun(j, err, stopped); !stopped {
 			r.Err = err
 		}
 	}
