@@ -29,6 +29,11 @@ type Kernel struct {
 // Unreached returns the tools that were to check the kernel, and did not.
 func (k Kernel) Unreached() Set[string] { return k.Wanted.Without(k.CheckedBy...) }
 
+// HasFailedTest reports whether a test that launched the kernel is red. The results are given by id.
+func (k Kernel) HasFailedTest(results map[string]*Result) bool {
+	return slices.ContainsFunc(k.Tests, func(id string) bool { return results[id] != nil && results[id].Status.Red() })
+}
+
 // Difference says why a kernel counts as changed since the baseline.
 type Difference string
 

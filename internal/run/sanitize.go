@@ -112,6 +112,7 @@ func (d *driver) secondDriver(p *plan.Plan, tests []*plan.Test) *driver {
 		for _, a := range attempts {
 			memory = max(memory, a.PeakMemory)
 		}
+		// The tests of a file must not differ in this, or they could not share their process.
 		t.OneStream = t.SharedFile == nil && len(attempts) > 0 && !slices.ContainsFunc(attempts, verdict.MayUseSeveralStreams)
 		pass.tests[t.ID], known.Tests[t.ID] = t, history.Test{Memory: memory}
 	}

@@ -48,27 +48,26 @@ func sanitizeRisks(run *result.Run) (warnings []string) {
 	if run.Sanitize == "" {
 		return nil
 	}
-	var unreached, hidden, upset []string
-	red := map[string]bool{}
-	for _, r := range run.Tests {
-		red[r.ID] = r.Status.Red()
-	}
-	own, foreign := false, false
+	var unreached, hidden, unexplained []string
+	results, own, foreign := run.ByID(), false, false
 	for _, k := range run.Kernels {
-		failed := slices.ContainsFunc(k.Tests, func(id string) bool { return red[id] }) // which is the bigger news
+		failed := k.HasFailedTest(results) // which is the bigger news
 		if len(k.Unreached()) > 0 && !failed && !slices.Contains(unreached, k.Template) {
 			unreached = append(unreached, k.Template)
 		}
 		own, foreign = own || k.Own && len(k.Tests) > 0, foreign || !k.Own
 	}
 	for _, r := range run.Tests {
+		if r.Status.Red() {
+			continue
+		}
 		checked := len(r.Checks) > 0 && !slices.ContainsFunc(r.Checks, func(c result.Check) bool { return !r.HasCheck(c.Tool) })
-		if r.HidesLaunches() && !r.Status.Red() && !checked {
+		if r.HidesLaunches() && !checked {
 			hidden = append(hidden, r.ID)
 		}
 		for _, c := range r.Checks {
-			if !r.Status.Red() && !r.HasCheck(c.Tool) && failedUnder(r, c.Tool) {
-				upset = append(upset, r.ID+"@"+c.Tool)
+			if !r.HasCheck(c.Tool) && failedUnder(r, c.Tool) {
+				unexplained = append(unexplained, r.ID+"@"+c.Tool)
 			}
 		}
 	}
@@ -78,8 +77,8 @@ func sanitizeRisks(run *result.Run) (warnings []string) {
 	if len(hidden) > 0 {
 		warnings = append(warnings, "--sanitize did not check these tests, whose kernels are not all known: "+someOf(hidden))
 	}
-	if len(upset) > 0 {
-		warnings = append(warnings, "these tests failed under a tool that found nothing, which a race can cause: "+someOf(upset))
+	if len(unexplained) > 0 {
+		warnings = append(warnings, "these tests failed under a tool that found nothing, which a race can cause: "+someOf(unexplained))
 	}
 	if foreign && !own && run.Deselected == 0 && run.Shard == nil {
 		warnings = append(warnings, "--sanitize found no kernel that is the project's own; name its libraries under kernels: in cordon.yaml")

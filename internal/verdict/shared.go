@@ -59,7 +59,7 @@ func (policy Policy) ReviewFirst(p Process) Review {
 	case a.Void != "":
 		r.Again, r.Dropped = [][]int{all}, true
 		return r
-	case a.Status == result.NotRun: // the run is ending
+	case a.Status == result.NotRun: // the run is ending, so nothing runs again, but the failures are kept
 	case a.Tripped(result.TripMisaligned):
 		a.Void = policy.saw(a.Trips()[0]) + ", which its own alignment caused"
 		r.Kept, r.Again, r.Next = []Share{{0, a}}, [][]int{all}, policy.realigned(a).after(same)

@@ -200,7 +200,8 @@ func (s *Slot) Run(ctx context.Context, j Job) Report {
 	r := Report{Strays: s.takeStrays(), Warning: s.warning, Server: s.server}
 	if s.warning, s.server = "", nil; err != nil {
 		stopped := errors.Is(err, context.Cause(ctx))
-		if seen.markNotRun(j, err, stopped); !stopped {
+		seen.markNotRun(j, err, stopped)
+		if !stopped {
 			r.Err = err
 		}
 	}

@@ -152,7 +152,7 @@ func KernelFacts(k result.Kernel, results map[string]*result.Result) (facts []st
 	if len(k.CheckedBy) > 0 {
 		facts = append(facts, "checked by "+Name(strings.Join(k.CheckedBy, ", ")))
 	}
-	if slices.ContainsFunc(k.Tests, func(id string) bool { return results[id] != nil && results[id].Status.Red() }) {
+	if k.HasFailedTest(results) {
 		facts = append(facts, "a test of it failed")
 	}
 	var reasons []string

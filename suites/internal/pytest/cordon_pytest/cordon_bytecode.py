@@ -30,17 +30,15 @@ def share(folder: str) -> None:
         # It may be missing, or another process may be halfway through writing it.
         with contextlib.suppress(OSError, EOFError, ValueError), FileIO(stored) as file:
             return marshal.loads(file.readall())
-        try:
+        with contextlib.suppress(SyntaxError):
             with warnings.catch_warnings():
                 warnings.filterwarnings("error", category=SyntaxWarning)
                 warnings.filterwarnings("error", "invalid ", DeprecationWarning)  # its category before Python 3.12
                 code = compile_source(loader, source, path, *more, **options)
-        except SyntaxError:
-            code = None
-        if code is None:  # each process must get the compiler's warning, which may fail a test
-            return compile_source(loader, source, path, *more, **options)
-        with contextlib.suppress(OSError), FileIO(stored, "x") as file:
-            file.write(marshal.dumps(code))
-        return code
+            with contextlib.suppress(OSError), FileIO(stored, "x") as file:
+                file.write(marshal.dumps(code))
+            return code
+        # Each process must get the compiler's warning, which may fail a test.
+        return compile_source(loader, source, path, *more, **options)
 
     SourceFileLoader.source_to_code = source_to_code  # type: ignore[assignment]
