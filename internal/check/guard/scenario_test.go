@@ -149,6 +149,7 @@ var scenarios = []struct {
 	{name: "variables with the hooks' names", steps: "alloc_by_namesake=16 read=16", want: Record{Guarded: 1, Trips: unchecked}},
 	{name: "deep binding", steps: "load_deeply", plainOnly: true, want: Record{Unguarded: map[Reason]int{DeepBinding: 1}}},
 	{name: "threads", steps: "threads=4 sync expect_all_free", want: Record{Guarded: 200}},
+	{name: "threads whose stream is never idle", steps: "alloc=8 threads_beside_launch=4", want: Record{Guarded: 201}},
 
 	{name: "one stream by two names", steps: "alloc=8 write=0 legacy_stream memset=8", want: Record{Guarded: 1}},
 	{name: "one stream of its own", steps: "alloc=8 stream write=0 memset=8 free", want: Record{Guarded: 1}},

@@ -25,7 +25,7 @@ static void ended(CUcontext handle, bool owned_memory) {
   lock();
   struct context *context = context_find(handle);
   if (context) {
-    streams_waited(context, NULL, UINT64_MAX);
+    streams_waited(context, NULL, streams_now());
     heap_end_context(process_heap(), context, owned_memory);
     context_forget(context);
   }

@@ -28,11 +28,11 @@ static struct stream *find(const struct context *context, CUstream handle) {
 
 struct stream *streams_begin(struct context *context, CUstream handle) {
   struct stream *stream = find(context, handle);
+  now++;  // What the guard adds to this work comes after any wait that has begun.
   if (!stream) {
     stream = malloc(sizeof *stream);
     if (!stream) return NULL;
-    *stream =
-        (struct stream){.handle = handle, .identity = stream_identity(handle), .context = context, .first = ++now};
+    *stream = (struct stream){.handle = handle, .identity = stream_identity(handle), .context = context, .first = now};
     LIST_INSERT_HEAD(&busy, stream, link);
   }
   stream->calls++;
@@ -95,7 +95,12 @@ void streams_waited(const struct context *context, CUstream handle, uint64_t mom
   for (struct stream *stream = LIST_FIRST(&busy), *next = NULL; stream; stream = next) {
     next = LIST_NEXT(stream, link);
     const bool meant = stream->context == context && (!handle || stream->identity == stream_identity(handle));
-    if (meant && stream->calls == 0 && stream->latest <= moment) forget(stream);
+    if (!meant || stream->first > moment) continue;
+    if (stream->calls == 0 && stream->latest <= moment) {
+      forget(stream);
+    } else {
+      stream->first = moment + 1;  // Another thread has given it more.
+    }
   }
 }
 

@@ -55,6 +55,9 @@ KERNEL(write_byte) { *ADDRESS = 1; }
 KERNEL(self_test) { *(volatile int *)(ADDRESS + SELF_TEST_OFFSET) = 1; }
 KERNEL(end_with) { CURRENT->coming_fault = (int)*parameters[0]; }
 KERNEL(show_shared) { *ADDRESS = atomic_exchange(&shared_memory, 0); }
+KERNEL(until_zeroed) {
+  for (*ADDRESS = 1; *ADDRESS;) usleep(1000);
+}
 KERNEL(fill_shared) { shared_memory = (char)0xFF; }
 
 KERNEL(check_padding) {
@@ -73,6 +76,7 @@ static struct CUfunc_st {
 } kernels[] = {{"read", read_byte},
                {"write", write_byte},
                {"end_with", end_with},
+               {"until_zeroed", until_zeroed},
                {"show_static_shared", show_shared, 64},
                {"show_dynamic_shared", show_shared},
                {"cordon_canary", self_test},

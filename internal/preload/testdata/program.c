@@ -267,6 +267,24 @@ static void *churn(void *unused) {
 
 STEP(threads) { in_threads((int)n, churn); }
 
+static void *launch_slowly(void *flag) {
+  OK(cuCtxSetCurrent(context));
+  OK(launch_with(cuLaunchKernel, "until_zeroed", (CUdeviceptr)flag, 1));
+  return NULL;
+}
+
+// The same, while one more thread is in the middle of a launch in their stream.
+STEP(threads_beside_launch) {
+  volatile char *flag = (char *)buffer;
+  pthread_t slow;
+  *flag = 0;
+  pthread_create(&slow, NULL, launch_slowly, (void *)flag);
+  while (!*flag) usleep(1000);
+  step_threads(n);
+  *flag = 0;
+  pthread_join(slow, NULL);
+}
+
 // Processes
 
 // The child takes the remaining steps. The parent waits, and then takes them too if the number is 1.
