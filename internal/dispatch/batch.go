@@ -54,7 +54,7 @@ func (b *batcher) batchKeyOf(t *plan.Test) batchKey {
 }
 
 func keyOf(t *plan.Test) processKey {
-	return processKey{t.Case.Program, t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, t.Guarded, t.OneStream}
+	return processKey{t.Case.Program, t.Tool, t.ProcessKey(), t.GPU, t.KeepPools, t.Guarded, t.SeenOneStream}
 }
 
 // group makes a first job for each instance or for each file, and under --isolate batch

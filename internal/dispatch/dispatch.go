@@ -233,7 +233,7 @@ func (d *Dispatcher) start(j *job, grant schedule.Grant) {
 	d.running[j.slot] = j
 
 	if d.guessesOneStream(j) {
-		j.Changes = j.Changes.With(result.OneStream)
+		j.Changes = j.Changes.With(result.GuessedOneStream)
 	}
 	start := Start{Slot: j.slot, Conditions: j.Conditions, GPUs: grant.GPUs, Units: grant.Units, Own: ids(j.instances)}
 	for _, t := range j.process {

@@ -30,7 +30,7 @@ func (g streamGuesses) pays(p suites.Program) bool {
 }
 
 func (g streamGuesses) count(p suites.Program, a result.Attempt) {
-	if !a.Changes.Has(result.OneStream) {
+	if !a.Changes.Has(result.GuessedOneStream) {
 		return
 	}
 	s := g[p]

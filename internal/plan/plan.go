@@ -20,13 +20,13 @@ type Test struct {
 	Case   suites.Case
 	Source *Source
 	*Settings
-	Guarded    bool       // it is to run under the guard
-	OneStream  bool       // the run has already seen it use only one
-	Implied    bool       // it is selected only because another test needs it
-	After      []*Set     // end before it starts
-	Requires   []*Set     // those of them that must pass
-	SharedFile *Set       // the tests that it shares a process with under --isolate file, itself among them
-	Relisting  *Relisting // set if its entry is to be listed again before it starts
+	Guarded       bool       // it is to run under the guard
+	SeenOneStream bool       // the run has already seen it use only one stream
+	Implied       bool       // it is selected only because another test needs it
+	After         []*Set     // end before it starts
+	Requires      []*Set     // those of them that must pass
+	SharedFile    *Set       // the tests that it shares a process with under --isolate file, itself among them
+	Relisting     *Relisting // set if its entry is to be listed again before it starts
 
 	unmasked []string // its name and ids with their secrets, if they have any
 }

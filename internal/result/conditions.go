@@ -49,15 +49,15 @@ type Change string
 
 // The changes that cordon's core makes. A checker may bring more.
 const (
-	Batch        Change = "batch"      // unrelated tests run before it in its process
-	Apart        Change = "apart"      // it runs without an earlier test that it needs
-	SharedGPU    Change = "shared_gpu" // other tests may be on its GPU
-	SharedFolder Change = "shared_dir" // other cases of its ctest entry may run beside it
-	GPUsByUUID   Change = "gpu_uuids"  // CUDA_VISIBLE_DEVICES holds UUIDs
-	FastStart    Change = "fast_start" // it has one connection to the GPU, as the user asked or as its one stream allows
-	OneStream    Change = "one_stream" // the same, on the guess that it uses one stream
-	PoolsOff     Change = "pools_off"  // its memory pools are switched off
-	Recorded     Change = "recorded"   // cordon's library is preloaded just to record its launches
+	Batch            Change = "batch"      // unrelated tests run before it in its process
+	Apart            Change = "apart"      // it runs without an earlier test that it needs
+	SharedGPU        Change = "shared_gpu" // other tests may be on its GPU
+	SharedFolder     Change = "shared_dir" // other cases of its ctest entry may run beside it
+	GPUsByUUID       Change = "gpu_uuids"  // CUDA_VISIBLE_DEVICES holds UUIDs
+	FastStart        Change = "fast_start" // it has one connection to the GPU, as the user asked or as its one stream allows
+	GuessedOneStream Change = "one_stream" // the same, on the guess that it uses one stream
+	PoolsOff         Change = "pools_off"  // its memory pools are switched off
+	Recorded         Change = "recorded"   // cordon's library is preloaded just to record its launches
 )
 
 // Tool says what watches an attempt. The zero Tool is the test's own, if it has one.
@@ -94,7 +94,7 @@ func (c Conditions) HasOwnTool() bool { return c.ToolName == "" && !c.Options.Ha
 func (c Conditions) FollowsOthers() bool { return c.Needs.Has(NeedsFile, NeedsSuite) }
 
 // OneConnection reports whether the process has a single connection to the GPU.
-func (c Conditions) OneConnection() bool { return c.Changes.Has(FastStart, OneStream) }
+func (c Conditions) OneConnection() bool { return c.Changes.Has(FastStart, GuessedOneStream) }
 
 // SameSetUp reports whether two attempts have the same changes and the same tool.
 func (c Conditions) SameSetUp(other Conditions) bool {

@@ -39,7 +39,7 @@ func (s *session) first(t *plan.Test) result.Conditions {
 	c.Changes.Put(result.SharedGPU, s.executor.HasGPUs)
 	c.Changes.Put(result.SharedFolder, t.Entry() != "" && !s.Config.RepeatsInTurn())
 	c.Changes.Put(result.PoolsOff, checkers.All.Watching(c, t.Tool).PoolsOff() && !t.KeepPools)
-	c.Changes.Put(result.FastStart, (s.Config.FastStart || t.OneStream) && !usersOwnConnections())
+	c.Changes.Put(result.FastStart, (s.Config.FastStart || t.SeenOneStream) && !usersOwnConnections())
 	return c
 }
 

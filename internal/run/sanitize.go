@@ -113,7 +113,7 @@ func (d *driver) secondDriver(p *plan.Plan, tests []*plan.Test) *driver {
 			memory = max(memory, a.PeakMemory)
 		}
 		// The tests of a file must not differ in this, or they could not share their process.
-		t.OneStream = t.SharedFile == nil && len(attempts) > 0 && !slices.ContainsFunc(attempts, verdict.MayUseSeveralStreams)
+		t.SeenOneStream = t.SharedFile == nil && len(attempts) > 0 && !slices.ContainsFunc(attempts, verdict.MayUseSeveralStreams)
 		pass.tests[t.ID], known.Tests[t.ID] = t, history.Test{Memory: memory}
 	}
 	options := d.options()

@@ -130,7 +130,7 @@ var fastStart = Change{
 }
 
 var oneStream = Change{
-	Name: result.OneStream, With: "with one connection to the GPU",
+	Name: result.GuessedOneStream, With: "with one connection to the GPU",
 	Warning:   "it uses several streams, and fails if they have to share one connection to the GPU",
 	Suspicion: LikelyIf(MayUseSeveralStreams),
 	Doubt: func(a result.Attempt) string {

@@ -114,7 +114,7 @@ func (q *inquiry) inspectFailure(p proof) {
 }
 
 // shortcuts are the changes that only save time, and would blur what a tool sees.
-var shortcuts = []result.Change{result.Batch, result.FastStart, result.OneStream}
+var shortcuts = []result.Change{result.Batch, result.FastStart, result.GuessedOneStream}
 
 // underTool is the rerun that has a tool in place of the screen.
 func (q *inquiry) underTool(purpose result.Purpose, tool result.Tool) rerun {

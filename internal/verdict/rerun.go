@@ -154,8 +154,8 @@ func (p Policy) seeMore(a result.Attempt) (again rerun, unseen string) {
 		tool.SkipKernels = result.SetOf(a.SkipKernels...).With(p.SkipKernels(a.Findings)...)
 	}
 	switch {
-	case isVoid(a) && a.Changes.Has(result.OneStream): // it may have been ended for using several
-		return rerun{purpose: a.Purpose, without: []result.Change{result.OneStream}}, cmp.Or(whyVoid(a), "it was cut short")
+	case isVoid(a) && a.Changes.Has(result.GuessedOneStream): // it may have been ended for using several
+		return rerun{purpose: a.Purpose, without: []result.Change{result.GuessedOneStream}}, cmp.Or(whyVoid(a), "it was cut short")
 	case isVoid(a): // it may have been its parent that failed
 		return rerun{purpose: a.Purpose, need: result.NeedsNewProcess}, cmp.Or(whyVoid(a), "it was cut short")
 	case len(tool.SkipKernels) > len(a.SkipKernels):

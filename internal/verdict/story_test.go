@@ -26,7 +26,7 @@ var findings = map[string]result.Finding{
 var setUps = map[string]result.Conditions{
 	"gpu":    {Changes: result.SetOf(result.SharedGPU, result.GPUsByUUID)},
 	"guard":  {Changes: result.SetOf("guard", result.PoolsOff)},
-	"guess":  {Changes: result.SetOf(result.OneStream)},
+	"guess":  {Changes: result.SetOf(result.GuessedOneStream)},
 	"tool":   {Changes: result.SetOf(result.PoolsOff)},
 	"batch":  {Changes: result.SetOf(result.Batch), Only: []string{"a", "b", "c"}},
 	"fast":   {Changes: result.SetOf(result.FastStart)},

@@ -84,7 +84,7 @@ func (x *Executor) parentKey(j Job) (_ parentKey, forks bool) {
 // asParent returns the job that a parent is started for. Each child gets its own number
 // of connections, and one parent serves them all.
 func (j Job) asParent() Job {
-	j.Changes, j.More = j.Changes.Without(result.OneStream), nil
+	j.Changes, j.More = j.Changes.Without(result.GuessedOneStream), nil
 	return j
 }
 

@@ -82,7 +82,7 @@ func (s *Slot) execute(ctx context.Context, job *Job, a *result.Attempt) (*proce
 	supervisor := x.supervise(ctx, j, starter, scratch)
 	s.setSupervisor(supervisor)
 	defer s.setSupervisor(nil)
-	if j.Changes.Has(result.OneStream) && j.Purpose != result.Recur {
+	if j.Changes.Has(result.GuessedOneStream) && j.Purpose != result.Recur {
 		go supervisor.endAtSecondStream(all)
 	}
 	if j.Sanitized() {

@@ -32,7 +32,7 @@ var changes = []verdict.Change{{
 }, {
 	Name: guarded, With: "under the guard", Screen: "the guard", Reveals: true,
 	Warning: "it passes only without the guard",
-	Brings:  []result.Change{tightAlignment, sharedFill, result.OneStream, result.PoolsOff},
+	Brings:  []result.Change{tightAlignment, sharedFill, result.GuessedOneStream, result.PoolsOff},
 	Suspicion: func(a result.Attempt) verdict.Suspicion {
 		if hindered(a) && !a.Shared() {
 			return verdict.Likely
