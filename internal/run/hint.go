@@ -46,33 +46,55 @@ func (d *driver) hintEarly() {
 // savings says how much of some time the faster modes would save, if the tests that have
 // run are enough to tell, and were mostly start-up.
 func (s *session) savings(results []result.Result, fewTests int, wall time.Duration) string {
-	var attempts []*result.Attempt
-	var lengths []result.Seconds
-	for _, r := range results {
-		if len(r.Attempts) > 0 && !suites.TraitsOf(r.Kind).Opaque {
-			attempts, lengths = append(attempts, &r.Attempts[0]), append(lengths, r.Attempts[0].Duration)
-		}
-	}
-	if s.sharesProcesses() || s.Config.Repeating() || len(attempts) < fewTests {
+	if s.sharesProcesses() || s.Config.Repeating() {
 		return ""
 	}
-	// A test makes its context in its own time, so that part is inferred: it is
-	// at most what nearly all tests took, and what queueing for a GPU can cost.
-	var context, startup, contexts, total result.Seconds
-	if slices.Sort(lengths); s.executor.HasGPUs {
-		context = min(lengths[len(lengths)/4], result.SecondsOf(worker.ContextCost*time.Duration(len(s.slots))/time.Duration(len(s.machine.Devices))))
+	var queueing time.Duration
+	if s.executor.HasGPUs {
+		queueing = worker.ContextCost * time.Duration(len(s.slots)) / time.Duration(len(s.machine.Devices))
 	}
-	for _, a := range attempts {
-		total += a.Duration
-		startup += min(a.Duration, max(a.Startup, context))
-		contexts += min(a.Duration, context)
-	}
-	if 2*startup < total {
+	startup, contexts := avoidableShares(results, fewTests, result.SecondsOf(queueing))
+	if startup < 0.5 {
 		return ""
 	}
-	text := fmt.Sprintf("--isolate batch would save about %.0fs", wall.Seconds()*float64(startup/total))
+	text := fmt.Sprintf("--isolate batch would save about %.0fs", wall.Seconds()*startup)
 	if contexts > 0 && !s.fastStart() {
-		text += fmt.Sprintf(", --fast-start about %.0fs", wall.Seconds()*fastStartSaving*float64(contexts/total))
+		text += fmt.Sprintf(", --fast-start about %.0fs", wall.Seconds()*fastStartSaving*contexts)
 	}
 	return text
+}
+
+// avoidableShares returns the share of the tests' time that went on start-up which batches
+// would spare, and the part of it that went on making contexts. Queueing is the most that
+// the wait for a context can take.
+func avoidableShares(results []result.Result, fewTests int, queueing result.Seconds) (startup, contexts float64) {
+	var total result.Seconds
+	var spared []*result.Attempt
+	var lengths []result.Seconds
+	for _, r := range results {
+		if len(r.Attempts) == 0 || suites.TraitsOf(r.Kind).Opaque {
+			continue
+		}
+		for _, a := range r.Attempts {
+			if a.Purpose == result.Provoke { // in a batch, each of its neighbours would get a process too
+				return 0, 0
+			}
+			total += a.Duration
+		}
+		lengths = append(lengths, r.Attempts[0].Duration)
+		if !r.Status.Red() { // a failure runs alone in any case
+			spared = append(spared, &r.Attempts[0])
+		}
+	}
+	if len(lengths) < fewTests || total == 0 {
+		return 0, 0
+	}
+	// A test makes its context in its own time, so that part is inferred: it is at most what nearly all tests took.
+	slices.Sort(lengths)
+	context := min(lengths[len(lengths)/4], queueing)
+	for _, a := range spared {
+		startup += float64(min(a.Duration, max(a.Startup, context)) / total)
+		contexts += float64(min(a.Duration, context) / total)
+	}
+	return startup, contexts
 }
