@@ -26,10 +26,10 @@ func Conclude(run *result.Run, g Gates, possible []PossibleIncident) {
 		excused[f.Key()] = true
 	}
 	for _, s := range possible {
-		repeated := slices.ContainsFunc(run.Incidents, func(i result.Incident) bool {
-			return i.Message == s.Message && !slices.ContainsFunc(s.Suspects, func(id string) bool { return !slices.Contains(i.Suspects, id) })
-		})
-		if !repeated && !s.explainedBy(results, excused) {
+		if s.explainedBy(results, excused) || s.narrowedBy(possible) {
+			continue
+		}
+		if !slices.ContainsFunc(run.Incidents, s.repeats) {
 			run.Incidents = append(run.Incidents, s.Incident)
 		}
 	}

@@ -78,6 +78,45 @@ func TestAPossibleIncidentStandsUntilASuspectIsBlamed(t *testing.T) {
 	}
 }
 
+func TestAnIncidentHasTheFewestSuspectsThatShowedIt(t *testing.T) {
+	failure := func(suspects ...string) verdict.PossibleIncident {
+		return verdict.PossibleIncident{Failure: true, Incident: result.Incident{Message: strings.Join(suspects, ""), Suspects: suspects}}
+	}
+	found := func(in verdict.PossibleIncident, names ...string) verdict.PossibleIncident {
+		in.Failure = false
+		for _, name := range names {
+			in.Findings = append(in.Findings, findings[name])
+		}
+		return in
+	}
+	all, left, right := failure("0", "1", "2", "3"), failure("0", "1"), failure("2", "3")
+	warning := found(left, "leak")
+	warning.Warning = true
+	for _, c := range []struct {
+		name     string
+		possible []verdict.PossibleIncident
+		want     string
+	}{
+		{"a failure", []verdict.PossibleIncident{all, failure("0", "1", "2"), left}, "01"},
+		{"one in each half", []verdict.PossibleIncident{all, left, right}, "0123 01 23"},
+		{"another batch's", []verdict.PossibleIncident{failure("0", "1", "2"), right}, "012 23"},
+		{"a finding", []verdict.PossibleIncident{found(all, "leak"), found(left, "leak")}, "01"},
+		{"one of two findings", []verdict.PossibleIncident{found(all, "leak", "overrun"), found(left, "leak")}, "0123 01"},
+		{"other trouble", []verdict.PossibleIncident{all, found(left, "leak")}, "0123 01"},
+		{"a mere warning", []verdict.PossibleIncident{found(all, "leak"), warning}, "0123 01"},
+	} {
+		run := result.Run{Tests: tests("passed passed passed passed")}
+		verdict.Conclude(&run, verdict.Gates{}, c.possible)
+		var got []string
+		for _, in := range run.Incidents {
+			got = append(got, in.Message)
+		}
+		if strings.Join(got, " ") != c.want || run.ExitCode != result.ExitFailed {
+			t.Errorf("%s: got the incidents %q and exit %d, want %q and 1", c.name, got, run.ExitCode, c.want)
+		}
+	}
+}
+
 func TestASuppressedFaultDoesNotExplainAnXidOfAPlainRun(t *testing.T) {
 	for plain, want := range map[string]result.ExitCode{"0": 1, "another test": 0} {
 		run := result.Run{Tests: tests("passed")}

@@ -86,6 +86,37 @@ func (p Process) kind() string {
 	return "a batch"
 }
 
+// narrowedBy reports whether the trouble of s came back in one part of its suspects, and in no other.
+func (s PossibleIncident) narrowedBy(others []PossibleIncident) bool {
+	var parts [][]string
+	for _, other := range others {
+		if s.cameBackAs(other) {
+			parts = append(parts, other.Suspects)
+		}
+	}
+	all := slices.Concat(parts...)
+	return slices.ContainsFunc(parts, func(part []string) bool { return includes(part, all) })
+}
+
+// cameBackAs reports whether other is the trouble of s among fewer of its suspects.
+func (s PossibleIncident) cameBackAs(other PossibleIncident) bool {
+	if len(other.Suspects) >= len(s.Suspects) || other.Warning != s.Warning {
+		return false
+	}
+	unseen := func(f result.Finding) bool { return !recurs(f, other.Findings) }
+	sameFindings := len(s.Findings) > 0 && !slices.ContainsFunc(s.Findings, unseen)
+	return (sameFindings || s.Failure && other.Failure) && includes(s.Suspects, other.Suspects)
+}
+
+// repeats reports whether s says nothing that an incident does not.
+func (s PossibleIncident) repeats(in result.Incident) bool {
+	return in.Message == s.Message && includes(in.Suspects, s.Suspects)
+}
+
+func includes(all, some []string) bool {
+	return !slices.ContainsFunc(some, func(id string) bool { return !slices.Contains(all, id) })
+}
+
 // explainedBy reports whether the results of its suspects account for s. Excused
 // holds the findings that rules excused in batches.
 func (s PossibleIncident) explainedBy(results map[string]*result.Result, excused map[result.FindingKey]bool) bool {
