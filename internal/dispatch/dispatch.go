@@ -180,10 +180,12 @@ func (d *Dispatcher) need(j *job) schedule.Need {
 			n.Slots = d.options.Slots
 		}
 	}
-	if folder := folderLock(j); j.Changes.Has(result.SharedFolder) {
-		n.Shares = folder
-	} else if folder != "" {
+	switch folder := folderLock(j); {
+	case folder == "" || j.Changes.Has(result.SharedFolder):
+	case j.Purpose == result.First:
 		n.Locks = append(slices.Clip(n.Locks), folder)
+	default: // Other entries may have that folder too, and what changes there must be this job's doing.
+		n.Slots = d.options.Slots
 	}
 	// Where the user allows for failures that come and go, the GPU may be why.
 	if in := j.instances[0]; in.Retries > 0 && j.HasOwnTool() {

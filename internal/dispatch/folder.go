@@ -2,9 +2,8 @@ package dispatch
 
 import "github.com/cordon-ci/cordon/internal/result"
 
-// folderLock names the lock that the jobs of one ctest entry share, as they do its
-// working folder. A job that needs the folder to itself holds the lock alone. There
-// is none for other tests.
+// folderLock names the lock at which the jobs of one ctest entry take turns, if they may
+// not share its working folder. There is none for other tests.
 func folderLock(j *job) string {
 	if t := j.instances[0]; t.Entry() != "" {
 		return "\x00folder " + t.Suite + "::" + t.Entry()

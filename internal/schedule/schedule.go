@@ -13,7 +13,6 @@ import (
 type Need struct {
 	Slots   int // at least 1; more than there are means all of them
 	Locks   []string
-	Shares  string // a lock that many jobs may hold at once, but not beside one that has it in Locks
 	Limit   Limit
 	Claims  []Claim  // one for each GPU, all on different ones
 	Avoid   []int    // GPUs that it must not be given
@@ -74,7 +73,6 @@ type device struct {
 type Pool struct {
 	slots, free int
 	locks       map[string]bool
-	sharers     map[string]int   // how many jobs share each lock
 	limited     map[Limit]int    // how many jobs run under each
 	stocks      map[string][]int // the free slots of each unit
 	devices     []device
@@ -82,7 +80,7 @@ type Pool struct {
 
 // NewPool returns a pool with everything free.
 func NewPool(slots int, gpus []GPU) *Pool {
-	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}, sharers: map[string]int{}, limited: map[Limit]int{}, stocks: map[string][]int{}}
+	p := &Pool{slots: slots, free: slots, locks: map[string]bool{}, limited: map[Limit]int{}, stocks: map[string][]int{}}
 	for _, g := range gpus {
 		p.devices = append(p.devices, device{GPU: g})
 	}
@@ -147,7 +145,7 @@ func (r *Round) Take(n Need) (Grant, bool) {
 		return Grant{}, false
 	}
 	taken := func(l string) bool { return p.locks[l] || slices.Contains(r.locks, l) }
-	if n.Shares != "" && taken(n.Shares) || slices.ContainsFunc(n.Locks, func(l string) bool { return taken(l) || p.sharers[l] > 0 }) {
+	if slices.ContainsFunc(n.Locks, taken) {
 		r.keep(n.Locks)
 		return Grant{}, false
 	}
@@ -196,9 +194,6 @@ func (p *Pool) Release(g Grant) { p.hold(g, -1) }
 func (p *Pool) hold(g Grant, sign int) {
 	p.free -= sign * g.need.Slots
 	p.limited[g.need.Limit] += sign
-	if g.need.Shares != "" {
-		p.sharers[g.need.Shares] += sign
-	}
 	for _, l := range g.need.Locks {
 		p.locks[l] = sign > 0
 	}

@@ -18,7 +18,6 @@ func on(claims ...Claim) Need { return Need{Claims: claims} }
 func TestRound(t *testing.T) {
 	one, two := []GPU{{Memory: 100}}, []GPU{{Memory: 100}, {Memory: 10}}
 	part, alone, locked := on(Claim{Share: 0.4}), on(Claim{Alone: true}), Need{Locks: []string{"a"}}
-	sharer := Need{Shares: "a"}
 	for name, c := range map[string]struct {
 		gpus  []GPU
 		queue []Need
@@ -29,9 +28,6 @@ func TestRound(t *testing.T) {
 		"a wide job is not overtaken":      {nil, []Need{{}, {Slots: 4}, {}}, "+ - -"},
 		"a lock holds up only its users":   {nil, []Need{locked, locked, {}}, "+ - +"},
 		"a waiting job keeps its locks":    {nil, []Need{locked, {Locks: []string{"a", "b"}}, {Locks: []string{"b"}}}, "+ - -"},
-		"many share a lock, or one has it": {nil, []Need{sharer, sharer, locked, {}}, "+ + - +"},
-		"sharers wait for its holder":      {nil, []Need{locked, sharer}, "+ -"},
-		"and for one that waits for it":    {nil, []Need{sharer, locked, sharer}, "+ - -"},
 		"shares add up":                    {one, []Need{part, part, part, {}}, "0 0 - +"},
 		"a waiting job keeps its GPU":      {one, []Need{part, alone, part}, "0 - -"},
 		"an idle GPU takes any estimate":   {one, []Need{on(Claim{Estimate: 999}), on(Claim{})}, "0 -"},

@@ -60,12 +60,7 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 		return q.stand(failure)
 	case likely && q.measurementBlames(suspects[0], failure, without):
 		p := proof{suspects[0], failure}
-		for range p.MorePasses {
-			if !q.passesWithout(p, failure) {
-				return false
-			}
-		}
-		return q.blame(p)
+		return q.keepsPassing(p, failure) && q.blame(p)
 	}
 	p := q.narrow(failure, suspects)
 	if !q.followsChange(p, failure) {
@@ -73,6 +68,20 @@ func (q *inquiry) clear(failure result.Attempt) (cleared bool) {
 	}
 	q.inspectFailure(p)
 	return q.blame(p)
+}
+
+// keepsPassing runs the test as often as a change's measurement asks for. Unless it passes
+// each time, and the measurement holds at least once more, a failure stands.
+func (q *inquiry) keepsPassing(p proof, failure result.Attempt) bool {
+	measuredAgain := p.MorePasses == 0
+	for range p.MorePasses {
+		without := q.try(takeAway(p.Change).after(p.with))
+		if !q.isClearing(p, failure, without) {
+			return false
+		}
+		measuredAgain = measuredAgain || p.Measured(failure, without)
+	}
+	return measuredAgain || q.stand(failure)
 }
 
 // followsChange reports whether the test goes on failing with a change, and passing without it.
@@ -99,7 +108,11 @@ func (q *inquiry) failsWith(p proof, failure result.Attempt) bool {
 
 // passesWithout runs the test without a change again. Unless it passes, a failure stands.
 func (q *inquiry) passesWithout(p proof, failure result.Attempt) bool {
-	without := q.try(takeAway(p.Change).after(p.with))
+	return q.isClearing(p, failure, q.try(takeAway(p.Change).after(p.with)))
+}
+
+// isClearing reports whether an attempt without a change passed. If not, a failure stands.
+func (q *inquiry) isClearing(p proof, failure, without result.Attempt) bool {
 	if q.fails(without) {
 		return q.stand(without)
 	}

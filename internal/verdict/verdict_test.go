@@ -102,10 +102,11 @@ func TestAMeasurementBlamesNeighboursAndWordsDoNot(t *testing.T) {
 		{plain, "gpu: failed xid, confirm: passed, recur: passed", result.Failed, "did not recur"},
 		{plain, "gpu: failed fault mps, confirm: passed", result.Passed, "whose fault reached it"},
 		{plain, "gpu: failed number, confirm -gpu_uuids: passed" + inTurns, result.Passed, "as numbers"},
-		{plain, "entry: failed writes, confirm -shared_dir: passed writes" + strings.Repeat(", confirm: passed", 9), result.Passed, "shares a folder"},
+		{plain, "entry: failed writes, confirm -shared_dir: passed writes" + strings.Repeat(", confirm: passed writes", 9), result.Passed, "shares a folder"},
+		{plain, "entry: failed writes, confirm: passed writes" + strings.Repeat(", confirm: passed", 9), result.Failed, "did not recur"},
 		{plain, "entry: failed writes, confirm: passed writes, confirm: passed, confirm: failed", result.Failed, ""},
 		{plain, "entry: failed writes, confirm: passed, recur: passed", result.Failed, "did not recur"},
-		{plain, "entry: failed port-taken, confirm: passed listens" + strings.Repeat(", confirm: passed", 9), result.Passed, "or a port"},
+		{plain, "entry: failed port-taken, confirm: passed listens, confirm: passed listens" + strings.Repeat(", confirm: passed", 8), result.Passed, "or a port"},
 		{plain, "entry: failed port-taken, confirm: passed, recur: passed", result.Failed, "did not recur"},
 	})
 }

@@ -41,6 +41,9 @@ func (users *folderUsers) enter(slot int, j Job) (since time.Time, leave func())
 		return since, func() {}
 	}
 	users.begun.Do(awaitTick) // cordon has only just made its own folder, which may be in theirs
+	if j.hasFolder() && j.Purpose != result.First {
+		awaitTick() // or it would answer for what the job before it wrote
+	}
 	this := folderUser{t.Suite, t.Entry(), fileClock()}
 	users.Store(slot, this)
 	since = this.start
