@@ -35,7 +35,7 @@ var foreignFlags = map[string]string{
 	"gtest-parallel":   "-w4",
 	"mpirun and srun":  "-np --ntasks",
 	"nvcc and cmake":   "-lineinfo -DCMAKE_CUDA_ARCHITECTURES -DGTEST_SOURCE_DIR",
-	"pytest":           "-n --basetemp --forked --log-file --log-file-mode --sw",
+	"pytest":           "-n --basetemp --forked --log-file --log-file-mode --max-warnings --sw",
 	"pytest's plugins": "--benchmark-autosave --benchmark-json --benchmark-save --clean-alluredir --inline-snapshot --json-report --report-log --session-timeout --snapshot-update --snapshot-warn-unused --store-durations",
 	"sbatch":           "--array --clusters --job-name --output --test-only --wait --wrap",
 }

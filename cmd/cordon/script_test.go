@@ -74,6 +74,10 @@ func scriptParams(t *testing.T) testscript.Params {
 					"pytest_randomly, pytest_reportlog, pytest_rerunfailures, pytest_split, pytest_timeout"), nil
 			case "subtest-reruns":
 				return imports("_pytest.subtests, pytest_rerunfailures"), nil
+			case "max-warnings":
+				return imports("pytest; pytest.ExitCode.MAX_WARNINGS_ERROR"), nil
+			case "attaching":
+				return exec.Command("sh", "-c", `gdb -nx -batch -p $$ -ex bt | grep -q '^#0'`).Run() == nil, nil
 			case "mounts":
 				return exec.Command("unshare", "-Urm", "true").Run() == nil, nil
 			}

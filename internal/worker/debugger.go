@@ -27,10 +27,9 @@ func stacksIn(output string) string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, " ?? ()") }), "\n")
 }
 
-// hostStack says where the threads of the innermost process are, if a debugger is
-// installed and may attach to it.
-func (h hang) hostStack(ctx context.Context) []string {
-	const maxStack = 8 << 10
+// hostStack says where the job's threads are, if a debugger is installed and may attach. The
+// test may be the innermost process, behind a wrapper, or the outermost, with helpers of its own.
+func (h hang) hostStack(ctx context.Context) (lines []string) {
 	// gdb first: cuda-gdb takes longer to attach to a process with a context.
 	debugger, err := exec.LookPath("gdb")
 	if err != nil {
@@ -39,7 +38,19 @@ func (h hang) hostStack(ctx context.Context) []string {
 	if err != nil || len(h.pids) == 0 {
 		return nil
 	}
-	pid, slot := h.pids[len(h.pids)-1], h.executor.NewSlot(0)
+	outermost, innermost := h.pids[0], h.pids[len(h.pids)-1]
+	switch rank := h.rankOf(innermost); {
+	case rank != nil:
+		return h.stackOf(ctx, debugger, innermost, "host stack of "+result.NameRanks(rank)+":")
+	case outermost != innermost:
+		lines = h.stackOf(ctx, debugger, innermost, "host stack of the last process that it started:")
+	}
+	return append(h.stackOf(ctx, debugger, outermost, "host stack:"), lines...)
+}
+
+func (h hang) stackOf(ctx context.Context, debugger string, pid int, title string) []string {
+	const maxStack = 8 << 10
+	slot := h.executor.NewSlot(0)
 	defer slot.Close()
 	_, output, _ := slot.Exec(ctx, isolate.Command{
 		Args: []string{debugger, "-nx", "-batch", "-p", strconv.Itoa(pid), "-ex", "thread apply all -ascending bt 16"},
@@ -48,10 +59,6 @@ func (h hang) hostStack(ctx context.Context) []string {
 	stack := stacksIn(output)
 	if stack == "" {
 		return nil
-	}
-	title := "host stack:"
-	if rank := h.rankOf(pid); rank != nil {
-		title = "host stack of " + result.NameRanks(rank) + ":"
 	}
 	return []string{title, clip.String(stack, maxStack)}
 }

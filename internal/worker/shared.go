@@ -28,7 +28,8 @@ func (x *Executor) threadShare(j Job) []string {
 	if !j.Changes.Has(result.Batch) || j.Purpose == result.Confirm || atOnce <= 1 || t.Case.Needs != nil && t.Case.Needs.Processors > 1 {
 		return nil
 	}
-	return []string{"OMP_NUM_THREADS=" + strconv.Itoa(max(1, runtime.GOMAXPROCS(0)/atOnce))}
+	const fewest = 2 // with one thread, a race could not fail its test
+	return []string{"OMP_NUM_THREADS=" + strconv.Itoa(max(fewest, runtime.GOMAXPROCS(0)/atOnce))}
 }
 
 func isRed(o suites.Outcome) bool { return o.Status.Red() }

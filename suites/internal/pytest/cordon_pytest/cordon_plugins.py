@@ -41,6 +41,12 @@ def _snapshot_rewriter(config: pytest.Config) -> str:
     return "--snapshot-update" if config.getoption("--snapshot-update", None) else ""
 
 
+def _limits_warnings(config: pytest.Config) -> bool:
+    if not hasattr(config.option, "max_warnings"):  # it came with pytest 9.1
+        return False
+    return config.option.max_warnings is not None or bool(config.getini("max_warnings"))
+
+
 class Plugins:
     """Refuses what would damage a file, cancels what would write a wrong one, and has the listing say so."""
 
@@ -60,6 +66,13 @@ class Plugins:
                 "refused",
                 f"{flag} would have each test's process delete or overwrite the other tests' snapshots; "
                 "update them with plain pytest",
+            )
+            return pytest.ExitCode.USAGE_ERROR
+        if _limits_warnings(config):
+            self.tell(
+                "refused",
+                "--max-warnings can't be applied, as each process would count only its own warnings; "
+                "use -W error instead, or lift the limit for cordon with -o max_warnings= or -o addopts=",
             )
             return pytest.ExitCode.USAGE_ERROR
         for flag, option, instead, report in SESSION_FILES:
