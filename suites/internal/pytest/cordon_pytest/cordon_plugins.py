@@ -72,7 +72,8 @@ class Plugins:
             self.tell(
                 "refused",
                 "--max-warnings can't be applied, as each process would count only its own warnings; "
-                "use -W error instead, or lift the limit for cordon with -o max_warnings= or -o addopts=",
+                "use -W error instead, or lift the limit for cordon with -o max_warnings=. "
+                "If the limit is in addopts, give -o addopts= all your other options",
             )
             return pytest.ExitCode.USAGE_ERROR
         for flag, option, instead, report in SESSION_FILES:
