@@ -147,3 +147,18 @@ func (rs rules) restate(library *framework.Library) bool {
 	}
 	return rs.skipCode == nil && only(rs.fail, library.FailedBanner) && only(rs.skip, library.SkippedBanner)
 }
+
+// forbidDisabled reports whether the rules would fail a run of all these cases for
+// its summary of the disabled ones.
+func (rs rules) forbidDisabled(library *framework.Library, cases []framework.Case) bool {
+	disabled := 0
+	for _, c := range cases {
+		if c.Settled != nil {
+			disabled++
+		}
+	}
+	if disabled == 0 || library.DisabledSummary == "" {
+		return false
+	}
+	return match(rs.fail, framework.ProcessResult{Output: fmt.Sprintf(library.DisabledSummary, disabled)}) != nil
+}

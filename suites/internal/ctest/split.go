@@ -179,6 +179,8 @@ func (s *splitter) splitProgram(e *entry, args []string, suite framework.Suite, 
 	case len(cases) == 0 && !sel.Narrowed:
 		whole.caveat.empty = true
 		return whole
+	case e.rules.forbidDisabled(b.Library, cases):
+		return whole
 	}
 	e.needs.Launcher = suite.Launcher
 	p := part{program: b.New(suite, b.major, l.cases), library: b.Library, split: sel.Only == "", name: sel.Name, reports: reports}
