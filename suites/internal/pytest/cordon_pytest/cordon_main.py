@@ -20,7 +20,6 @@ def run_pytest(request: Request) -> int:
     import cordon_snapshots
     import pytest
     from cordon_blind import Blind
-    from cordon_capture import Capture
     from cordon_collect import Collector, Lister, Runner
     from cordon_details import Details
     from cordon_plugins import Plugins
@@ -39,7 +38,7 @@ def run_pytest(request: Request) -> int:
     if isinstance(role, Collector):
         plugins += [Details(role), Blind(role), Timeout(role)]
     if isinstance(role, Runner):
-        plugins += [QuietTerminal(), Capture()]
+        plugins.append(QuietTerminal())
     if cordon_input.unattended():
         plugins.append(cordon_input.NoInput(request))
     code = pytest.main(list(request.args), plugins=plugins)

@@ -11,7 +11,6 @@ import textwrap
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
-import cordon_capture
 import cordon_cuda
 import cordon_serve
 import pytest
@@ -167,8 +166,7 @@ class Recorder:
         yield from (text for report in reports if report.failed and (text := describe(report)[1]) != message)
         shown = self.item.config.getoption("showcapture", "all") if self.item else "all"
         for title, text in reports[-1].sections:
-            in_log = title.startswith(cordon_capture.TITLES)
-            if not in_log and (shown == "all" or shown in title.split()):
+            if shown == "all" or shown in title.split():
                 yield f"----- {title} -----\n{text}"
 
     @pytest.hookimpl(tryfirst=True)
