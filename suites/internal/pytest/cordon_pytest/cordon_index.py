@@ -46,16 +46,13 @@ class Function:
     def __init__(self, items: list[pytest.Item], describe: Describer) -> None:
         self.items = items  # as collected
         self.ranked = items  # by their parameters
-        self.contents = ""  # a digest of those, unless the ids tell the tests apart better
+        self.contents = ""  # a digest of those, if the ids don't show them
         self.ambiguous = False  # their order may differ, and nothing tells them apart
-        if len(items) == 1:
-            return
-        values = {item: describe(tuple(_parameters(item).values())) for item in items}
-        some_look_alike = len(set(values.values())) < len(items)
-        if not some_look_alike or any(map(_numbered, items)):
+        if len(items) > 1 and any(map(_numbered, items)):
+            values = {item: describe(tuple(_parameters(item).values())) for item in items}
             self.ranked = sorted(items, key=values.__getitem__)
             self.contents = _digest(sorted(values.values()))
-            self.ambiguous = some_look_alike and _from_a_set(items[0])
+            self.ambiguous = _from_a_set(items[0]) and len(set(values.values())) < len(items)
 
 
 class Index:

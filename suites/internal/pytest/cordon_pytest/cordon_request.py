@@ -18,7 +18,7 @@ class Test:
     ordinal: int  # its place among the parameter sets of its function
     siblings: int  # how many of those there are
     rank: int  # its place among them when they are sorted by value
-    contents: str  # a digest of all their values, or "" if their ids tell them apart better
+    contents: str  # a digest of all their values, or "" if their ids show them
 
 
 @dataclass(frozen=True)
