@@ -149,16 +149,16 @@ func (rs rules) restate(library *framework.Library) bool {
 }
 
 // forbidDisabled reports whether the rules would fail a run of all these cases for
-// its summary of the disabled ones.
+// what it prints of the disabled ones.
 func (rs rules) forbidDisabled(library *framework.Library, cases []framework.Case) bool {
-	disabled := 0
+	var disabled []string
 	for _, c := range cases {
 		if c.Settled != nil {
-			disabled++
+			disabled = append(disabled, c.Name)
 		}
 	}
-	if disabled == 0 || library.DisabledSummary == "" {
+	if len(disabled) == 0 || library.SaysOfDisabled == nil {
 		return false
 	}
-	return match(rs.fail, framework.ProcessResult{Output: fmt.Sprintf(library.DisabledSummary, disabled)}) != nil
+	return match(rs.fail, framework.ProcessResult{Output: library.SaysOfDisabled(disabled)}) != nil
 }

@@ -25,9 +25,9 @@ type Library struct {
 	// FailedBanner and SkippedBanner begin the lines that tell of such a case. A
 	// rule that looks for one says no more than the record does.
 	FailedBanner, SkippedBanner string
-	// DisabledSummary is what the program prints if it has disabled cases, with %d for
-	// their number. No process prints it once the cases run one by one.
-	DisabledSummary string
+	// SaysOfDisabled, if set, returns what the program prints of these disabled cases.
+	// No process prints that once the cases run one by one.
+	SaysOfDisabled func(names []string) string
 }
 
 // Unwritten returns the suite's Reports as absolute paths.

@@ -2,6 +2,7 @@ package gtest
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strings"
 
@@ -52,4 +53,14 @@ func printedSuiteFailures(output string) map[string]string {
 		}
 	}
 	return failures
+}
+
+// saysOfDisabled has a line for each case, as gtest does from 1.12, and their count.
+func saysOfDisabled(names []string) string {
+	const banner = "[ DISABLED ] "
+	noun := "TESTS"
+	if len(names) == 1 {
+		noun = "TEST"
+	}
+	return fmt.Sprintf("%s%s\n  YOU HAVE %d DISABLED %s\n\n", banner, strings.Join(names, "\n"+banner), len(names), noun)
 }
