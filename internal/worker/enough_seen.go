@@ -64,7 +64,9 @@ func (ws watches) peek() (findings []result.Finding, full bool) {
 func (p *process) keepSighted(a *result.Attempt) {
 	a.Unchecked, a.Signs = "", a.Signs.Without(result.Overflow)
 	a.Findings = slices.DeleteFunc(a.Findings, func(f result.Finding) bool {
-		return !slices.ContainsFunc(p.sighted, func(whole result.Finding) bool { return whole.Key() == f.Key() })
+		return !slices.ContainsFunc(p.sighted, func(whole result.Finding) bool {
+			return whole.Key() == f.Key() && slices.Equal(whole.Host, f.Host) // a report ends with its host stack
+		})
 	})
 	if len(a.Findings) == 0 {
 		a.Findings = p.sighted
