@@ -19,7 +19,7 @@ SUPPRESSIONS = KERNELS / "suppressions.yaml"
 FIXED = {"KERNELS_FIXED": "1"}
 BUILTIN = ("--suppressions", "builtin")
 
-# The slowest command, the corpus under the guard, takes up to 250 s on an H100.
+# The slowest command, the corpus under memcheck, takes about 250 s on an H100.
 COMMAND_LIMIT_S = 600
 # For cordon to end its tests and write its reports after SIGTERM.
 GRACE_S = 15
