@@ -46,21 +46,21 @@ func save(t testing.TB, run *result.Run) string {
 
 func (b *browser) open(address string) {
 	b.t.Helper()
-	b.load("browsingContext.navigate", object{"context": b.tab, "url": address, "wait": "complete"})
+	b.load(address, "browsingContext.navigate", object{"context": b.tab, "url": address, "wait": "complete"})
 }
 
 func (b *browser) reload() {
 	b.t.Helper()
-	b.load("browsingContext.reload", object{"context": b.tab, "wait": "complete"})
+	b.load(b.eval("location"), "browsingContext.reload", object{"context": b.tab, "wait": "complete"})
 }
 
-// load gives a command that replaces the document. It waits for the new one itself,
-// since Firefox may answer while it still has the old.
-func (b *browser) load(method string, params object) {
+// load gives a command that replaces the document with the one at address. It waits for that one itself,
+// since Firefox may answer while it still has the old one, or a blank one that stands between the two.
+func (b *browser) load(address, method string, params object) {
 	b.t.Helper()
 	old := b.eval("performance.timeOrigin")
 	b.call(method, params)
-	b.sees("performance.timeOrigin != "+old+" && document.readyState", "complete")
+	b.sees(fmt.Sprintf(`performance.timeOrigin != %s && location.href == new URL(%q).href && document.readyState`, old, address), "complete")
 }
 
 func (b *browser) back() {
