@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -156,7 +157,7 @@ func (tr *trial) play() {
 		tr.report(tr.run("unit", "--filter=Case.N0", "--baseline=", "--only-new=false"))
 		must(tr.T, os.Rename(tr.path("report.json"), tr.path("baseline.json")))
 	}
-	var selected map[string]bool // by base id; nil for all
+	var selected map[string]bool // by selectedAs; nil for all
 	if tr.lastFailed {
 		tr.forget()
 		first := tr.report(tr.run())
@@ -164,7 +165,7 @@ func (tr *trial) play() {
 		selected = map[string]bool{}
 		for _, r := range first.Tests {
 			if first.Fails(r.Status) {
-				selected[r.BaseID()] = true
+				selected[tr.selectedAs(r.BaseID())] = true
 			}
 		}
 		tr.flags = append(tr.flags, "--lf")
@@ -190,6 +191,17 @@ func (tr *trial) play() {
 	}
 	tr.check(report, selected)
 	tr.paste(report)
+}
+
+// numberInFile matches the part of an id in which the tests of one file differ.
+var numberInFile = regexp.MustCompile(`(Case\.N|::test_)\d+`)
+
+// selectedAs returns one name for all the tests that --lf brings along with each other.
+func (tr *trial) selectedAs(baseID string) string {
+	if tr.byFile {
+		return numberInFile.ReplaceAllString(baseID, "$1")
+	}
+	return baseID
 }
 
 // finish makes a run. If its test waits, it interrupts or kills cordon, and resumes.
@@ -230,7 +242,7 @@ func (tr *trial) check(report *result.Run, selected map[string]bool) {
 			base := a.suite + "::" + a.name + mode
 			for _, tool := range suffixes(tr.tools != nil, tr.tools...) {
 				r, reported := got[base+tool]
-				if expected := selected == nil || selected[base] || a.fixture && reported; !expected {
+				if expected := selected == nil || selected[tr.selectedAs(base)] || a.fixture && reported; !expected {
 					continue
 				}
 				truth := tr.truth(a.does, mode)
