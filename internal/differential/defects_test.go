@@ -92,15 +92,15 @@ var oddities = []struct {
 	{"a skip", always, harmless("skip")},
 	{"a skip in a test's set-up", always, func(tr *trial) { tr.add("fail").setup = "skip" }},
 	{"alarming words", always, harmless("alarm")},
-	{"a test that fails only under the guard", guarded, harmless("aligned")},
+	{"a test that fails only under the guard", steadily(guarded), harmless("aligned")},
 	{"an xfail that fails", inPytest, xfail("fail")},
 	{"an xfail that passes", inPytest, xfail("")},
 	{"a subtest", inPytest, func(tr *trial) { tr.add("").inSubtest = true }},
 
 	{"a test that needs an earlier one", byFile, harmless("set=TABLE", "unless=TABLE fail")},
 	{"a failing test that skips after an earlier one", byFile, harmless("set=DONE", "if=DONE skip fail")},
-	{"entries that can't share a process", unfiledByCase, harmless("set=TAKEN", "if=TAKEN fail")},
-	{"a teardown that needs the whole file", wholeFilesWithoutCtest, func(tr *trial) {
+	{"entries that can't share a process", steadily(unfiledByCase), harmless("set=TAKEN", "if=TAKEN fail")},
+	{"a teardown that needs the whole file", steadily(wholeFilesWithoutCtest), func(tr *trial) {
 		g := pick(tr, tr.groups...)
 		tr.insert(g, "set=COVERED")
 		g.module.add(hooks{teardown: "unless=COVERED fail"})

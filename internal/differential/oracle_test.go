@@ -62,6 +62,12 @@ func inCtest(tr *trial) bool   { return tr.framework == ctestBySuite || tr.frame
 func guarded(tr *trial) bool   { return tr.guard }
 func noRetries(tr *trial) bool { return tr.retries == 0 }
 
+// steadily also rules out an intermittent defect. It is for what makes a test fail and then be excused,
+// since the defect's one bad run could come in that attempt, or in the discarded rest of its process.
+func steadily(fits condition) condition {
+	return func(tr *trial) bool { return fits(tr) && !tr.defect.intermittent }
+}
+
 // byCase holds where the project's own runner gives each test a process.
 func byCase(tr *trial) bool { return tr.framework == ctestByCase }
 

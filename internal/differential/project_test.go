@@ -122,8 +122,12 @@ func (tr *trial) markKnownFailures() {
 	if tr.defect.intermittent && tr.defect.atEnd {
 		return // it falls on whichever test ends first, and is that test's own if it has the process to itself
 	}
+	bodies := []string{"", "crash"}
+	if !tr.defect.intermittent { // see steadily
+		bodies = append(bodies, "fail", "alarm fail")
+	}
 	for range pick(tr, 1, 2) {
-		t := tr.add(pick(tr, "", "fail", "alarm fail", "crash"))
+		t := tr.add(pick(tr, bodies...))
 		t.known, t.excused = true, true
 	}
 	if tr.culprit != nil && tr.oneIn(2) {
