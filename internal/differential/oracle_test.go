@@ -1,5 +1,7 @@
 package differential
 
+import "strings"
+
 // A defect is something wrong with a project. The fields after plant say how
 // cordon's verdict on it may differ from that of the project's own runner.
 type defect struct {
@@ -71,8 +73,11 @@ func steadily(fits condition) condition {
 // byCase holds where the project's own runner gives each test a process.
 func byCase(tr *trial) bool { return tr.framework == ctestByCase }
 
-// byFile holds where a group's tests share a process under both runners.
-func byFile(tr *trial) bool { return tr.isolate == "file" && !byCase(tr) }
+// byFile holds where a group's tests share a process under both runners. cordon parts those of an entry with its own rule for failing.
+func byFile(tr *trial) bool {
+	hasOwnRule := strings.HasPrefix(tr.property, "FAIL_REGULAR_EXPRESSION")
+	return tr.isolate == "file" && !byCase(tr) && !hasOwnRule
+}
 
 // wholeFiles also rules out --lf, which parts a test from the earlier ones, as pytest's own does.
 func wholeFiles(tr *trial) bool { return byFile(tr) && !tr.lastFailed }
