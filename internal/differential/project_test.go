@@ -126,6 +126,9 @@ func (tr *trial) markKnownFailures() {
 	if !tr.defect.intermittent { // see steadily
 		bodies = append(bodies, "fail", "alarm fail")
 	}
+	if tr.guard { // which then knows that the context lived, whatever other tests print
+		bodies = append(bodies, "write=0 wait fail")
+	}
 	for range pick(tr, 1, 2) {
 		t := tr.add(pick(tr, bodies...))
 		t.known, t.excused = true, true

@@ -75,7 +75,7 @@ func (j *job) complete(attempts []result.Attempt) {
 	for i := range attempts {
 		a := &attempts[i]
 		a.Xids, a.Signs = j.xids, a.Signs.With(j.signs...)
-		if s := a.Screening; s != nil && s.Synchronised && a.Fault == "" && len(s.Trips) == 0 {
+		if a.KnownFaultless() {
 			a.Xids = nil // they were a neighbour's
 		}
 		a.Signs.Put(result.SharedFaults, len(j.faultSharers) > 0 && !a.NamesKernel())

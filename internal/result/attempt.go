@@ -118,6 +118,12 @@ func (a Attempt) KilledContext() bool {
 	return a.Fault != "" || a.Tripped(TripFault, TripMisaligned) || slices.ContainsFunc(a.Findings, func(f Finding) bool { return f.Fatal })
 }
 
+// KnownFaultless reports whether a screen watched the attempt's GPU work to its end, and
+// saw nothing wrong. That outweighs an Xid, and anything that a test prints.
+func (a Attempt) KnownFaultless() bool {
+	return a.Screening != nil && a.Screening.Synchronised && a.Fault == "" && len(a.Trips()) == 0
+}
+
 // Counts reports whether the attempt is a try at passing its test, and not made
 // to find out about another.
 func (a Attempt) Counts() bool {

@@ -38,8 +38,13 @@ func isRed(o suites.Outcome) bool { return o.Status.Red() }
 func isFailure(o suites.Outcome) bool { return o.Finished && isRed(o) }
 
 // mayHaveFaulted reports whether a test left its process in no state to go on, or says so.
-func mayHaveFaulted(o suites.Outcome) bool {
-	return o.Fault != 0 || o.Finished && isRed(o) && fault.PrintedIn(o.Message) != ""
+func (seen *observation) mayHaveFaulted(o suites.Outcome) bool {
+	return o.Fault != 0 || isFailure(o) && seen.suggestsFault(o.Message)
+}
+
+// suggestsFault reports whether the text tells of a GPU fault that no measurement rules out.
+func (seen *observation) suggestsFault(text string) bool {
+	return !seen.KnownFaultless() && fault.PrintedIn(text) != ""
 }
 
 // separate tells apart the tests of a shared process. It finds that the process
@@ -53,7 +58,7 @@ func (seen *observation) separate(j Job, p *process) {
 	if p.cause != nil || !lead.Exit.OK() || p.launcher != nil {
 		recorded = p.recorded()
 	}
-	faulty := slices.IndexFunc(recorded, mayHaveFaulted)
+	faulty := slices.IndexFunc(recorded, seen.mayHaveFaulted)
 	failure := slices.IndexFunc(recorded, isFailure)
 	last, badEnd := p.lastTest(), p.badEnd(lead, recorded)
 	seen.endFailure = recordedEndFailure(recorded)
@@ -64,14 +69,14 @@ func (seen *observation) separate(j Job, p *process) {
 	case faulty >= 0 && (!p.failed || faulty <= p.current):
 		seen.suspect, seen.outcomes[faulty] = faulty, recorded[faulty]
 	case p.failed:
-		if seen.suspect = p.current; recorded[p.current].Finished && isRed(recorded[p.current]) {
+		if seen.suspect = p.current; isFailure(recorded[p.current]) {
 			seen.outcomes[p.current] = recorded[p.current]
 		}
 	case badEnd != "" && seen.Fault == "":
 		seen.outcomes, seen.orderly, seen.endFailure = recorded, true, cmp.Or(seen.endFailure, badEnd)
 	case last >= 0 && !seen.outcomes[last].Finished:
 		seen.suspect = last
-	case seen.Fault == "" && p.endedInOrder(j, lead, recorded):
+	case seen.Fault == "" && seen.endedInOrder(j, p, recorded):
 		seen.outcomes, seen.orderly = recorded, true
 	case failure >= 0 && j.goesOn():
 		seen.suspect, seen.outcomes[failure] = failure, recorded[failure]
@@ -79,7 +84,7 @@ func (seen *observation) separate(j Job, p *process) {
 	// Of the tests before a suspect, only failures are known for sure.
 	for i := range max(seen.suspect, 0) {
 		switch {
-		case recorded[i].Finished && isRed(recorded[i]):
+		case isFailure(recorded[i]):
 			seen.outcomes[i] = recorded[i]
 		case slices.Contains(p.outlasted, i):
 			seen.outcomes[i] = suites.Outcome{Status: result.Failed, Message: "it failed, and its process ended before recording why"}
@@ -112,7 +117,8 @@ func (p *process) lastTest() int {
 
 // endedInOrder reports whether the process recorded every test, and then ended
 // with no sign of anything but the failures in that record.
-func (p *process) endedInOrder(j Job, lead suites.ProcessResult, recorded []suites.Outcome) bool {
+func (seen *observation) endedInOrder(j Job, p *process, recorded []suites.Outcome) bool {
+	lead, _ := p.lead(j)
 	if p.cause != nil || slices.ContainsFunc(recorded, isUnfinished) {
 		return false
 	}
@@ -123,5 +129,5 @@ func (p *process) endedInOrder(j Job, lead suites.ProcessResult, recorded []suit
 	if !suites.TraitsOf(j.Tests[0].Kind).OutlastsFailures {
 		expected.Code = 1
 	}
-	return j.goesOn() && lead.Exit == expected && fault.PrintedIn(lead.Output) == ""
+	return j.goesOn() && lead.Exit == expected && !seen.suggestsFault(lead.Output)
 }
